@@ -1,0 +1,1 @@
+//! The migrations, queries and published schemas of seckill.

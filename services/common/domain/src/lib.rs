@@ -1,0 +1,1 @@
+//! Ids, outcomes, order states and events of seckill.

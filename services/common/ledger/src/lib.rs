@@ -1,0 +1,1 @@
+//! The Postgres side of seckill.

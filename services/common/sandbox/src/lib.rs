@@ -1,0 +1,1 @@
+//! Private Postgres, Redis and Kafka servers for trying and testing seckill.

@@ -1,0 +1,1 @@
+//! Confirms the orders of seckill from Kafka.

@@ -1,0 +1,1 @@
+//! Keeps Redis in step, expires orders and resends lost reservations for seckill.

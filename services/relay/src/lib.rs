@@ -1,0 +1,1 @@
+//! Publishes the outbox of seckill to Kafka.
