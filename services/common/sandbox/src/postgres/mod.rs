@@ -1,0 +1,111 @@
+//! A private PostgreSQL server that keeps its commits, as the promises require.
+
+mod account;
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use nix::sys::signal::Signal;
+
+use self::account::Account;
+use crate::folder::Folder;
+use crate::port::Port;
+use crate::process::Process;
+use crate::server::{Kind, START_LIMIT, Server, controls};
+use crate::{Error, Settings, programs};
+
+const KIND: Kind = Kind {
+    name: "Postgres",
+    ready: "database system is ready to accept connections",
+    held: &["is still in use", "\"postmaster.pid\" already exists"],
+    // SIGTERM would wait for every client to leave.
+    stop: Signal::SIGINT,
+    // Unlike SIGKILL, this lets it give its shared memory back.
+    abort: Signal::SIGQUIT,
+};
+
+const DEFAULTS: [(&str, &str); 7] = [
+    ("listen_addresses", "127.0.0.1"),
+    ("unix_socket_directories", ""),
+    ("fsync", "on"),
+    ("synchronous_commit", "on"),
+    ("max_connections", "400"),
+    ("shared_buffers", "512MB"),
+    ("max_wal_size", "4GB"),
+];
+
+pub struct Postgres {
+    server: Server,
+    port: Port,
+    password: String,
+    folder: Folder,
+}
+
+impl Postgres {
+    pub async fn start(dir: &Path) -> Result<Self, Error> {
+        Self::start_with(dir, &[]).await
+    }
+
+    /// `extra` holds settings by their names in `postgresql.conf`.
+    pub async fn start_with(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
+        let bin = programs::postgres_bin().await?;
+        let folder = Folder::claim(dir)?;
+        let account = Account::for_folder(folder.path())?;
+        let password = folder.password()?;
+        if !folder.join("data").exists() {
+            create_data(&bin, &folder, &account).await?;
+        }
+        let port = Port::claim()?;
+        let mut arguments = vec![format!("--port={}", port.number())];
+        arguments
+            .extend(DEFAULTS.iter().chain(extra).map(|(name, value)| format!("--{name}={value}")));
+        let server = Server::new(&KIND, folder.join("log"), move || {
+            let mut command = account.command(&bin.join("postgres"))?;
+            command.arg("-D").arg(account.path("data")).args(&arguments);
+            Ok(command)
+        });
+        server.start().await?;
+        Ok(Self { server, port, password, folder })
+    }
+
+    controls!();
+
+    pub fn address(&self) -> SocketAddr {
+        self.port.address()
+    }
+
+    /// Logs in as a superuser.
+    pub fn url(&self) -> String {
+        format!("postgres://seckill:{}@{}/postgres?sslmode=disable", self.password, self.address())
+    }
+
+    pub fn settings(&self) -> Settings {
+        vec![("SECKILL_DATABASE_URL", self.url())]
+    }
+
+    /// A copy of this folder, taken while the server is stopped, is a backup.
+    pub fn data_dir(&self) -> PathBuf {
+        self.folder.join("data")
+    }
+}
+
+/// Builds the data under another name first, so that an interrupted run leaves nothing half made.
+async fn create_data(bin: &Path, folder: &Folder, account: &Account) -> Result<(), Error> {
+    folder.clear("data.new")?;
+    account.give(&folder.join("password"))?;
+    let mut command = account.command(&bin.join("initdb")).map_err(Error::io("start initdb"))?;
+    command.args([
+        "--username=seckill",
+        "--auth=password",
+        "--encoding=UTF8",
+        "--locale=C",
+        "--no-sync",
+    ]);
+    command
+        .arg("--pwfile")
+        .arg(account.path("password"))
+        .arg("--pgdata")
+        .arg(account.path("data.new"));
+    Process::run("initdb", command, &folder.join("log"), START_LIMIT).await?;
+    folder.rename("data.new", "data")
+}
