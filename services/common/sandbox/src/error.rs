@@ -16,6 +16,12 @@ pub enum Error {
     Exited { name: &'static str, status: ExitStatus, log: PathBuf, tail: String },
     #[error("{name} was not ready after {seconds} s. The end of {}:\n{tail}", log.display())]
     TimedOut { name: &'static str, seconds: u64, log: PathBuf, tail: String },
+    #[error("waited {seconds} s in vain until {what}")]
+    Stalled { what: &'static str, seconds: u64 },
+    #[error("Redis answered: {0}")]
+    RedisRefused(String),
+    #[error("could not make a certificate")]
+    Certificate(#[source] rcgen::Error),
     #[error("could not {action}")]
     Io { action: String, source: io::Error },
 }

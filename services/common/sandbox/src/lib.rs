@@ -3,7 +3,11 @@
 //! They are the real programs, on free loopback ports, with their data and logs in a folder that the
 //! caller names. None outlives the process that started it, however that process ends. Nothing here is
 //! tied to a tokio runtime, so a server started on one may be used and stopped from another.
+//!
+//! [`Sandbox`] is one plain server of each kind. The topologies of production are [`RedisSentinel`],
+//! [`RedisCluster`], [`KafkaCluster`], and each server's `start_secure` with an [`Authority`].
 
+mod authority;
 mod error;
 mod folder;
 mod kafka;
@@ -17,11 +21,12 @@ mod server;
 
 use std::path::Path;
 
+pub use crate::authority::Authority;
 pub use crate::error::Error;
 use crate::folder::Folder;
-pub use crate::kafka::{Kafka, kafka_jars};
+pub use crate::kafka::{Kafka, KafkaCluster, kafka_jars};
 pub use crate::postgres::Postgres;
-pub use crate::redis::Redis;
+pub use crate::redis::{Redis, RedisCluster, RedisSentinel};
 pub use crate::scratch::Scratch;
 
 /// The `SECKILL_*` environment variables that point a role at a server.

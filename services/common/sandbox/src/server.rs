@@ -104,6 +104,21 @@ impl Server {
     }
 }
 
+/// Polls `check` until it is true. `what` completes the sentence "waited in vain until ...".
+pub(crate) async fn wait_until<F>(what: &'static str, check: impl Fn() -> F) -> Result<(), Error>
+where
+    F: Future<Output = Result<bool, Error>>,
+{
+    let started = Instant::now();
+    while !check().await? {
+        if started.elapsed() > START_LIMIT {
+            return Err(Error::Stalled { what, seconds: START_LIMIT.as_secs() });
+        }
+        tokio::time::sleep(WATCH_INTERVAL).await;
+    }
+    Ok(())
+}
+
 /// Gives a type with a `server` field the controls that every server has.
 macro_rules! controls {
     () => {

@@ -1,21 +1,26 @@
-//! A private Apache Kafka node in KRaft mode, which is both a broker and a controller.
+//! Private Apache Kafka in KRaft mode: nodes that are each both a broker and a controller.
 
+mod cluster;
 mod jars;
+mod jvm;
+mod login;
 
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use nix::sys::signal::Signal;
 
+pub use self::cluster::KafkaCluster;
 pub use self::jars::locate as kafka_jars;
+use self::jvm::Jvm;
+use self::login::Login;
 use crate::folder::Folder;
 use crate::port::Port;
 use crate::process::Process;
 use crate::server::{Kind, START_LIMIT, Server, controls};
-use crate::{Error, Settings, programs};
+use crate::{Authority, Error, Settings};
 
 const KIND: Kind = Kind {
     name: "Kafka",
@@ -25,33 +30,46 @@ const KIND: Kind = Kind {
     abort: Signal::SIGKILL,
 };
 
-/// A broker mostly copies batches, so on few cores the optimising compiler and a concurrent collector
-/// would take more processor time than they save.
-const JVM_OPTIONS: [&str; 8] = [
-    "-Xms256m",
-    "-Xmx1g",
-    "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",
-    "-XX:-UsePerfData",
-    "-Djava.net.preferIPv4Stack=true",
-    "-Dlog4j2.configurationFile=log4j2.properties",
-    "-Dlog4j2.disableJmx=true",
-];
-
 pub struct Kafka {
     server: Server,
-    ports: Ports,
+    seat: Seat,
+    login: Option<Login>,
     _folder: Folder,
 }
 
-struct Ports {
+/// One node's place in a cluster.
+struct Seat {
+    node_id: usize,
     broker: Port,
     controller: Port,
 }
 
-impl Ports {
-    fn claim() -> Result<Self, Error> {
-        Ok(Self { broker: Port::claim()?, controller: Port::claim()? })
+impl Seat {
+    fn claim(node_id: usize) -> Result<Self, Error> {
+        Ok(Self { node_id, broker: Port::claim()?, controller: Port::claim()? })
+    }
+}
+
+/// What the nodes of a cluster have to agree on.
+struct Quorum {
+    cluster_id: String,
+    config: String,
+}
+
+impl Quorum {
+    fn of(seats: &[&Seat]) -> Self {
+        // Static voters, unlike a dynamic quorum, are not stored with the data: the next start may have other ports.
+        let voters: Vec<_> = seats
+            .iter()
+            .map(|seat| format!("{}@{}", seat.node_id, seat.controller.address()))
+            .collect();
+        let (copies, majority) = (seats.len(), seats.len() / 2 + 1);
+        let config = format!(
+            "controller.quorum.voters={}\noffsets.topic.replication.factor={copies}\n\
+             default.replication.factor={copies}\nmin.insync.replicas={majority}\n",
+            voters.join(",")
+        );
+        Self { cluster_id: URL_SAFE_NO_PAD.encode(rand::random::<[u8; 16]>()), config }
     }
 }
 
@@ -62,29 +80,47 @@ impl Kafka {
 
     /// `extra` holds broker settings by their names in `server.properties`.
     pub async fn start_with(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
+        let seat = Seat::claim(1)?;
+        Self::launch(dir, &Quorum::of(&[&seat]), seat, None, extra).await
+    }
+
+    /// A node whose clients use TLS and log in with SASL/SCRAM. `dir` must not hold a plain node's data.
+    pub async fn start_secure(dir: &Path, authority: &Authority) -> Result<Self, Error> {
+        let seat = Seat::claim(1)?;
+        Self::launch(dir, &Quorum::of(&[&seat]), seat, Some(authority), &[]).await
+    }
+
+    async fn launch(
+        dir: &Path,
+        quorum: &Quorum,
+        seat: Seat,
+        tls: Option<&Authority>,
+        extra: &[(&str, &str)],
+    ) -> Result<Self, Error> {
         let folder = Folder::claim(dir)?;
-        let ports = Ports::claim()?;
-        let (broker, controller) = (ports.broker.address(), ports.controller.address());
-        let mut config = include_str!("server.properties").to_owned();
-        // Static voters, unlike a dynamic quorum, are not stored with the data: the next start may have other ports.
-        config += &format!(
-            "node.id=1\ncontroller.quorum.voters=1@{controller}\noffsets.topic.replication.factor=1\n\
-             listeners=PLAINTEXT://{broker},CONTROLLER://{controller}\nadvertised.listeners=PLAINTEXT://{broker}\n"
-        );
+        let jvm = Jvm::in_folder(&folder).await?;
+        let login = tls.map(|authority| Login::prepare(&folder, authority)).transpose()?;
+
+        let mut config = include_str!("server.properties").to_owned() + &quorum.config;
+        let mut listeners = format!("PLAINTEXT://{}", seat.broker.address());
+        if let Some(login) = &login {
+            config += Login::CONFIG;
+            listeners += &format!(",SASL_SSL://{}", login.port.address());
+        }
+        config += &format!("node.id={}\nadvertised.listeners={listeners}\n", seat.node_id);
+        config += &format!("listeners={listeners},CONTROLLER://{}\n", seat.controller.address());
         config.extend(extra.iter().map(|(name, value)| format!("{name}={value}\n")));
         folder.write("server.properties", &config)?;
-        folder.write("log4j2.properties", include_str!("log4j2.properties"))?;
 
-        let jvm = Jvm {
-            java: programs::java().await?,
-            libs: jars::locate().await?,
-            dir: folder.path().to_owned(),
-        };
         if !folder.join("formatted").exists() {
             folder.clear("data")?;
-            let id = URL_SAFE_NO_PAD.encode(rand::random::<[u8; 16]>());
             let mut command = jvm.command("kafka.tools.StorageTool");
-            command.args(["format", "--config=server.properties", &format!("--cluster-id={id}")]);
+            command.args([
+                "format",
+                "--config=server.properties",
+                &format!("--cluster-id={}", quorum.cluster_id),
+            ]);
+            command.args(login.as_ref().map(Login::format_argument));
             Process::run("Kafka's storage tool", command, &folder.join("log"), START_LIMIT).await?;
             folder.write("formatted", "")?;
         }
@@ -94,31 +130,28 @@ impl Kafka {
             Ok(command)
         });
         server.start().await?;
-        Ok(Self { server, ports, _folder: folder })
+        Ok(Self { server, seat, login, _folder: folder })
     }
 
     controls!();
 
+    /// Where clients connect.
     pub fn address(&self) -> SocketAddr {
-        self.ports.broker.address()
+        self.login.as_ref().map_or(&self.seat.broker, |login| &login.port).address()
+    }
+
+    pub fn password(&self) -> Option<&str> {
+        self.login.as_ref().map(|login| login.password.as_str())
     }
 
     pub fn settings(&self) -> Settings {
-        vec![("SECKILL_KAFKA_BROKERS", self.address().to_string())]
-    }
-}
-
-struct Jvm {
-    java: PathBuf,
-    libs: PathBuf,
-    dir: PathBuf,
-}
-
-impl Jvm {
-    fn command(&self, main_class: &str) -> Command {
-        let mut command = Command::new(&self.java);
-        command.args(JVM_OPTIONS).arg("-cp").arg(self.libs.join("*")).arg(main_class);
-        command.current_dir(&self.dir).stdin(Stdio::null());
-        command
+        let properties = self
+            .login
+            .as_ref()
+            .map(|login| ("SECKILL_KAFKA_PROPERTIES", login.client_properties()));
+        [("SECKILL_KAFKA_BROKERS", self.address().to_string())]
+            .into_iter()
+            .chain(properties)
+            .collect()
     }
 }

@@ -12,7 +12,7 @@ use crate::folder::Folder;
 use crate::port::Port;
 use crate::process::Process;
 use crate::server::{Kind, START_LIMIT, Server, controls};
-use crate::{Error, Settings, programs};
+use crate::{Authority, Error, Settings, programs};
 
 const KIND: Kind = Kind {
     name: "Postgres",
@@ -34,10 +34,19 @@ const DEFAULTS: [(&str, &str); 7] = [
     ("max_wal_size", "4GB"),
 ];
 
+const TLS: [(&str, &str); 3] =
+    [("ssl", "on"), ("ssl_cert_file", "../server.pem"), ("ssl_key_file", "../server.pem")];
+
+/// A password keeps the machine's other users out. SCRAM would add nothing on loopback, and costs an
+/// unoptimised client a noticeable time for each connection.
+const PLAIN_LOGIN: &str =
+    "host all all 127.0.0.1/32 password\nhost replication all 127.0.0.1/32 password\n";
+
 pub struct Postgres {
     server: Server,
     port: Port,
     password: String,
+    ca_file: Option<PathBuf>,
     folder: Folder,
 }
 
@@ -48,12 +57,34 @@ impl Postgres {
 
     /// `extra` holds settings by their names in `postgresql.conf`.
     pub async fn start_with(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
+        Self::launch(dir, None, extra).await
+    }
+
+    /// A server that takes only TLS connections with a SCRAM login, as managed ones do.
+    pub async fn start_secure(dir: &Path, authority: &Authority) -> Result<Self, Error> {
+        Self::launch(dir, Some(authority), &TLS).await
+    }
+
+    async fn launch(
+        dir: &Path,
+        tls: Option<&Authority>,
+        extra: &[(&str, &str)],
+    ) -> Result<Self, Error> {
         let bin = programs::postgres_bin().await?;
         let folder = Folder::claim(dir)?;
         let account = Account::for_folder(folder.path())?;
         let password = folder.password()?;
         if !folder.join("data").exists() {
             create_data(&bin, &folder, &account).await?;
+        }
+        let rule = if tls.is_some() {
+            "hostssl all all 127.0.0.1/32 scram-sha-256\n"
+        } else {
+            PLAIN_LOGIN
+        };
+        account.give(&folder.write("data/pg_hba.conf", rule)?)?;
+        if let Some(authority) = tls {
+            account.give(&authority.install(&folder)?)?;
         }
         let port = Port::claim()?;
         let mut arguments = vec![format!("--port={}", port.number())];
@@ -65,7 +96,13 @@ impl Postgres {
             Ok(command)
         });
         server.start().await?;
-        Ok(Self { server, port, password, folder })
+        Ok(Self {
+            server,
+            port,
+            password,
+            ca_file: tls.map(|tls| tls.ca_file().to_owned()),
+            folder,
+        })
     }
 
     controls!();
@@ -76,7 +113,15 @@ impl Postgres {
 
     /// Logs in as a superuser.
     pub fn url(&self) -> String {
-        format!("postgres://seckill:{}@{}/postgres?sslmode=disable", self.password, self.address())
+        let tls = match &self.ca_file {
+            Some(file) => format!("verify-full&sslrootcert={}", file.display()),
+            None => "disable".to_owned(),
+        };
+        format!("postgres://seckill:{}@{}/postgres?sslmode={tls}", self.password, self.address())
+    }
+
+    pub fn password(&self) -> &str {
+        &self.password
     }
 
     pub fn settings(&self) -> Settings {
