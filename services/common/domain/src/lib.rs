@@ -1,1 +1,21 @@
-//! Ids, outcomes, order states and events of seckill.
+//! The words that every part of seckill shares: ids, vouchers, orders, outcomes and events.
+//!
+//! Nothing here does I/O, so the rules of a sale can be read and tested on their own.
+
+mod edit;
+mod event;
+mod id;
+mod namespace;
+mod order;
+mod purchase;
+mod trace;
+mod voucher;
+
+pub use edit::{EditRefusal, MAX_TOTAL, VoucherEdit, VoucherTerms};
+pub use event::{Event, EventKind, Topic};
+pub use id::{InvalidId, OrderId, UserId, VoucherId};
+pub use namespace::Namespace;
+pub use order::{Order, OrderChange, OrderRefusal, OrderStatus, Step};
+pub use purchase::{Buyer, Purchase, Refusal};
+pub use trace::TraceContext;
+pub use voucher::{Quota, Voucher, VoucherState};

@@ -1,1 +1,62 @@
-//! The Redis side of seckill.
+//! The only crate that knows Redis, which filters buyers so that few of the losers reach Postgres.
+//!
+//! Redis holds snapshots and committed order ids, never a counter. It may be wrong, empty or down
+//! without breaking a promise: every error here means "ask Postgres".
+
+mod breaker;
+mod connect;
+mod inspect;
+mod reserve;
+mod sync;
+
+use std::sync::Arc;
+
+use seckill_domain::{Namespace, UserId, VoucherId};
+
+pub use connect::{InvalidSettings, Settings};
+pub use inspect::SaleCopy;
+pub use reserve::{MAX_BUYERS, Verdict};
+pub use sync::{MAX_SYNCED_BUYERS, Synced, Update};
+
+/// Sets buyers apart from the snapshot's fields in one hash, whatever their ids are.
+const BUYER_PREFIX: &str = "u:";
+
+/// An operation that Redis did not complete.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    #[error("Redis failed to {operation}")]
+    Failed { operation: &'static str, source: redis::RedisError },
+    #[error("Redis did not {operation} in time")]
+    Silent { operation: &'static str },
+    #[error("Redis gave a reply to {operation} that seckill did not write")]
+    Garbled { operation: &'static str },
+    #[error("Redis is bypassed until it answers again")]
+    Bypassed(#[source] Arc<Error>),
+}
+
+/// One namespace's keys. Clones share a connection.
+#[derive(Clone)]
+pub struct Stock {
+    breaker: Arc<breaker::Breaker>,
+    namespace: Namespace,
+}
+
+impl Stock {
+    /// Tries to connect once. A Redis that is down is no error: it is bypassed until it is back.
+    pub async fn connect(
+        settings: &Settings,
+        namespace: &Namespace,
+    ) -> Result<Self, InvalidSettings> {
+        let breaker = breaker::Breaker::start(connect::Target::parse(settings)?).await;
+        Ok(Self { breaker, namespace: namespace.clone() })
+    }
+
+    /// The sale's hash and its holds. One hash tag puts both on one node of a cluster.
+    fn keys(&self, voucher: &VoucherId) -> [String; 2] {
+        ["sale", "holds"].map(|kind| format!("{}:{{{voucher}}}:{kind}", self.namespace))
+    }
+}
+
+fn buyer_field(user: &UserId) -> String {
+    [BUYER_PREFIX, user.as_str()].concat()
+}

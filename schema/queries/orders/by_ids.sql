@@ -1,0 +1,2 @@
+-- The orders $1.
+SELECT * FROM order_details WHERE id = ANY ($1::uuid[])

@@ -1,0 +1,5 @@
+-- Expires those of the due orders $1 that nobody has paid or cancelled meanwhile.
+UPDATE orders
+SET status = 'expired', version = version + 1, updated_at = statement_timestamp()
+WHERE id = ANY ($1::uuid[]) AND status = 'confirmed'
+RETURNING *

@@ -1,0 +1,2 @@
+-- Up to $3 orders after id $1, in status $2 if that is given.
+SELECT * FROM order_details WHERE id > $1 AND ($2::text IS NULL OR status = $2) ORDER BY id LIMIT $3

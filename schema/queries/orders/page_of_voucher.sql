@@ -1,0 +1,8 @@
+-- Up to $3 orders of voucher $4 accepted after order $1, in status $2 if that is given.
+SELECT *
+FROM order_details
+WHERE voucher_id = $4
+  AND seq > coalesce((SELECT seq FROM reservations WHERE order_id = $1), 0)
+  AND ($2::text IS NULL OR status = $2)
+ORDER BY seq
+LIMIT $3

@@ -1,0 +1,13 @@
+-- The rows that wait for the relay (counted up to $1), the age of the oldest in seconds, and the
+-- parked rows. Rows that are parked, or held back by one that is, do not wait for the relay.
+WITH waiting AS (
+    SELECT queued_at
+    FROM outbox o
+    WHERE NOT EXISTS (SELECT FROM outbox p WHERE p.parked_reason IS NOT NULL AND p.key = o.key AND p.id <= o.id)
+    ORDER BY id
+    LIMIT $1
+)
+SELECT count(*) AS waiting,
+       coalesce(extract(epoch FROM clock_timestamp() - min(queued_at)), 0)::float8 AS oldest_seconds,
+       (SELECT count(*) FROM outbox WHERE parked_reason IS NOT NULL) AS parked
+FROM waiting

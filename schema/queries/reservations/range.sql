@@ -1,0 +1,2 @@
+-- The buyers of voucher $1 with $2 < seq <= $3.
+SELECT user_id, order_id FROM reservations WHERE voucher_id = $1 AND seq > $2 AND seq <= $3

@@ -1,0 +1,6 @@
+-- The reservations of voucher $1 with $2 < seq <= $3 that have no order, lowest first.
+SELECT r.order_id, r.seq
+FROM reservations r
+WHERE r.voucher_id = $1 AND r.seq > $2 AND r.seq <= $3
+  AND NOT EXISTS (SELECT FROM orders o WHERE o.id = r.order_id)
+ORDER BY r.seq

@@ -1,0 +1,69 @@
+//! Every statement that seckill runs. Each file opens with its parameters and its contract.
+
+/// A statement, with the name that errors give it.
+#[derive(Debug, Clone, Copy)]
+pub struct Query {
+    pub name: &'static str,
+    pub sql: &'static str,
+}
+
+macro_rules! queries {
+    ($($constant:ident = $file:literal,)*) => {
+        $(pub const $constant: Query =
+            Query { name: $file, sql: include_str!(concat!("../queries/", $file, ".sql")) };)*
+
+        /// All of the above, for the test that prepares them.
+        pub const ALL: &[Query] = &[$($constant),*];
+    };
+}
+
+queries! {
+    AUDIT_DEPARTED_RESERVATIONS = "audit/departed_reservations",
+    AUDIT_DUPLICATE_BUYERS = "audit/duplicate_buyers",
+    AUDIT_ORPHAN_RESERVATIONS = "audit/orphan_reservations",
+    AUDIT_TALLIES = "audit/tallies",
+    AUDIT_UNBACKED_ORDERS = "audit/unbacked_orders",
+    BLOCKS_DELETE = "blocks/delete",
+    BLOCKS_PAGE = "blocks/page",
+    BLOCKS_PUT = "blocks/put",
+    ORDERS_BY_IDS = "orders/by_ids",
+    ORDERS_CONFIRM = "orders/confirm",
+    ORDERS_DUE = "orders/due",
+    ORDERS_EXPIRE = "orders/expire",
+    ORDERS_LOCK = "orders/lock",
+    ORDERS_MOVE = "orders/move",
+    ORDERS_PAGE = "orders/page",
+    ORDERS_PAGE_OF_USER = "orders/page_of_user",
+    ORDERS_PAGE_OF_VOUCHER = "orders/page_of_voucher",
+    ORDERS_WITHDRAW = "orders/withdraw",
+    OUTBOX_APPEND = "outbox/append",
+    OUTBOX_BACKLOG = "outbox/backlog",
+    OUTBOX_DELETE = "outbox/delete",
+    OUTBOX_HAS_RESERVATION_UP_TO = "outbox/has_reservation_up_to",
+    OUTBOX_LOCK_SHARDS = "outbox/lock_shards",
+    OUTBOX_NEWEST = "outbox/newest",
+    OUTBOX_PAGE = "outbox/page",
+    OUTBOX_PARKED = "outbox/parked",
+    OUTBOX_SET_PARKED = "outbox/set_parked",
+    QUOTA_LIVE = "quota/live",
+    QUOTA_LOCK = "quota/lock",
+    QUOTA_RELEASE = "quota/release",
+    QUOTA_TAKE = "quota/take",
+    RESERVATIONS_BY_IDS = "reservations/by_ids",
+    RESERVATIONS_CLAIM_RESEND = "reservations/claim_resend",
+    RESERVATIONS_INSERT = "reservations/insert",
+    RESERVATIONS_RANGE = "reservations/range",
+    RESERVATIONS_STANDING = "reservations/standing",
+    RESERVATIONS_UNCONFIRMED = "reservations/unconfirmed",
+    SCHEMA_VERSION = "schema/version",
+    STOCK_DECREMENT = "stock/decrement",
+    STOCK_LEVELS = "stock/levels",
+    STOCK_LOCK = "stock/lock",
+    STOCK_MISMATCHED = "stock/mismatched",
+    STOCK_SETTLE = "stock/settle",
+    STOCK_UNSETTLED = "stock/unsettled",
+    VOUCHERS_BY_IDS = "vouchers/by_ids",
+    VOUCHERS_CREATE = "vouchers/create",
+    VOUCHERS_EDIT = "vouchers/edit",
+    VOUCHERS_PAGE = "vouchers/page",
+}

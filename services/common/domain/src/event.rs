@@ -1,0 +1,105 @@
+//! The events that other teams consume, before they are given their Kafka form.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use uuid::Uuid;
+
+use crate::{Order, OrderStatus, TraceContext, Voucher};
+
+/// The topics of a namespace.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Orders,
+    Vouchers,
+    DeadLetters,
+}
+
+impl Topic {
+    pub const ALL: [Self; 3] = [Self::Orders, Self::Vouchers, Self::DeadLetters];
+}
+
+/// What happened.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EventKind {
+    /// An order took this status.
+    Order(OrderStatus),
+    VoucherCreated,
+    VoucherUpdated,
+    SoldOut,
+    BackInStock,
+}
+
+impl EventKind {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let of_vouchers =
+            [Self::VoucherCreated, Self::VoucherUpdated, Self::SoldOut, Self::BackInStock];
+        OrderStatus::ALL.into_iter().map(Self::Order).chain(of_vouchers)
+    }
+
+    /// The CloudEvents `type`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Order(OrderStatus::Reserved) => "seckill.order.reserved",
+            Self::Order(OrderStatus::Confirmed) => "seckill.order.confirmed",
+            Self::Order(OrderStatus::Paid) => "seckill.order.paid",
+            Self::Order(OrderStatus::Cancelled) => "seckill.order.cancelled",
+            Self::Order(OrderStatus::Expired) => "seckill.order.expired",
+            Self::Order(OrderStatus::Refunded) => "seckill.order.refunded",
+            Self::VoucherCreated => "seckill.voucher.created",
+            Self::VoucherUpdated => "seckill.voucher.updated",
+            Self::SoldOut => "seckill.voucher.sold_out",
+            Self::BackInStock => "seckill.voucher.back_in_stock",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|kind| kind.as_str() == name)
+    }
+
+    pub fn topic(self) -> Topic {
+        if matches!(self, Self::Order(_)) { Topic::Orders } else { Topic::Vouchers }
+    }
+}
+
+/// One change, ready for the outbox.
+#[derive(Debug, Clone)]
+pub struct Event {
+    /// The same in every delivery, so that consumers can drop repeats.
+    pub id: Uuid,
+    pub kind: EventKind,
+    /// The order or voucher id. Events of one key are published in order.
+    pub key: String,
+    /// The order or voucher as JSON.
+    pub payload: String,
+    pub time: Timestamp,
+    pub trace: TraceContext,
+}
+
+impl Event {
+    /// Announces the status that `order` has just taken.
+    pub fn of_order(order: &Order, trace: TraceContext) -> Self {
+        // A lost reservation is sent again under its first id, so that id has to be derivable.
+        let id = if order.status == OrderStatus::Reserved { order.id.0 } else { Uuid::now_v7() };
+        let (kind, key) = (EventKind::Order(order.status), order.id.to_string());
+        Self { id, kind, key, payload: json(order), time: order.updated_at, trace }
+    }
+
+    pub fn of_voucher(kind: EventKind, voucher: &Voucher, trace: TraceContext) -> Self {
+        let (key, time) = (voucher.id.to_string(), voucher.server_time);
+        Self { id: Uuid::now_v7(), kind, key, payload: json(voucher), time, trace }
+    }
+
+    /// Announces that `voucher` has just run out or come back, if it has.
+    pub fn of_stock(was_available: i64, voucher: &Voucher, trace: &TraceContext) -> Option<Self> {
+        let kind = match (was_available > 0, voucher.available > 0) {
+            (true, false) => EventKind::SoldOut,
+            (false, true) => EventKind::BackInStock,
+            _ => return None,
+        };
+        Some(Self::of_voucher(kind, voucher, trace.clone()))
+    }
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("orders and vouchers hold only text, numbers and times")
+}

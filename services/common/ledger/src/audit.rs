@@ -1,0 +1,93 @@
+//! The stored facts that the audit judges, all from one snapshot.
+
+use seckill_domain::{OrderId, VoucherId};
+use seckill_schema::queries::{self, Query};
+use tokio_postgres::Row;
+
+use crate::{Error, Ledger, rows, tx::Pace};
+
+/// One voucher's counters, beside what its rows add up to. A counter is `None` if its row is gone.
+#[derive(Debug, Clone)]
+pub struct Tally {
+    pub voucher: VoucherId,
+    pub total: i64,
+    pub free: Option<i64>,
+    pub taken: Option<i64>,
+    pub stock: Option<i64>,
+    pub confirmed: Option<i64>,
+    pub reservations: i64,
+    pub highest_seq: i64,
+    pub unconfirmed: i64,
+    pub orders: i64,
+    /// Confirmed or paid.
+    pub live_orders: i64,
+}
+
+/// Names an order or a reservation. Its ids are plain text, as a damaged row may hold anything.
+#[derive(Debug, Clone)]
+pub struct OrderRef {
+    pub id: OrderId,
+    pub voucher: String,
+    pub user: String,
+}
+
+#[derive(Debug)]
+pub struct AuditSnapshot {
+    pub tallies: Vec<Tally>,
+    /// Orders of buyers who have more than one for a voucher.
+    pub duplicates: Vec<OrderRef>,
+    /// Orders that match no reservation.
+    pub unbacked: Vec<OrderRef>,
+    /// Reservations of a voucher that does not exist.
+    pub orphans: Vec<OrderRef>,
+    /// Reservations that have left the outbox and have no order: in Kafka, or lost.
+    pub departed: Vec<OrderRef>,
+}
+
+impl Ledger {
+    /// Reads one voucher or all of them. Each list of rows stops at `limit`.
+    pub async fn audit_snapshot(
+        &self,
+        voucher: Option<&VoucherId>,
+        limit: i64,
+    ) -> Result<AuditSnapshot, Error> {
+        let voucher = voucher.map(VoucherId::as_str);
+        let tx = self.begin(Pace::AUDIT).await?;
+        let list = async |query: Query| {
+            rows::each(&tx.query(query, &[&voucher, &limit]).await?, order_ref)
+        };
+        let snapshot = AuditSnapshot {
+            tallies: rows::each(&tx.query(queries::AUDIT_TALLIES, &[&voucher]).await?, tally)?,
+            duplicates: list(queries::AUDIT_DUPLICATE_BUYERS).await?,
+            unbacked: list(queries::AUDIT_UNBACKED_ORDERS).await?,
+            orphans: list(queries::AUDIT_ORPHAN_RESERVATIONS).await?,
+            departed: list(queries::AUDIT_DEPARTED_RESERVATIONS).await?,
+        };
+        tx.rollback().await?;
+        Ok(snapshot)
+    }
+}
+
+fn tally(row: &Row) -> Result<Tally, Error> {
+    Ok(Tally {
+        voucher: rows::id(row, "id")?,
+        total: rows::get(row, "total")?,
+        free: rows::get(row, "free")?,
+        taken: rows::get(row, "taken")?,
+        stock: rows::get(row, "stock")?,
+        confirmed: rows::get(row, "confirmed")?,
+        reservations: rows::get(row, "reservations")?,
+        highest_seq: rows::get(row, "highest_seq")?,
+        unconfirmed: rows::get(row, "unconfirmed")?,
+        orders: rows::get(row, "orders")?,
+        live_orders: rows::get(row, "live_orders")?,
+    })
+}
+
+fn order_ref(row: &Row) -> Result<OrderRef, Error> {
+    Ok(OrderRef {
+        id: rows::order_id(row, "order_id")?,
+        voucher: rows::get(row, "voucher_id")?,
+        user: rows::get(row, "user_id")?,
+    })
+}

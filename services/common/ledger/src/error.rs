@@ -1,0 +1,55 @@
+//! What can go wrong with Postgres, and whether trying again can help.
+
+use std::time::Duration;
+
+use deadpool_postgres::PoolError;
+
+/// An operation that did not complete.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot get a connection to Postgres")]
+    Connect(#[source] PoolError),
+    #[error("Postgres failed `{operation}`")]
+    Statement { operation: &'static str, source: tokio_postgres::Error },
+    #[error("Postgres did not answer `{operation}` within {after:?}")]
+    Silent { operation: &'static str, after: Duration },
+    #[error("it is unknown whether the transaction committed")]
+    OutcomeUnknown(#[source] Box<Error>),
+    #[error("a stored row cannot be read")]
+    Row(#[source] tokio_postgres::Error),
+    #[error("the stored rows contradict each other: {0}; run `seckill audit`")]
+    Inconsistent(&'static str),
+    #[error("cannot migrate the schema")]
+    Migrate(#[source] Box<refinery::Error>),
+}
+
+impl Error {
+    /// Whether the cause is an outage or a wait that ran out, which passes by itself.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Self::Connect(_) | Self::Silent { .. } | Self::OutcomeUnknown(_) => true,
+            // Connection, transaction state, rollback, resources, locks, operator, system.
+            Self::Statement { source, .. } => source.code().is_none_or(|state| {
+                ["08", "25", "40", "53", "55", "57", "58"].contains(&&state.code()[..2])
+            }),
+            Self::Row(_) | Self::Inconsistent(_) | Self::Migrate(_) => false,
+        }
+    }
+}
+
+/// A connection string that cannot work. It never quotes the string, which holds a password.
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidSettings {
+    #[error("SECKILL_DATABASE_URL is not like postgres://USER:PASSWORD@HOST:5432/DATABASE")]
+    Syntax(#[source] tokio_postgres::Error),
+    #[error(
+        "SECKILL_DATABASE_URL has sslmode={0}; use disable, prefer, require, verify-ca or verify-full"
+    )]
+    SslMode(String),
+    #[error("cannot read {path}, the sslrootcert of SECKILL_DATABASE_URL")]
+    RootCertificate { path: String, source: std::io::Error },
+    #[error("{0}, the sslrootcert of SECKILL_DATABASE_URL, holds no PEM certificate")]
+    NoCertificate(String),
+    #[error("cannot set up TLS for SECKILL_DATABASE_URL")]
+    Tls(#[from] native_tls::Error),
+}

@@ -1,0 +1,171 @@
+//! The outbox: events are appended with the change that they tell of, and deleted once Kafka has them.
+
+use std::time::Duration;
+
+use seckill_domain::{Event, EventKind, TraceContext};
+use seckill_schema::queries;
+use tokio_postgres::Row;
+
+use crate::{
+    Error, Ledger,
+    rows::{self, column},
+    tx::{Pace, Params, Tx},
+};
+
+/// Rows are spread over this many shards by key. Stored rows depend on it, so it cannot change.
+pub const SHARDS: i32 = 16;
+
+const VACUUM_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// A row as the relay reads it.
+#[derive(Debug)]
+pub struct OutboxRow {
+    pub id: i64,
+    pub key: String,
+    pub parked: bool,
+    /// `None` if the row's type is unknown to this build.
+    pub event: Option<Event>,
+}
+
+/// An event that Kafka refused for good.
+#[derive(Debug, Clone)]
+pub struct ParkedEvent {
+    pub id: i64,
+    pub event_type: String,
+    pub key: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Backlog {
+    pub waiting: i64,
+    pub oldest_seconds: f64,
+    pub parked: i64,
+}
+
+/// Some shards of the outbox, which no other relay reads until this is committed or dropped.
+pub struct OutboxLock {
+    tx: Tx,
+    shards: Vec<i32>,
+}
+
+/// Takes the transaction of the change, so that an event and its change commit together or not at all.
+pub(crate) async fn append(tx: &Tx, events: &[Event]) -> Result<(), Error> {
+    if events.is_empty() {
+        return Ok(());
+    }
+    let params: Params = &[
+        &column(events, |event| event.id),
+        &column(events, |event| event.kind.as_str()),
+        &column(events, |event| &event.key),
+        &column(events, |event| &event.payload),
+        &column(events, |event| event.time),
+        &column(events, |event| &event.trace.parent),
+        &column(events, |event| &event.trace.state),
+        &SHARDS,
+    ];
+    tx.execute(queries::OUTBOX_APPEND, params).await.map(drop)
+}
+
+impl Ledger {
+    /// The highest committed id, or `None` if the outbox is empty.
+    pub async fn newest_outbox_id(&self) -> Result<Option<i64>, Error> {
+        rows::get(rows::only(&self.read(Pace::RELAY, queries::OUTBOX_NEWEST, &[]).await?)?, "max")
+    }
+
+    /// Takes the first `most` of the `wanted` shards that no other relay has.
+    pub async fn lock_outbox(&self, wanted: &[i32], most: usize) -> Result<OutboxLock, Error> {
+        let tx = self.begin(Pace::RELAY).await?;
+        let locked = tx.query(queries::OUTBOX_LOCK_SHARDS, &[&wanted, &(most as i64)]).await?;
+        Ok(OutboxLock { shards: rows::each(&locked, |row| rows::get(row, "shard"))?, tx })
+    }
+
+    /// Whether a reservation with an outbox id up to `id` has yet to be published.
+    pub async fn outbox_has_reservation_up_to(&self, id: i64) -> Result<bool, Error> {
+        let found = self.read(Pace::BROWSE, queries::OUTBOX_HAS_RESERVATION_UP_TO, &[&id]).await?;
+        rows::get(rows::only(&found)?, "exists")
+    }
+
+    /// Counts no further than `most`, so that measuring a huge backlog does not slow its draining.
+    pub async fn backlog(&self, most: i64) -> Result<Backlog, Error> {
+        let found = self.read(Pace::BROWSE, queries::OUTBOX_BACKLOG, &[&most]).await?;
+        let row = rows::only(&found)?;
+        Ok(Backlog {
+            waiting: rows::get(row, "waiting")?,
+            oldest_seconds: rows::get(row, "oldest_seconds")?,
+            parked: rows::get(row, "parked")?,
+        })
+    }
+
+    pub async fn parked_events(&self) -> Result<Vec<ParkedEvent>, Error> {
+        rows::each(&self.read(Pace::BROWSE, queries::OUTBOX_PARKED, &[]).await?, |row| {
+            Ok(ParkedEvent {
+                id: rows::get(row, "id")?,
+                event_type: rows::get(row, "type")?,
+                key: rows::get(row, "key")?,
+                reason: rows::get(row, "parked_reason")?,
+            })
+        })
+    }
+
+    /// Lets the relay try parked rows again.
+    pub async fn unpark(&self, ids: &[i64]) -> Result<(), Error> {
+        self.write(queries::OUTBOX_SET_PARKED, &[&ids, &None::<&str>]).await.map(drop)
+    }
+
+    /// Clears deleted rows away. Autovacuum comes once a minute at best, and until then every read
+    /// of the oldest row steps over all of them. Truncating would block the writers, so that is left
+    /// to autovacuum.
+    pub async fn vacuum_outbox(&self) -> Result<(), Error> {
+        let vacuum = format!("VACUUM (SKIP_LOCKED, TRUNCATE false) \"{}\".outbox", self.namespace);
+        self.connection(VACUUM_TIMEOUT).await?.end("VACUUM", &vacuum).await
+    }
+}
+
+impl OutboxLock {
+    pub fn shards(&self) -> &[i32] {
+        &self.shards
+    }
+
+    /// The oldest rows with `after < id <= up_to`.
+    pub async fn page(
+        &self,
+        after: i64,
+        up_to: i64,
+        limit: usize,
+    ) -> Result<Vec<OutboxRow>, Error> {
+        let params: Params = &[&self.shards, &after, &up_to, &(limit as i64)];
+        rows::each(&self.tx.query(queries::OUTBOX_PAGE, params).await?, outbox_row)
+    }
+
+    pub async fn delete(&self, ids: &[i64]) -> Result<(), Error> {
+        self.tx.execute(queries::OUTBOX_DELETE, &[&ids]).await.map(drop)
+    }
+
+    pub async fn park(&self, id: i64, reason: &str) -> Result<(), Error> {
+        self.tx.execute(queries::OUTBOX_SET_PARKED, &[&&[id][..], &reason]).await.map(drop)
+    }
+
+    pub async fn commit(self) -> Result<(), Error> {
+        self.tx.commit().await
+    }
+}
+
+fn outbox_row(row: &Row) -> Result<OutboxRow, Error> {
+    let key: String = rows::get(row, "key")?;
+    let event = EventKind::named(rows::get(row, "type")?).map(|kind| {
+        Ok::<_, Error>(Event {
+            id: rows::get(row, "event_id")?,
+            kind,
+            key: key.clone(),
+            payload: rows::get(row, "payload")?,
+            time: rows::get(row, "occurred_at")?,
+            trace: TraceContext {
+                parent: rows::get(row, "traceparent")?,
+                state: rows::get(row, "tracestate")?,
+            },
+        })
+    });
+    let event = event.transpose()?;
+    Ok(OutboxRow { id: rows::get(row, "id")?, key, parked: rows::get(row, "parked")?, event })
+}

@@ -1,0 +1,112 @@
+//! Reads domain values from rows, and lays values out as the array parameters of a batch.
+
+use std::str::FromStr;
+
+use seckill_domain::{Order, OrderId, OrderStatus, Quota, Voucher, VoucherState};
+use tokio_postgres::{
+    Row,
+    types::{FromSql, Type},
+};
+
+use crate::Error;
+
+type Cause = Box<dyn std::error::Error + Sync + Send>;
+
+pub(crate) fn get<'a, T: FromSql<'a>>(row: &'a Row, name: &str) -> Result<T, Error> {
+    row.try_get(name).map_err(Error::Row)
+}
+
+/// Reads a text column as a checked id.
+pub(crate) fn id<T: FromStr<Err: Into<Cause>>>(row: &Row, name: &str) -> Result<T, Error> {
+    struct Parsed<T>(T);
+
+    impl<'a, T: FromStr<Err: Into<Cause>>> FromSql<'a> for Parsed<T> {
+        fn from_sql(ty: &Type, raw: &'a [u8]) -> Result<Self, Cause> {
+            <&str>::from_sql(ty, raw)?.parse().map(Self).map_err(Into::into)
+        }
+
+        fn accepts(ty: &Type) -> bool {
+            <&str>::accepts(ty)
+        }
+    }
+
+    get::<Parsed<T>>(row, name).map(|parsed| parsed.0)
+}
+
+pub(crate) fn order_id(row: &Row, name: &str) -> Result<OrderId, Error> {
+    get(row, name).map(OrderId)
+}
+
+/// Reads every row with `read`.
+pub(crate) fn each<T, C: FromIterator<T>>(
+    rows: &[Row],
+    read: impl Fn(&Row) -> Result<T, Error>,
+) -> Result<C, Error> {
+    rows.iter().map(read).collect()
+}
+
+/// The one row of a statement that always returns one.
+pub(crate) fn only(rows: &[Row]) -> Result<&Row, Error> {
+    rows.first().ok_or(Error::Inconsistent("a row is missing"))
+}
+
+/// One field of every item, as an array parameter.
+pub(crate) fn column<'a, T, F>(items: &'a [T], field: impl FnMut(&'a T) -> F) -> Vec<F> {
+    items.iter().map(field).collect()
+}
+
+pub(crate) fn quota(row: &Row) -> Result<Quota, Error> {
+    Ok(Quota {
+        version: get(row, "version")?,
+        free: get(row, "free")?,
+        taken: get(row, "taken")?,
+        starts_at: get(row, "starts_at")?,
+        ends_at: get(row, "ends_at")?,
+        paused: get(row, "paused")?,
+    })
+}
+
+pub(crate) fn voucher(row: &Row) -> Result<Voucher, Error> {
+    let Quota { version, free, taken, starts_at, ends_at, paused } = quota(row)?;
+    let now = get(row, "now")?;
+    let voucher = Voucher {
+        id: id(row, "id")?,
+        name: get(row, "name")?,
+        total: get(row, "total")?,
+        available: free,
+        state: VoucherState::Open,
+        paused,
+        starts_at,
+        ends_at,
+        pay_within_seconds: get(row, "pay_within_seconds")?,
+        version,
+        created_at: get(row, "created_at")?,
+        server_time: now,
+        taken,
+        revision: get(row, "revision")?,
+    };
+    Ok(voucher.at(now))
+}
+
+pub(crate) fn order(row: &Row) -> Result<Order, Error> {
+    Ok(Order {
+        id: order_id(row, "id")?,
+        voucher_id: id(row, "voucher_id")?,
+        user_id: id(row, "user_id")?,
+        status: OrderStatus::named(get(row, "status")?)
+            .ok_or(Error::Inconsistent("an order has an unknown status"))?,
+        version: get(row, "version")?,
+        created_at: get(row, "created_at")?,
+        updated_at: get(row, "updated_at")?,
+        confirmed_at: get(row, "confirmed_at")?,
+        pay_by: get(row, "pay_by")?,
+        paid_at: get(row, "paid_at")?,
+        payment_reference: get(row, "payment_reference")?,
+    })
+}
+
+/// A row of `reservations`, as the order that it was when accepted.
+pub(crate) fn reservation(row: &Row) -> Result<Order, Error> {
+    let (voucher, user) = (id(row, "voucher_id")?, id(row, "user_id")?);
+    Ok(Order::reserved(order_id(row, "order_id")?, voucher, user, get(row, "created_at")?))
+}

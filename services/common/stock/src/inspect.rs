@@ -1,0 +1,127 @@
+//! Reads Redis's copy of a sale without changing it, for the audit and for `resync`.
+
+use std::collections::BTreeSet;
+
+use redis::{
+    Value,
+    cluster_routing::{MultipleNodeRoutingInfo, RoutingInfo, SingleNodeRoutingInfo},
+};
+use seckill_domain::{Quota, VoucherId};
+
+use crate::{BUYER_PREFIX, Error, Stock, connect::Connection, reserve::micros};
+
+const SCAN_PAGE: usize = 1_000;
+
+/// What Redis believes about one voucher.
+#[derive(Debug, Clone)]
+pub struct SaleCopy {
+    pub quota: Quota,
+    pub cursor: i64,
+    /// How many buyers the hash has.
+    pub buyers: i64,
+}
+
+impl Stock {
+    /// `None` if Redis has no snapshot.
+    pub async fn copy(&self, voucher: &VoucherId) -> Result<Option<SaleCopy>, Error> {
+        const FIELDS: [&str; 8] = [
+            "version",
+            "free",
+            "taken",
+            "cursor",
+            "starts_at",
+            "ends_at",
+            "paused",
+            "confirmed_at",
+        ];
+        let operation = "read a sale";
+        let [sale, _] = self.keys(voucher);
+        let mut read = redis::pipe();
+        read.atomic().cmd("HMGET").arg(&sale).arg(&FIELDS).cmd("HLEN").arg(&sale);
+        let (fields, length): (Vec<Option<String>>, i64) = self
+            .breaker
+            .call(operation, async |mut redis| read.query_async(&mut redis).await)
+            .await?;
+        if fields.iter().all(Option::is_none) {
+            return Ok(None);
+        }
+        let text = |index: usize| fields.get(index)?.as_deref();
+        let number = |index| text(index)?.parse().ok();
+        let copy = || {
+            let quota = Quota {
+                version: number(0)?,
+                free: number(1)?,
+                taken: number(2)?,
+                starts_at: micros(text(4)?),
+                ends_at: micros(text(5)?),
+                paused: text(6)? == "1",
+            };
+            Some(SaleCopy { quota, cursor: number(3)?, buyers: length - FIELDS.len() as i64 })
+        };
+        copy().map(Some).ok_or(Error::Garbled { operation })
+    }
+
+    /// A page of user ids with their order ids, as stored, and the cursor of the next page. Start
+    /// from 0; a 0 in return ends the scan.
+    pub async fn buyer_page(
+        &self,
+        voucher: &VoucherId,
+        cursor: u64,
+    ) -> Result<(u64, Vec<(String, String)>), Error> {
+        let [sale, _] = self.keys(voucher);
+        let mut scan = redis::cmd("HSCAN");
+        scan.arg(sale).arg(cursor).arg("COUNT").arg(SCAN_PAGE);
+        let (next, fields): (u64, Vec<(String, String)>) = self
+            .breaker
+            .call("scan a sale", async |mut redis| scan.query_async(&mut redis).await)
+            .await?;
+        let buyers = fields.into_iter().filter_map(|(field, order)| {
+            Some((field.strip_prefix(BUYER_PREFIX)?.to_owned(), order))
+        });
+        Ok((next, buyers.collect()))
+    }
+
+    /// Every voucher that Redis has a key for, including any that a restored Postgres has forgotten.
+    pub async fn vouchers(&self) -> Result<BTreeSet<VoucherId>, Error> {
+        let mut vouchers = BTreeSet::new();
+        for node in self.breaker.call("list the primaries", primaries).await? {
+            let mut cursor = 0;
+            loop {
+                let mut scan = redis::cmd("SCAN");
+                scan.arg(cursor).arg("MATCH").arg(format!("{}:{{*", self.namespace));
+                scan.arg("COUNT").arg(SCAN_PAGE);
+                let page = async |redis| match (redis, node.clone()) {
+                    (Connection::Cluster(mut cluster), Some(node)) => {
+                        let reply =
+                            cluster.route_command(scan, RoutingInfo::SingleNode(node)).await?;
+                        Ok(redis::from_redis_value(reply)?)
+                    }
+                    (mut redis, _) => scan.query_async(&mut redis).await,
+                };
+                let (next, keys): (u64, Vec<String>) =
+                    self.breaker.call("scan the keys", page).await?;
+                vouchers.extend(
+                    keys.iter().filter_map(|key| key.split(['{', '}']).nth(1)?.parse().ok()),
+                );
+                if next == 0 {
+                    break;
+                }
+                cursor = next;
+            }
+        }
+        Ok(vouchers)
+    }
+}
+
+/// The servers that hold keys. A single server needs no route.
+async fn primaries(redis: Connection) -> redis::RedisResult<Vec<Option<SingleNodeRoutingInfo>>> {
+    let Connection::Cluster(mut cluster) = redis else { return Ok(vec![None]) };
+    let everywhere = RoutingInfo::MultiNode((MultipleNodeRoutingInfo::AllMasters, None));
+    let replies: Vec<(String, Value)> =
+        redis::from_redis_value(cluster.route_command(redis::cmd("PING"), everywhere).await?)?;
+    let routes = replies.into_iter().filter_map(|(address, _)| {
+        let (host, port) = address.rsplit_once(':')?;
+        Some(Some(SingleNodeRoutingInfo::ByAddress { host: host.into(), port: port.parse().ok()? }))
+    });
+    Ok(routes.collect())
+}

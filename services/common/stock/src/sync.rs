@@ -1,0 +1,81 @@
+//! Changes Redis's copy of a sale: runs `sync.lua`, lets holds go, or drops the copy.
+
+use std::{ops::Range, sync::LazyLock};
+
+use jiff::Timestamp;
+use redis::Script;
+use seckill_domain::{OrderId, Quota, UserId, VoucherId};
+
+use crate::{Error, Stock, buyer_field};
+
+/// The most buyers, and the most holds, in one update. Lua's `unpack` fails near 8,000 values.
+pub const MAX_SYNCED_BUYERS: usize = 1_000;
+
+static SYNC: LazyLock<Script> = LazyLock::new(|| Script::new(seckill_lua::SYNC));
+
+/// What goes to Redis with a snapshot.
+#[derive(Debug, Default)]
+pub struct Update<'a> {
+    /// Committed orders that the snapshot counts.
+    pub buyers: Vec<(&'a UserId, OrderId)>,
+    /// Buyers whose outcome is known, so that their holds can go.
+    pub settled: Vec<&'a UserId>,
+    /// Set when `buyers` is everyone with `start < seq <= end`.
+    pub covers: Option<Range<i64>>,
+}
+
+/// What Redis holds after a sync, which may be newer than what was sent.
+#[derive(Debug, Clone, Copy)]
+pub struct Synced {
+    pub version: i64,
+    pub taken: i64,
+    /// Redis knows every buyer whose seq is at or below this.
+    pub cursor: i64,
+}
+
+impl Stock {
+    /// Stores a committed snapshot, unless Redis has a newer one, and the update.
+    pub async fn sync(
+        &self,
+        voucher: &VoucherId,
+        quota: &Quota,
+        update: &Update<'_>,
+    ) -> Result<Synced, Error> {
+        let number = |value: Option<i64>| value.map(|value| value.to_string()).unwrap_or_default();
+        let time = |time: Option<Timestamp>| number(time.map(Timestamp::as_microsecond));
+        let mut call = SYNC.key(&self.keys(voucher));
+        call.arg(quota.version).arg(quota.free).arg(quota.taken);
+        call.arg(time(quota.starts_at)).arg(time(quota.ends_at)).arg(u8::from(quota.paused));
+        call.arg(number(update.covers.as_ref().map(|seqs| seqs.start)));
+        call.arg(number(update.covers.as_ref().map(|seqs| seqs.end)));
+        call.arg(update.settled.len());
+        for user in &update.settled {
+            call.arg(buyer_field(user));
+        }
+        for (user, order) in &update.buyers {
+            call.arg(buyer_field(user)).arg(order.to_string());
+        }
+        let run = async |mut redis| call.invoke_async(&mut redis).await;
+        let (version, taken, cursor) = self.breaker.call("run sync.lua", run).await?;
+        Ok(Synced { version, taken, cursor })
+    }
+
+    /// Lets go of holds whose buyers certainly got nothing, sooner than their deadline would.
+    pub async fn release(&self, voucher: &VoucherId, users: &[&UserId]) -> Result<(), Error> {
+        let [_, holds] = self.keys(voucher);
+        let mut command = redis::cmd("ZREM");
+        command.arg(holds).arg(users.iter().copied().map(buyer_field).collect::<Vec<_>>());
+        self.breaker
+            .call("release holds", async |mut redis| command.exec_async(&mut redis).await)
+            .await
+    }
+
+    /// Drops the copy. Buyers go to Postgres until it is rebuilt.
+    pub async fn forget(&self, voucher: &VoucherId) -> Result<(), Error> {
+        let mut command = redis::cmd("UNLINK");
+        command.arg(&self.keys(voucher));
+        self.breaker
+            .call("drop a sale", async |mut redis| command.exec_async(&mut redis).await)
+            .await
+    }
+}
