@@ -1,1 +1,77 @@
-//! The REST API of seckill.
+//! The REST API. It cannot reach Kafka: whatever it has to tell goes through the outbox.
+
+mod auth;
+mod catalog;
+mod input;
+mod lookup;
+mod openapi;
+mod order_watch;
+mod problem;
+mod request;
+mod routes;
+mod sale;
+mod server;
+mod settings;
+
+use std::{sync::Arc, time::Duration};
+
+use seckill_ledger::Ledger;
+use seckill_stock::Stock;
+use seckill_telemetry::{Health, Need};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+pub use auth::{Signer, TokenSettings};
+pub use openapi::openapi_json;
+pub use server::listen;
+pub use settings::{InvalidSettings, Settings};
+
+const PROBE_PAUSE: Duration = Duration::from_secs(1);
+
+/// What the handlers share.
+struct Shared {
+    ledger: Ledger,
+    stock: Stock,
+    auth: auth::Authenticator,
+    catalog: catalog::Catalog,
+    orders: order_watch::OrderWatch,
+    sale: sale::Sale,
+}
+
+type App = Arc<Shared>;
+
+/// Serves until `shutdown`, and then answers every request that it has read.
+pub fn start(
+    settings: &Settings,
+    listener: tokio::net::TcpListener,
+    ledger: Ledger,
+    stock: Stock,
+    health: &Health,
+    shutdown: CancellationToken,
+) -> Result<impl Future<Output = ()> + use<>, InvalidSettings> {
+    let mut workers = JoinSet::new();
+    let app = Arc::new(Shared {
+        auth: auth::Authenticator::start(settings, health, &mut workers)?,
+        catalog: catalog::Catalog::start(&ledger, health, &mut workers),
+        orders: order_watch::OrderWatch::start(&ledger, health, &mut workers, shutdown.clone()),
+        sale: sale::Sale::start(settings, &ledger, &stock, health, &mut workers),
+        ledger: ledger.clone(),
+        stock,
+    });
+    let postgres = health.monitor("api", "postgres", Need::Required);
+    // A pool that is full of waiting cancels does not make the api unready.
+    let ledger = ledger.with_own_pool(1);
+    workers.spawn(async move {
+        let probe = || async { ledger.schema_state().await.map(|_| PROBE_PAUSE) };
+        while postgres.turn(&CancellationToken::new(), probe()).await {}
+    });
+    let router = routes::router(app, settings.cors()?);
+    let serving = server::serve(listener, router, settings.max_connections as usize, shutdown);
+    Ok(async move {
+        tokio::select! {
+            () = serving => {}
+            // The workers never end, unless one panics. The api is of no use without it.
+            _ = workers.join_all() => {}
+        }
+    })
+}

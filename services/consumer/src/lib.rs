@@ -1,1 +1,98 @@
-//! Confirms the orders of seckill from Kafka.
+//! The consumer turns each reservation on Kafka into exactly one confirmed order.
+//!
+//! Offsets are stored only after the batch's transaction has committed and its dead letters are
+//! safe, so a crash repeats messages and loses none. A repeat meets the unique constraint and
+//! changes nothing. An outage is retried for ever and makes no dead letter.
+
+mod apply;
+pub mod replay;
+
+use std::time::Duration;
+
+use seckill_events::{Kafka, Reason, Subscription};
+use seckill_ledger::Ledger;
+use seckill_telemetry::{Health, Monitor, Need, metrics};
+use tokio_util::sync::CancellationToken;
+
+use crate::apply::Applier;
+
+const BATCH_MESSAGES: usize = 4_000;
+const PROBE_PAUSE: Duration = Duration::from_secs(2);
+const REJOIN_PAUSE: Duration = Duration::from_millis(500);
+/// Closing commits offsets, which can take long when Kafka is down. They are only an economy.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Ledger(#[from] seckill_ledger::Error),
+    #[error(transparent)]
+    Kafka(#[from] seckill_events::Error),
+}
+
+/// Runs until `shutdown`, and then finishes the batch in hand and leaves the group.
+pub fn start(
+    ledger: Ledger,
+    kafka: Kafka,
+    health: &Health,
+    shutdown: CancellationToken,
+) -> Result<impl Future<Output = ()> + use<>, Error> {
+    for reason in Reason::ALL {
+        metrics().dead_letters(reason.as_str(), 0);
+    }
+    let inspector = kafka.inspector()?;
+    let servers = health.monitor("consumer", "servers", Need::Required);
+    let group = health.monitor("consumer", "group", Need::Optional);
+    let mut applier = Applier::new(ledger.clone(), kafka.clone(), health);
+    Ok(async move {
+        // An idle consumer touches neither server, so its readiness needs a probe.
+        let probe = || async {
+            ledger.schema_state().await?;
+            inspector.check().await?;
+            Ok::<_, Error>(PROBE_PAUSE)
+        };
+        let probing =
+            shutdown.run_until_cancelled(async { while servers.turn(&shutdown, probe()).await {} });
+        let consuming = async {
+            while !shutdown.is_cancelled() {
+                let result = take_part(&kafka, &mut applier, &group, &shutdown).await;
+                group.record(None, &result);
+                shutdown.run_until_cancelled(tokio::time::sleep(REJOIN_PAUSE)).await;
+            }
+        };
+        tokio::join!(probing, consuming);
+    })
+}
+
+/// Is a member of the group until `shutdown`, or until an error that calls for joining afresh.
+async fn take_part(
+    kafka: &Kafka,
+    applier: &mut Applier,
+    monitor: &Monitor,
+    shutdown: &CancellationToken,
+) -> Result<(), seckill_events::Error> {
+    let subscription = kafka.subscribe()?;
+    let result = consume(&subscription, applier, monitor, shutdown).await;
+    if tokio::time::timeout(CLOSE_TIMEOUT, subscription.close()).await.is_err() {
+        tracing::warn!("could not leave the consumer group in time; some messages may be repeated");
+    }
+    result
+}
+
+async fn consume(
+    subscription: &Subscription,
+    applier: &mut Applier,
+    monitor: &Monitor,
+    shutdown: &CancellationToken,
+) -> Result<(), seckill_events::Error> {
+    while let Some(batch) =
+        shutdown.run_until_cancelled(subscription.next_batch(BATCH_MESSAGES)).await
+    {
+        monitor.record(None, &batch);
+        let batch = batch?;
+        if applier.apply(&batch, shutdown).await.is_some() {
+            batch.finish();
+        }
+    }
+    Ok(())
+}

@@ -1,1 +1,59 @@
-//! Keeps Redis in step, expires orders and resends lost reservations for seckill.
+//! The reconciler mends what a crash or an outage leaves behind, and measures the whole pipeline.
+//!
+//! Each of its tasks is safe to run twice at once, so it needs no leader, and each is a loop of its
+//! own, so that an outage of one server holds up only the tasks that need it.
+
+mod expire;
+mod measure;
+mod rebuild;
+mod resend;
+
+use seckill_events::Kafka;
+use seckill_ledger::Ledger;
+use seckill_stock::Stock;
+use seckill_telemetry::{Health, Need};
+use tokio_util::sync::CancellationToken;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Ledger(#[from] seckill_ledger::Error),
+    #[error(transparent)]
+    Stock(#[from] seckill_stock::Error),
+    #[error(transparent)]
+    Kafka(#[from] seckill_events::Error),
+}
+
+/// Runs until `shutdown`. A step that is cut short then is rolled back, and another reconciler
+/// repeats it.
+pub fn start(
+    ledger: Ledger,
+    stock: Stock,
+    kafka: &Kafka,
+    health: &Health,
+    shutdown: CancellationToken,
+) -> Result<impl Future<Output = ()> + use<>, Error> {
+    let inspector = kafka.inspector()?;
+    let monitor = |task, need| health.monitor("reconciler", task, need);
+    let (expiring, measuring) =
+        (monitor("expire", Need::Required), monitor("measure", Need::Optional));
+    let (rebuilding, resending) =
+        (monitor("redis", Need::Optional), monitor("resend", Need::Optional));
+    let lagging = monitor("kafka", Need::Optional);
+    let mut rebuilder = rebuild::Rebuilder::new(ledger.clone(), stock.clone());
+    let mut resender = resend::Resender::new(ledger.clone(), inspector.clone());
+    let mut surveyor = measure::Surveyor::new(ledger.clone());
+    Ok(async move {
+        let stop = &shutdown;
+        let tasks = async {
+            tokio::join!(
+                async { while rebuilding.turn(stop, rebuilder.step()).await {} },
+                async { while expiring.turn(stop, expire::step(&ledger, &stock)).await {} },
+                async { while resending.turn(stop, resender.step()).await {} },
+                async { while measuring.turn(stop, surveyor.step()).await {} },
+                async { while lagging.turn(stop, measure::lag(&inspector)).await {} },
+            )
+        };
+        stop.run_until_cancelled(tasks).await;
+    })
+}

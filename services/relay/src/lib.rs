@@ -1,1 +1,130 @@
-//! Publishes the outbox of seckill to Kafka.
+//! The relay publishes the outbox to Kafka: every event at least once, and each key's in order.
+//!
+//! Rows are sharded by key, and a relay reads a shard only under its advisory lock, so any number of
+//! relays may run. A row is deleted only after Kafka has acknowledged it.
+
+mod pass;
+mod publish;
+mod upkeep;
+
+use std::{sync::Arc, time::Duration};
+
+use seckill_events::{Kafka, Producer};
+use seckill_ledger::{Ledger, SHARDS};
+use seckill_telemetry::{Health, Need};
+use tokio_util::sync::CancellationToken;
+
+use crate::{pass::Pass, upkeep::Vacuum};
+
+/// The rest after a pass that found events. It lets a batch gather, at a small cost in latency.
+const BUSY_PAUSE: Duration = Duration::from_millis(10);
+const IDLE_PAUSE: Duration = Duration::from_millis(80);
+
+#[derive(Debug, Clone, clap::Args)]
+#[group(id = "relay")]
+#[command(next_help_heading = "Relay")]
+pub struct Settings {
+    /// Most of the outbox's 16 shards that one relay takes at a time. Lower it to make several relays
+    /// share the work; at 16 the others stand by
+    #[arg(long, env = "SECKILL_RELAY_SHARDS", default_value_t = 16, value_name = "N",
+          value_parser = clap::value_parser!(u8).range(1..=i64::from(SHARDS)))]
+    pub relay_shards: u8,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Ledger(#[from] seckill_ledger::Error),
+    #[error(transparent)]
+    Kafka(#[from] seckill_events::Error),
+}
+
+/// Runs until `shutdown`, and then finishes the page in hand.
+pub fn start(
+    settings: &Settings,
+    ledger: Ledger,
+    kafka: Kafka,
+    health: &Health,
+    shutdown: CancellationToken,
+) -> Result<impl Future<Output = ()> + use<>, Error> {
+    let vacuum = Arc::new(Vacuum::default());
+    let topics = upkeep::keep_topics(
+        kafka.clone(),
+        kafka.inspector()?,
+        health.monitor("relay", "kafka", Need::Required),
+        shutdown.clone(),
+    );
+    let vacuuming =
+        Arc::clone(&vacuum).run(ledger.clone(), health.monitor("relay", "vacuum", Need::Optional));
+    let monitor = health.monitor("relay", "publish", Need::Required);
+    let mut relay = Relay {
+        ledger,
+        kafka,
+        vacuum,
+        producer: None,
+        pass: None,
+        shards: (0..SHARDS).collect(),
+        most_shards: settings.relay_shards.into(),
+        pause: BUSY_PAUSE,
+    };
+    Ok(async move {
+        let publishing = async { while monitor.turn(&shutdown, relay.step()).await {} };
+        let upkeep = shutdown.run_until_cancelled(async { tokio::join!(topics, vacuuming) });
+        tokio::join!(publishing, upkeep);
+    })
+}
+
+struct Relay {
+    ledger: Ledger,
+    kafka: Kafka,
+    vacuum: Arc<Vacuum>,
+    producer: Option<Producer>,
+    /// The pass under way. It is dropped with any error, so that its cursor never outlives one.
+    pass: Option<Pass>,
+    /// In the order in which the next pass asks for them.
+    shards: Vec<i32>,
+    most_shards: usize,
+    pause: Duration,
+}
+
+impl Relay {
+    /// Publishes one page, and says how long to rest.
+    async fn step(&mut self) -> Result<Duration, Error> {
+        let producer = self.producer.take().map_or_else(|| self.kafka.producer(), Ok)?;
+        let result = self.publish_page(&producer).await;
+        match result {
+            Err(Error::Kafka(_)) => producer.close().await,
+            _ => self.producer = Some(producer),
+        }
+        result
+    }
+
+    async fn publish_page(&mut self, producer: &Producer) -> Result<Duration, Error> {
+        let mut pass = match self.pass.take() {
+            Some(pass) => pass,
+            None => {
+                let Some(newest) = self.ledger.newest_outbox_id().await? else {
+                    return Ok(self.slow_down());
+                };
+                self.shards.rotate_left(self.most_shards);
+                Pass::new(newest, self.shards.clone())
+            }
+        };
+        let page = pass.publish_page(&self.ledger, self.most_shards, &self.kafka, producer).await?;
+        self.vacuum.count(page.published);
+        if page.published > 0 {
+            self.pause = BUSY_PAUSE;
+        }
+        if page.more {
+            self.pass = Some(pass);
+            Ok(Duration::ZERO)
+        } else {
+            Ok(self.slow_down())
+        }
+    }
+
+    fn slow_down(&mut self) -> Duration {
+        let next = (self.pause * 3 / 2).min(IDLE_PAUSE);
+        std::mem::replace(&mut self.pause, next)
+    }
+}

@@ -1,0 +1,96 @@
+//! A JSON object in the body, within the limits of size and time.
+
+use std::time::Duration;
+
+use axum::{
+    body::Body,
+    extract::{FromRequest, Request},
+    http::{HeaderMap, StatusCode, header},
+};
+use futures_util::StreamExt;
+use serde::de::DeserializeOwned;
+
+use crate::problem::Problem;
+
+pub(crate) const MAX_BODY_BYTES: usize = 64 * 1024;
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// No body at all reads as `{}`, so that a missing field is named and an optional body is optional.
+pub(crate) struct JsonBody<T>(pub T);
+
+pub(crate) fn body_too_large() -> Problem {
+    Problem::invalid(StatusCode::PAYLOAD_TOO_LARGE, "body", "the body is larger than 64 KiB")
+}
+
+fn unreadable(cause: impl ToString) -> Problem {
+    Problem::invalid(StatusCode::BAD_REQUEST, "body", cause)
+}
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        let (parts, body) = request.into_parts();
+        let bytes = tokio::time::timeout(BODY_TIMEOUT, read(body)).await;
+        let bytes = bytes.map_err(|_| unreadable("the body did not arrive within 10 s"))??;
+        if bytes.is_empty() {
+            return parse("{}").map(Self);
+        }
+        check_content_type(&parts.headers)?;
+        // Follows the byte order mark that Windows tools write.
+        match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) => parse(&text).map(Self),
+            (_, _, true) => Err(unreadable("the body is not UTF-8; save it as UTF-8")),
+        }
+    }
+}
+
+async fn read(body: Body) -> Result<Vec<u8>, Problem> {
+    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+    while let Some(chunk) = chunks.next().await {
+        bytes.extend_from_slice(&chunk.map_err(|_| unreadable("the body was cut short"))?);
+        if bytes.len() > MAX_BODY_BYTES {
+            return Err(body_too_large());
+        }
+    }
+    Ok(bytes)
+}
+
+fn check_content_type(headers: &HeaderMap) -> Result<(), Problem> {
+    let given =
+        headers.get(header::CONTENT_TYPE).map(|value| String::from_utf8_lossy(value.as_bytes()));
+    let media_type = given
+        .as_deref()
+        .and_then(|given| given.split(';').next())
+        .map(|text| text.trim().to_lowercase());
+    let cause = match media_type.as_deref() {
+        Some("application/json" | "application/merge-patch+json") => return Ok(()),
+        Some(other) => {
+            format!("the Content-Type is {other:?}; send Content-Type: application/json")
+        }
+        None => "the Content-Type is missing; send Content-Type: application/json".into(),
+    };
+    Err(Problem::invalid(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Content-Type", cause))
+}
+
+fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
+    if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
+        return Err(unreadable(format!("the body is not JSON: {error}")));
+    }
+    // serde would also fill a struct from an array, by position.
+    if !text.trim_start().starts_with('{') {
+        return Err(Problem::invalid(
+            StatusCode::UNPROCESSABLE_ENTITY,
+            "body",
+            "the body must be a JSON object",
+        ));
+    }
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(
+        |error| {
+            let (path, cause) = (error.path().to_string(), error.inner().to_string());
+            // A field that is missing or repeated has no path, and serde names it between backticks.
+            let field = if path == "." { cause.split('`').nth(1).unwrap_or("body") } else { &path };
+            Problem::invalid(StatusCode::UNPROCESSABLE_ENTITY, field, &cause)
+        },
+    )
+}

@@ -1,0 +1,130 @@
+//! The values of JSON fields: ids, whole numbers, times and lines of text.
+
+use std::{fmt::Display, str::FromStr};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, de::Error};
+use serde_json::value::RawValue;
+
+/// A JSON string, or the digits of a JSON number exactly as they were written.
+enum Scalar {
+    Text(String),
+    Number(Box<RawValue>),
+}
+
+impl Scalar {
+    fn read<'de, D: Deserializer<'de>>(from: D, expected: &str) -> Result<Self, D::Error> {
+        let raw = Box::<RawValue>::deserialize(from)?;
+        match raw.get().bytes().next() {
+            Some(b'"') => serde_json::from_str(raw.get())
+                .map(Self::Text)
+                .map_err(|_| D::Error::custom("the text has half of a surrogate pair")),
+            Some(b'-' | b'0'..=b'9') => Ok(Self::Number(raw)),
+            _ => Err(D::Error::custom(format_args!("expected {expected}"))),
+        }
+    }
+}
+
+/// An id given as text or as an integer of any size, which means its decimal digits.
+#[derive(Debug)]
+pub(crate) struct LooseId<T>(pub T);
+
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for LooseId<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let parsed = match Scalar::read(from, "text or an integer")? {
+            Scalar::Text(text) => text.parse(),
+            // Such a number has been through a float, and may have lost digits on the way.
+            Scalar::Number(number) if number.get().contains(['.', 'e', 'E']) => {
+                return Err(D::Error::custom("an id has no fraction or exponent; send it as text"));
+            }
+            Scalar::Number(number) => number.get().parse(),
+        };
+        parsed.map(Self).map_err(D::Error::custom)
+    }
+}
+
+/// A whole number in a range, written as `100`, `100.0` or `"100"`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Whole<const MIN: i64, const MAX: i64>(pub i64);
+
+impl<'de, const MIN: i64, const MAX: i64> Deserialize<'de> for Whole<MIN, MAX> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let expected = format!("a whole number from {MIN} to {MAX}");
+        let value = match Scalar::read(from, &expected)? {
+            // Only digits: in text, "1.000" is a thousand to some and one to others.
+            Scalar::Text(text) => text.trim().parse().ok(),
+            Scalar::Number(number) => number
+                .get()
+                .parse::<f64>()
+                .ok()
+                .filter(|value| value.fract() == 0.0)
+                .map(|value| value as i64),
+        };
+        let value = value.filter(|value| (MIN..=MAX).contains(value));
+        value
+            .map(Self)
+            .ok_or_else(|| D::Error::custom(format_args!("expected {expected}, in plain digits")))
+    }
+}
+
+/// One line of text in any script, of 1 to `MAX` characters.
+#[derive(Debug)]
+pub(crate) struct Line<const MAX: usize>(pub String);
+
+impl<const MAX: usize> FromStr for Line<MAX> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.trim().is_empty() || text.chars().count() > MAX {
+            Err(format!("expected 1 to {MAX} characters that are not all blank"))
+        } else if text.contains(char::is_control) {
+            Err("expected one line, without control characters".into())
+        } else {
+            Ok(Self(text.into()))
+        }
+    }
+}
+
+impl<'de, const MAX: usize> Deserialize<'de> for Line<MAX> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        String::deserialize(from)?.parse().map_err(D::Error::custom)
+    }
+}
+
+/// An instant with its offset, cut to the microseconds that Postgres keeps.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Time(pub Timestamp);
+
+impl FromStr for Time {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const EXAMPLE: &str = "2026-11-11T00:00:00+08:00";
+        let text = text.trim().replace(" +", "+").replace(" -", "-").replace(" UTC", "Z");
+        match text.parse::<Timestamp>() {
+            Ok(time) if time < Timestamp::UNIX_EPOCH => Err("expected a time from 1970 on".into()),
+            Ok(time) => Timestamp::from_microsecond(time.as_microsecond())
+                .map(Self)
+                .map_err(|error| error.to_string()),
+            Err(error) if !error.is_range() && text.parse::<jiff::civil::DateTime>().is_ok() => {
+                Err(format!(
+                    "{text:?} has no UTC offset, so it could be any of many instants; write it like {EXAMPLE}"
+                ))
+            }
+            Err(error) => Err(format!("expected a time like {EXAMPLE} ({error})")),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        String::deserialize(from)?.parse().map_err(D::Error::custom)
+    }
+}
+
+/// With `#[serde(default)]`, tells a field that is absent from one that is `null`.
+pub(crate) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}

@@ -1,0 +1,64 @@
+//! The request headers that change an answer: `Prefer`, `If-Match` and the `Accept` family.
+
+use std::{convert::Infallible, time::Duration};
+
+use axum::{
+    extract::FromRequestParts,
+    http::{HeaderMap, HeaderName, header, request::Parts},
+};
+
+const MAX_WAIT_SECONDS: u64 = 30;
+const PREFER: HeaderName = HeaderName::from_static("prefer");
+
+/// The comma-separated items of every header of this name.
+fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
+    let values = headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
+    values.flat_map(|value| value.split(',')).map(str::trim)
+}
+
+/// How long the caller will wait, by `Prefer: wait=N`. RFC 7240 has a server ignore what it cannot
+/// honour, so a longer wait is shortened and anything else means no wait.
+pub(crate) struct Wait(pub Duration);
+
+impl<S: Sync> FromRequestParts<S> for Wait {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        let seconds =
+            items(&parts.headers, PREFER).flat_map(|item| item.split(';')).find_map(|preference| {
+                let (name, value) = preference.split_once('=')?;
+                name.trim()
+                    .eq_ignore_ascii_case("wait")
+                    .then(|| value.trim().trim_matches('"').parse::<u64>().ok())?
+            });
+        Ok(Self(Duration::from_secs(seconds.unwrap_or(0).min(MAX_WAIT_SECONDS))))
+    }
+}
+
+/// The revisions that `If-Match` names, or `None` if any will do. A weak tag counts, because proxies
+/// that compress weaken the tags that they pass on.
+pub(crate) fn if_match(headers: &HeaderMap) -> Option<Vec<i64>> {
+    let tags = || items(headers, header::IF_MATCH);
+    let revision = |tag: &str| tag.trim_start_matches("W/").trim_matches('"').parse().ok();
+    (headers.contains_key(header::IF_MATCH) && !tags().any(|tag| tag == "*"))
+        .then(|| tags().filter_map(revision).collect())
+}
+
+/// Of the items that `offer` recognises, the first with the highest `q`.
+pub(crate) fn most_wanted<T>(
+    headers: &HeaderMap,
+    name: HeaderName,
+    offer: impl Fn(&str) -> Option<T>,
+) -> Option<T> {
+    let mut best = (0.0, None);
+    for item in items(headers, name) {
+        let mut parts = item.split(';').map(str::trim);
+        let offered = parts.next().and_then(&offer);
+        let weight: f32 =
+            parts.find_map(|part| part.strip_prefix("q=")?.parse().ok()).unwrap_or(1.0);
+        if offered.is_some() && weight > best.0 {
+            best = (weight, offered);
+        }
+    }
+    best.1
+}

@@ -1,0 +1,84 @@
+//! The OpenAPI 3.1 document: what the handlers say of themselves, and what holds for all of them.
+
+use serde_json::{Value, json};
+use utoipa::OpenApi;
+
+use crate::{problem, routes};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "seckill",
+        description = "Sells a limited stock of vouchers to a crowd. It never oversells, and never takes a win back."
+    ),
+    components(schemas(problem::Problem)),
+    tags(
+        (name = "Vouchers", description = "What is on sale"),
+        (name = "Orders", description = "Buying, and the life of an order"),
+        (name = "Blocks", description = "Buyers who may not buy")
+    )
+)]
+struct Frame;
+
+/// The document, as it is served and as it is kept in `schema/openapi.json`.
+pub fn openapi_json() -> String {
+    let mut document = json!(Frame::openapi().merge_from(routes::described().into_openapi()));
+    document["components"]["securitySchemes"]["token"] = json!({
+        "type": "http",
+        "scheme": "bearer",
+        "bearerFormat": "JWT",
+        "description": "`sub` is the user id. `scope` may list `seckill:admin`, `seckill:pay` and `seckill:delegate`."
+    });
+    let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
+    paths
+        .filter_map(Value::as_object_mut)
+        .flat_map(|path| path.values_mut())
+        .for_each(add_common_parts);
+    document["paths"]["/healthz"]["get"] = json!({
+        "operationId": "healthz",
+        "summary": "Check that the process is alive",
+        "responses": { "200": { "description": "It is", "content": { "text/plain": { "schema": { "type": "string" } } } } }
+    });
+    format!("{document:#}\n")
+}
+
+fn add_common_parts(operation: &mut Value) {
+    let (needs_token, has_body) =
+        (operation.get("security").is_some(), operation.get("requestBody").is_some());
+    let common = [
+        (true, "400", "`invalid_request`: a parameter, a header or the JSON cannot be read"),
+        (needs_token, "401", "`unauthenticated`"),
+        (needs_token, "403", "`forbidden`"),
+        (true, "413", "`invalid_request`: the body is larger than 64 KiB"),
+        (has_body, "415", "`invalid_request`: the body is not `application/json`"),
+        (has_body, "422", "`invalid_request`: a field is missing, unknown or out of range"),
+        (needs_token, "429", "`rate_limited`"),
+        (true, "500", "`internal`"),
+        (
+            true,
+            "503",
+            "`busy`: nothing was changed. `outcome_unknown`: repeat the request to find out",
+        ),
+    ];
+    let Some(responses) = operation["responses"].as_object_mut() else { return };
+    for (_, status, description) in common.into_iter().filter(|(applies, ..)| *applies) {
+        responses.entry(status).or_insert_with(|| json!({ "description": description }));
+    }
+    for (status, response) in responses.iter_mut().filter(|(status, _)| status.as_str() >= "400") {
+        response["content"] = json!({ problem::CONTENT_TYPE: { "schema": { "$ref": "#/components/schemas/Problem" } } });
+        if status == "429" || status == "503" {
+            response["headers"]["Retry-After"] =
+                json!({ "description": "Seconds", "schema": { "type": "integer" } });
+        }
+    }
+    if let Some(parameters) =
+        operation.get_mut("parameters").and_then(Value::as_array_mut).filter(|_| needs_token)
+    {
+        parameters.push(json!({
+            "name": "Seckill-User",
+            "in": "header",
+            "description": "With the scope `seckill:delegate`: the buyer to act as, in percent-encoded UTF-8",
+            "schema": { "type": "string" }
+        }));
+    }
+}

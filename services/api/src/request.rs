@@ -1,0 +1,69 @@
+//! What surrounds every request: its span, its duration, its language and the limit on its size.
+
+use std::{sync::Arc, time::Instant};
+
+use axum::{
+    extract::{MatchedPath, Request},
+    http::{HeaderMap, Method, header},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use hyper::body::Body;
+use seckill_domain::TraceContext;
+use seckill_telemetry::{RequestSpan, metrics};
+
+use crate::input;
+
+tokio::task_local! {
+    /// Lets an error be worded and logged where it arises, without every handler passing these on.
+    static CURRENT: Current;
+}
+
+struct Current {
+    chinese: bool,
+    trace: TraceContext,
+}
+
+/// The context of the request's span.
+pub(crate) fn trace() -> TraceContext {
+    CURRENT.try_with(|current| current.trace.clone()).unwrap_or_default()
+}
+
+pub(crate) fn wants_chinese() -> bool {
+    CURRENT.try_with(|current| current.chinese).unwrap_or(false)
+}
+
+pub(crate) async fn surround(request: Request, next: Next) -> Response {
+    let began = Instant::now();
+    let method = method_label(request.method());
+    let route =
+        request.extensions().get::<MatchedPath>().map(|route| Arc::<str>::from(route.as_str()));
+    let span =
+        RequestSpan::start(request.headers(), method, route.as_deref(), request.uri().path());
+    let current = Current { chinese: prefers_chinese(request.headers()), trace: span.context() };
+    let answer = async {
+        match request.body().size_hint().lower() > input::MAX_BODY_BYTES as u64 {
+            true => input::body_too_large().into_response(),
+            false => next.run(request).await,
+        }
+    };
+    let response = CURRENT.scope(current, answer).await;
+    span.finish(response.status());
+    metrics().request(method, route, response.status().as_u16(), began.elapsed());
+    response
+}
+
+fn method_label(method: &Method) -> &'static str {
+    const KNOWN: [&str; 9] =
+        ["POST", "GET", "PATCH", "PUT", "DELETE", "HEAD", "OPTIONS", "CONNECT", "TRACE"];
+    KNOWN.into_iter().find(|known| *known == method.as_str()).unwrap_or("_OTHER")
+}
+
+fn prefers_chinese(headers: &HeaderMap) -> bool {
+    let language = |tag: &'_ str| {
+        ["en", "zh"].into_iter().find(|known| {
+            tag.split(['-', '_']).next().is_some_and(|primary| primary.eq_ignore_ascii_case(known))
+        })
+    };
+    input::most_wanted(headers, header::ACCEPT_LANGUAGE, language) == Some("zh")
+}

@@ -1,0 +1,59 @@
+//! The routes. Each handler carries its own OpenAPI description, so the two cannot drift apart.
+
+mod blocks;
+mod docs;
+mod export;
+mod order_life;
+mod order_lists;
+mod orders;
+mod page;
+mod voucher_input;
+mod vouchers;
+
+use axum::{Router, middleware, routing::get};
+use seckill_domain::{Quota, VoucherId};
+use seckill_stock::Update;
+use tower_http::cors::CorsLayer;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use crate::{
+    App,
+    problem::{Code, Problem},
+    request,
+};
+
+pub(crate) fn described() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(vouchers::list, vouchers::create))
+        .routes(routes!(vouchers::read, vouchers::edit))
+        .routes(routes!(orders::buy, order_lists::of_voucher))
+        .routes(routes!(order_lists::of_caller))
+        .routes(routes!(orders::read))
+        .routes(routes!(order_life::pay))
+        .routes(routes!(order_life::cancel))
+        .routes(routes!(order_life::refund))
+        .routes(routes!(blocks::list))
+        .routes(routes!(blocks::block, blocks::unblock))
+}
+
+pub(crate) fn router(app: App, cors: Option<CorsLayer>) -> Router {
+    let wrong_method = async || Problem::from(Code::MethodNotAllowed);
+    let routes = Router::from(described())
+        .merge(docs::routes())
+        .fallback(async || Problem::from(Code::RouteNotFound))
+        .method_not_allowed_fallback(wrong_method)
+        .layer(middleware::from_fn(request::surround));
+    let routes = match cors {
+        Some(cors) => routes.layer(cors),
+        None => routes,
+    };
+    // Added last, so that no layer applies: it is a liveness answer and the benchmark's baseline.
+    routes.route("/healthz", get(async || "ok").fallback(wrong_method)).with_state(app)
+}
+
+/// Tells Redis of a committed quota. Best effort: the reconciler does the same a moment later.
+async fn sync(app: &App, voucher: &VoucherId, quota: &Quota) {
+    if let Err(error) = app.stock.sync(voucher, quota, &Update::default()).await {
+        tracing::debug!(%error, "left a sync to the reconciler");
+    }
+}

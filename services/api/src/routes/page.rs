@@ -1,0 +1,22 @@
+//! One page of a list. Pages follow a key and not an offset, so new rows shift nothing.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Page<T> {
+    items: Vec<T>,
+    /// Pass it as `cursor` to get the next page. Absent on the last one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    next_cursor: Option<String>,
+}
+
+impl<T> Page<T> {
+    /// `rows` is read with one more than `limit`, which tells whether another page follows.
+    pub(super) fn of(mut rows: Vec<T>, limit: usize, key: impl Fn(&T) -> String) -> Self {
+        let more = rows.len() > limit;
+        rows.truncate(limit);
+        Self { next_cursor: rows.last().filter(|_| more).map(key), items: rows }
+    }
+}

@@ -1,0 +1,82 @@
+//! Asks Redis about each batch of buyers, answers those that it can, and passes the rest to the writer.
+
+use std::{
+    collections::HashMap,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+};
+
+use futures_util::future::join_all;
+use seckill_domain::{Purchase, VoucherId};
+use seckill_stock::{MAX_BUYERS, Stock, Verdict};
+use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
+use tokio::sync::mpsc;
+
+use super::{Answer, Ticket};
+use crate::problem::Code;
+
+const TICKETS_AT_ONCE: usize = 2_048;
+
+pub(super) async fn run(
+    mut queue: mpsc::Receiver<Ticket>,
+    lanes: Vec<mpsc::Sender<Ticket>>,
+    stock: Stock,
+    monitor: Monitor,
+) {
+    metrics().redis_bypassed(0);
+    let mut tickets = Vec::new();
+    while queue.recv_many(&mut tickets, TICKETS_AT_ONCE).await > 0 {
+        let mut batches: HashMap<VoucherId, Vec<Vec<Ticket>>> = HashMap::new();
+        for ticket in tickets.drain(..) {
+            let batches = batches.entry(ticket.buyer.voucher.clone()).or_default();
+            match batches.last_mut().filter(|batch| batch.len() < MAX_BUYERS) {
+                Some(batch) => batch.push(ticket),
+                None => batches.push(vec![ticket]),
+            }
+        }
+        // The calls share one connection, so they cost one round trip between them.
+        join_all(
+            batches.into_values().flatten().map(|batch| sort(batch, &lanes, &stock, &monitor)),
+        )
+        .await;
+    }
+}
+
+/// Sorts buyers of one voucher.
+async fn sort(
+    batch: Vec<Ticket>,
+    lanes: &[mpsc::Sender<Ticket>],
+    stock: &Stock,
+    monitor: &Monitor,
+) {
+    let first = &batch[0].buyer;
+    let traces = batch.iter().map(|ticket| &ticket.buyer.trace);
+    let mut spans = BatchSpans::start(Operation::RedisScript("reserve.lua"), traces);
+    let verdicts =
+        stock.reserve(&first.voucher, batch.iter().map(|ticket| &ticket.buyer.user)).await;
+    monitor.record(Some(&first.trace), &verdicts);
+    spans.record(&verdicts);
+    drop(spans);
+    metrics().batch(Stage::Filter, batch.len());
+    let verdicts = verdicts.unwrap_or_else(|_| {
+        metrics().redis_bypassed(batch.len());
+        vec![Verdict::AskPostgres; batch.len()]
+    });
+
+    // A voucher keeps to one lane, so that this api's own transactions never wait for each other.
+    let lane = &lanes[BuildHasherDefault::<DefaultHasher>::new().hash_one(&first.voucher) as usize
+        % lanes.len()];
+    for (ticket, verdict) in batch.into_iter().zip(verdicts) {
+        match verdict {
+            Verdict::AlreadyOrdered(order) => {
+                ticket.answer(Answer::Decided(Purchase::AlreadyOrdered(order)))
+            }
+            Verdict::Refused(refusal) => ticket.answer(Answer::Decided(Purchase::Refused(refusal))),
+            Verdict::Contended => ticket.answer(Answer::Contended),
+            Verdict::Go | Verdict::AskPostgres => {
+                if let Err(full) = lane.try_send(ticket) {
+                    full.into_inner().answer(Answer::Failed(Code::Busy));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Accepts connections, bounds their number and their patience, and drains them at shutdown.
+//!
+//! `axum::serve` sets no timer, so with it a client could take for ever over its headers.
+
+use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
+use tokio::{
+    net::{TcpListener, TcpSocket, TcpStream},
+    sync::Semaphore,
+};
+use tokio_io_timeout::TimeoutWriter;
+use tokio_util::sync::CancellationToken;
+
+/// Also how long a kept-alive connection may stay idle.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_HEADER_BYTES: usize = 64 * 1024;
+/// A crowd connects all at once. The kernel lowers this to its own limit.
+const BACKLOG: u32 = 65_535;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+/// Longer than any purchase can take. Only an export is ever cut short.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(20);
+
+pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+pub(crate) async fn serve(
+    listener: TcpListener,
+    router: Router,
+    most: usize,
+    shutdown: CancellationToken,
+) {
+    let places = Arc::new(Semaphore::new(most));
+    let accepting = async {
+        let mut warned = false;
+        while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+            match listener.accept().await {
+                Ok((stream, _)) => {
+                    // A token of its own, or every poll of every connection would take one lock.
+                    let connection = converse(stream, router.clone(), shutdown.child_token());
+                    tokio::spawn(async move {
+                        connection.await;
+                        drop(place);
+                    });
+                }
+                Err(error) => {
+                    if !std::mem::replace(&mut warned, true) {
+                        tracing::warn!(%error, "cannot accept a connection; check `ulimit -n`");
+                    }
+                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                }
+            }
+        }
+    };
+    shutdown.run_until_cancelled(accepting).await;
+    drop(listener);
+    if tokio::time::timeout(DRAIN_TIMEOUT, places.acquire_many(most as u32)).await.is_err() {
+        tracing::warn!(
+            connections = most - places.available_permits(),
+            "closed connections that were still busy"
+        );
+    }
+}
+
+async fn converse(stream: TcpStream, router: Router, shutdown: CancellationToken) {
+    if stream.set_nodelay(true).is_err() {
+        return;
+    }
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(WRITE_TIMEOUT));
+    let stream = pin!(stream);
+    let mut connection = pin!(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(HEADER_TIMEOUT)
+            .max_buf_size(MAX_HEADER_BYTES)
+            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+    );
+    let mut ended = shutdown.run_until_cancelled(connection.as_mut()).await;
+    if ended.is_none() {
+        connection.as_mut().graceful_shutdown();
+        ended = Some(connection.await);
+    }
+    if let Some(Err(error)) = ended {
+        tracing::debug!(%error, "a connection ended early");
+    }
+}

@@ -1,0 +1,108 @@
+//! The api's settings.
+
+use std::{net::SocketAddr, time::Duration};
+
+use axum::http::{HeaderValue, Method, header};
+use secrecy::SecretString;
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
+
+use crate::TokenSettings;
+
+#[derive(Debug, Clone, clap::Args)]
+#[group(id = "api")]
+#[command(next_help_heading = "API")]
+pub struct Settings {
+    /// Address of the REST API
+    #[arg(long, env = "SECKILL_LISTEN", default_value = "127.0.0.1:8080", value_name = "IP:PORT")]
+    pub listen: SocketAddr,
+
+    /// Where to fetch the public keys of RS256 and ES256 tokens
+    #[arg(long, env = "SECKILL_JWKS_URL", hide_env_values = true, value_name = "URL")]
+    pub jwks_url: Option<SecretString>,
+
+    /// Requests a second that one buyer may keep up, on each api. 0 turns the limit off
+    #[arg(long, env = "SECKILL_RATE_LIMIT_PER_SECOND", default_value_t = 10, value_name = "N")]
+    pub rate_limit_per_second: u32,
+
+    /// Requests that one buyer may send at once
+    #[arg(long, env = "SECKILL_RATE_LIMIT_BURST", default_value = "50", value_name = "N")]
+    pub rate_limit_burst: std::num::NonZeroU32,
+
+    /// Web origins that may call the API, such as https://shop.example, with commas between; or *
+    #[arg(long, env = "SECKILL_CORS_ORIGINS", value_delimiter = ',', value_name = "ORIGINS")]
+    pub cors_origins: Vec<String>,
+
+    /// Buyers who may wait in each queue before more are answered `busy`
+    #[arg(long, env = "SECKILL_QUEUE_CAPACITY", default_value_t = 16_384, value_name = "N",
+          value_parser = clap::value_parser!(u32).range(1..))]
+    pub queue_capacity: u32,
+
+    /// Open connections. More wait in the kernel's backlog
+    #[arg(long, env = "SECKILL_MAX_CONNECTIONS", default_value_t = 20_000, value_name = "N",
+          value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_connections: u32,
+
+    /// Purchase transactions that run at once. Each voucher keeps to one lane
+    #[arg(long, env = "SECKILL_WRITER_LANES", default_value_t = 2, value_name = "N",
+          value_parser = clap::value_parser!(u8).range(1..))]
+    pub writer_lanes: u8,
+
+    #[command(flatten)]
+    pub tokens: TokenSettings,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidSettings {
+    #[error("set SECKILL_JWT_SECRET or SECKILL_JWKS_URL, so that the api can check tokens")]
+    NoKeys,
+    #[error("set SECKILL_JWT_SECRET to the secret that the api checks tokens with")]
+    NoSecret,
+    #[error("SECKILL_JWT_SECRET needs at least 32 bytes; make one with `openssl rand -hex 32`")]
+    ShortSecret,
+    #[error("SECKILL_JWKS_URL is not an http or https URL")]
+    JwksUrl,
+    #[error("cannot set up the client for SECKILL_JWKS_URL")]
+    JwksClient(#[source] reqwest::Error),
+    #[error("SECKILL_CORS_ORIGINS has {0:?}, which is not an origin such as https://shop.example")]
+    Origin(String),
+}
+
+impl Settings {
+    /// Refuses what [`crate::start`] would, without needing any server.
+    pub fn check(&self) -> Result<(), InvalidSettings> {
+        if self.tokens.secret()?.is_none() && self.jwks_url.is_none() {
+            return Err(InvalidSettings::NoKeys);
+        }
+        self.cors().map(drop)
+    }
+
+    pub(crate) fn cors(&self) -> Result<Option<CorsLayer>, InvalidSettings> {
+        let origins: Vec<&str> = self
+            .cors_origins
+            .iter()
+            .map(|text| text.trim())
+            .filter(|text| !text.is_empty())
+            .collect();
+        let allowed = match origins[..] {
+            [] => return Ok(None),
+            ["*"] => AllowOrigin::any(),
+            _ => AllowOrigin::list(origins.into_iter().map(origin).collect::<Result<Vec<_>, _>>()?),
+        };
+        let applied = header::HeaderName::from_static("preference-applied");
+        let layer = CorsLayer::new()
+            .allow_origin(allowed)
+            .allow_methods([Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE])
+            .allow_headers(AllowHeaders::mirror_request())
+            .expose_headers([header::LOCATION, header::RETRY_AFTER, header::ETAG, applied])
+            .max_age(Duration::from_secs(7_200));
+        Ok(Some(layer))
+    }
+}
+
+/// The origin as a browser writes it, whatever the case, default port or closing slash.
+fn origin(text: &str) -> Result<HeaderValue, InvalidSettings> {
+    let url =
+        reqwest::Url::parse(text).ok().filter(|url| url.path() == "/" && url.origin().is_tuple());
+    url.and_then(|url| url.origin().ascii_serialization().parse().ok())
+        .ok_or_else(|| InvalidSettings::Origin(text.into()))
+}

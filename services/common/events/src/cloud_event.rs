@@ -1,0 +1,128 @@
+//! The form of a message: CloudEvents 1.0 in binary mode, with the W3C trace headers.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rdkafka::message::{Header, Headers, Message, OwnedHeaders};
+use seckill_domain::{Event, EventKind, Order, OrderStatus, TraceContext};
+
+const SPEC_VERSION: &str = "1.0";
+const ORDER_TYPES: &str = "seckill.order.";
+const RESERVED: EventKind = EventKind::Order(OrderStatus::Reserved);
+
+/// What a message of the orders topic means to the consumer.
+#[derive(Debug, Clone)]
+pub enum Content {
+    Reservation {
+        order: Box<Order>,
+        trace: TraceContext,
+    },
+    /// A later step of an order, which is there for other teams.
+    OtherEvent,
+    Faulty(Fault),
+}
+
+/// Why a message is a dead letter.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fault {
+    pub reason: Reason,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    Malformed,
+    UnknownVersion,
+    /// No reservation matches it.
+    Unbacked,
+    /// The consumer's stock guard refused it.
+    OutOfStock,
+}
+
+impl Reason {
+    pub const ALL: [Self; 4] =
+        [Self::Malformed, Self::UnknownVersion, Self::Unbacked, Self::OutOfStock];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Malformed => "malformed",
+            Self::UnknownVersion => "unknown_version",
+            Self::Unbacked => "unbacked",
+            Self::OutOfStock => "out_of_stock",
+        }
+    }
+
+    pub fn because(self, detail: impl AsRef<str>) -> Fault {
+        // The detail may quote the message, which can be large.
+        Fault { reason: self, detail: detail.as_ref().chars().take(300).collect() }
+    }
+}
+
+pub(crate) fn encode(event: &Event, source: &str) -> OwnedHeaders {
+    let mut id = uuid::Uuid::encode_buffer();
+    let headers = [
+        ("ce_specversion", Some(SPEC_VERSION)),
+        ("ce_id", Some(&*event.id.hyphenated().encode_lower(&mut id))),
+        ("ce_source", Some(source)),
+        ("ce_type", Some(event.kind.as_str())),
+        ("ce_time", Some(&event.time.to_string())),
+        ("content-type", Some("application/json")),
+        ("traceparent", Some(&event.trace.parent)),
+        ("tracestate", event.trace.state.as_deref()),
+    ];
+    let present = headers.into_iter().filter(|(_, value)| value.is_some());
+    present.fold(OwnedHeaders::new(), |all, (key, value)| all.insert(Header { key, value }))
+}
+
+/// A message's headers, as far as they can be read.
+pub(crate) struct Envelope<'a>(pub(crate) Vec<Header<'a, &'a [u8]>>);
+
+impl<'a> Envelope<'a> {
+    pub(crate) fn of(message: &'a impl Message) -> Self {
+        let Some(headers) = message.headers() else { return Self(Vec::new()) };
+        // rdkafka panics on a name that is not UTF-8, and one such message would stop its partition
+        // for good.
+        let read = |index| catch_unwind(AssertUnwindSafe(|| headers.try_get(index))).ok()?;
+        Self((0..headers.count()).filter_map(read).collect())
+    }
+
+    pub(crate) fn text(&self, name: &str) -> Option<&'a str> {
+        std::str::from_utf8(self.0.iter().rfind(|header| header.key == name)?.value?).ok()
+    }
+}
+
+pub(crate) fn decode(envelope: &Envelope, value: Option<&[u8]>) -> Content {
+    reservation(envelope, value).unwrap_or_else(Content::Faulty)
+}
+
+fn reservation(envelope: &Envelope, value: Option<&[u8]>) -> Result<Content, Fault> {
+    let required = |name| {
+        envelope.text(name).ok_or_else(|| Reason::Malformed.because(format!("no {name} header")))
+    };
+    let (spec, kind) = (required("ce_specversion")?, required("ce_type")?);
+    if spec != SPEC_VERSION {
+        return Err(Reason::UnknownVersion.because(format!("ce_specversion is {spec:?}")));
+    }
+    match kind.strip_prefix(RESERVED.as_str()) {
+        Some("") => {}
+        Some(_) => return Err(Reason::UnknownVersion.because(format!("ce_type is {kind:?}"))),
+        // A later release may add steps to an order's life.
+        None if kind.starts_with(ORDER_TYPES) => return Ok(Content::OtherEvent),
+        None => return Err(Reason::Malformed.because(format!("ce_type is {kind:?}"))),
+    }
+    let order: Box<Order> = serde_json::from_slice(value.unwrap_or_default())
+        .map_err(|error| Reason::Malformed.because(format!("the value is no order: {error}")))?;
+    if order.version != 1 {
+        return Err(
+            Reason::UnknownVersion.because(format!("a reservation has version {}", order.version))
+        );
+    }
+    // These go on into Postgres, where a NUL would fail the whole batch.
+    let printable = |name| {
+        envelope.text(name).filter(|text| text.len() <= 512 && !text.contains(char::is_control))
+    };
+    let trace = TraceContext {
+        parent: printable("traceparent").unwrap_or_default().into(),
+        state: printable("tracestate").map(Into::into),
+    };
+    Ok(Content::Reservation { order, trace })
+}

@@ -1,0 +1,97 @@
+//! The dead-letter topic: each message as it was received, with its reason and origin in headers.
+
+use std::collections::BTreeMap;
+
+use rdkafka::{
+    Message as _,
+    message::{BorrowedMessage, Header, OwnedHeaders},
+};
+use seckill_domain::Topic;
+
+use crate::{
+    Batch, Content, Delivery, Error, Fault, Kafka, Producer, Reason,
+    cloud_event::{self, Envelope},
+    produce::Sending,
+};
+
+const REASON: &str = "seckill_reason";
+const DETAIL: &str = "seckill_detail";
+const ORIGIN_TOPIC: &str = "seckill_origin_topic";
+const ORIGIN_PARTITION: &str = "seckill_origin_partition";
+const ORIGIN_OFFSET: &str = "seckill_origin_offset";
+/// Set when the original was too large to be kept with the added headers.
+const ORIGINAL_DROPPED: &str = "seckill_original_dropped";
+
+/// A message that the consumer could not apply.
+#[derive(Debug, Clone)]
+pub struct DeadLetter {
+    /// Where it was in the orders topic, as `PARTITION:OFFSET`.
+    pub origin: String,
+    pub key: Option<String>,
+    pub fault: Fault,
+    /// What the message means to this build.
+    pub content: Content,
+}
+
+impl Producer {
+    /// Sends the messages at the given places of `batch` to the dead-letter topic.
+    pub async fn bury(&self, batch: &Batch<'_>, faults: &[(usize, Fault)]) -> Result<(), Error> {
+        let enqueue = |(index, fault): &(usize, Fault), whole| {
+            self.enqueue_letter(&batch.messages[*index], fault, whole)
+        };
+        let deliveries =
+            self.deliveries(faults.iter().map(|fault| enqueue(fault, true)).collect()).await;
+        for (fault, mut delivery) in faults.iter().zip(deliveries) {
+            // First alone, since it may have been refused for a neighbour, then as a pointer to the
+            // original. A letter that could never be sent would stop its partition.
+            for whole in [true, false] {
+                if matches!(delivery, Delivery::Refused(_)) {
+                    delivery = self.deliveries(vec![enqueue(fault, whole)]).await.remove(0);
+                }
+            }
+            match delivery {
+                Delivery::Acknowledged { .. } => {}
+                Delivery::Failed(error) => return Err(error),
+                Delivery::Refused(why) => return Err(Error::LetterRefused(why)),
+            }
+        }
+        Ok(())
+    }
+
+    fn enqueue_letter(&self, message: &BorrowedMessage, fault: &Fault, whole: bool) -> Sending {
+        let original = Envelope::of(message).0.into_iter().filter(|_| whole);
+        let (partition, offset) = (message.partition().to_string(), message.offset().to_string());
+        let added = [
+            (REASON, fault.reason.as_str()),
+            (DETAIL, &fault.detail),
+            (ORIGIN_TOPIC, message.topic()),
+            (ORIGIN_PARTITION, &partition),
+            (ORIGIN_OFFSET, &offset),
+        ];
+        let added = added.into_iter().chain((!whole).then_some((ORIGINAL_DROPPED, "true")));
+        let headers = original
+            .chain(added.map(|(key, value)| Header { key, value: Some(value.as_bytes()) }))
+            .fold(OwnedHeaders::new(), OwnedHeaders::insert);
+        let (key, value) = if whole { (message.key(), message.payload()) } else { (None, None) };
+        self.enqueue(&self.kafka.topic(Topic::DeadLetters), key, value, headers)
+    }
+}
+
+impl Kafka {
+    /// Every dead letter that Kafka still keeps. One that was sent twice counts once.
+    pub async fn dead_letters(&self) -> Result<Vec<DeadLetter>, Error> {
+        let letters = self.read_all(Topic::DeadLetters, |message| {
+            let text = |name| message.envelope.text(name).unwrap_or("?");
+            let reason = Reason::ALL.into_iter().find(|reason| reason.as_str() == text(REASON));
+            let letter = DeadLetter {
+                origin: format!("{}:{}", text(ORIGIN_PARTITION), text(ORIGIN_OFFSET)),
+                key: message.key().map(|key| String::from_utf8_lossy(key).into_owned()),
+                fault: reason.unwrap_or(Reason::Malformed).because(text(DETAIL)),
+                content: cloud_event::decode(&message.envelope, message.inner.payload()),
+            };
+            // A topic that was replaced uses its offsets again, so the key is part of the identity.
+            Some(((letter.origin.clone(), letter.key.clone()), letter))
+        });
+        Ok(letters.await?.into_iter().collect::<BTreeMap<_, _>>().into_values().collect())
+    }
+}

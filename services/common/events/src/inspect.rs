@@ -1,0 +1,178 @@
+//! Looks at the topics and at the consumer group's progress, without joining the group.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use rdkafka::{
+    Offset, TopicPartitionList,
+    consumer::{BaseConsumer, Consumer},
+    error::{KafkaError, KafkaResult},
+    types::RDKafkaErrorCode,
+};
+use seckill_domain::Topic;
+
+use crate::{
+    Error, Kafka,
+    client::{Context, blocking},
+};
+
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(3);
+
+pub(crate) type Client = BaseConsumer<Context>;
+
+#[derive(Clone)]
+pub struct Inspector {
+    kafka: Kafka,
+    client: Arc<Closing>,
+}
+
+/// Closing a client blocks, so it gets a thread of its own.
+struct Closing(Option<Client>);
+
+impl Drop for Closing {
+    fn drop(&mut self) {
+        let client = self.0.take();
+        std::thread::spawn(move || drop(client));
+    }
+}
+
+/// How far the consumer group has got in the orders topic, by partition.
+#[derive(Debug, Clone)]
+pub struct Progress {
+    partitions: BTreeMap<i32, Position>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Position {
+    /// The first offset that the group has yet to apply.
+    next: i64,
+    end: i64,
+}
+
+impl Progress {
+    /// Messages that the group has yet to apply.
+    pub fn lag(&self) -> i64 {
+        self.partitions.values().map(|at| at.end - at.next).sum()
+    }
+
+    /// Whether the group is done with every message that the topic had at `earlier`. If the topic
+    /// has been replaced since, being done with all that it has now is enough.
+    pub fn has_passed(&self, earlier: &Self) -> bool {
+        self.partitions.iter().all(|(partition, at)| {
+            at.next >= earlier.partitions.get(partition).map_or(0, |then| then.end).min(at.end)
+        })
+    }
+}
+
+impl Kafka {
+    pub fn inspector(&self) -> Result<Inspector, Error> {
+        let (client, _) =
+            self.client(&[("group.id", self.group()), ("enable.auto.commit", "false")])?;
+        Ok(Inspector { kafka: self.clone(), client: Arc::new(Closing(Some(client))) })
+    }
+}
+
+impl Inspector {
+    /// The topics that do not exist. It fails if Kafka cannot be reached.
+    pub async fn missing_topics(&self) -> Result<Vec<Topic>, Error> {
+        let names = Topic::ALL.map(|topic| (topic, self.kafka.topic(topic)));
+        self.ask("describe the topics", move |client| {
+            let mut missing = Vec::new();
+            for (topic, name) in names {
+                if partitions(client, &name)?.is_none() {
+                    missing.push(topic);
+                }
+            }
+            Ok(missing)
+        })
+        .await
+    }
+
+    /// Succeeds if Kafka answers and has every topic.
+    pub async fn check(&self) -> Result<(), Error> {
+        match self.missing_topics().await?.first() {
+            Some(topic) => Err(Error::MissingTopic(self.kafka.topic(*topic))),
+            None => Ok(()),
+        }
+    }
+
+    pub async fn progress(&self) -> Result<Progress, Error> {
+        let topic = self.kafka.topic(Topic::Orders);
+        let missing = Error::MissingTopic(topic.clone());
+        let progress = self.ask("report the consumer group's progress", move |client| {
+            let Some(ids) = partitions(client, &topic)? else { return Ok(None) };
+            // Read first, so that it cannot exceed the end unless the topic was replaced.
+            let committed =
+                offsets(&client.committed_offsets(list(&topic, &ids, Offset::Invalid)?, TIMEOUT)?)?;
+            let positions = bounds(client, &topic, &ids)?.into_iter().map(|(id, (start, end))| {
+                let next = committed.get(&id).copied().filter(|next| (start..=end).contains(next));
+                (id, Position { next: next.unwrap_or(start), end })
+            });
+            Ok(Some(Progress { partitions: positions.collect() }))
+        });
+        progress.await?.ok_or(missing)
+    }
+
+    async fn ask<T: Send + 'static>(
+        &self,
+        operation: &'static str,
+        question: impl FnOnce(&Client) -> KafkaResult<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        let closing = Arc::clone(&self.client);
+        blocking(move || {
+            let client = closing.0.as_ref().expect("the client is taken only on drop");
+            let answer = question(client);
+            drain_complaints(client);
+            if answer.is_ok() {
+                client.context().forget_complaint();
+            }
+            answer.map_err(|error| client.context().failed(operation, error))
+        })
+        .await
+    }
+}
+
+/// Complaints queue up until the client is polled. A poll ends at each one, with or without a result.
+pub(crate) fn drain_complaints(client: &Client) {
+    while client.poll(Duration::from_millis(1)).is_some() {}
+}
+
+/// `None` if the topic does not exist.
+pub(crate) fn partitions(client: &Client, topic: &str) -> KafkaResult<Option<Vec<i32>>> {
+    let metadata = client.fetch_metadata(Some(topic), TIMEOUT)?;
+    let Some(topic) = metadata.topics().first() else { return Ok(None) };
+    match topic.error().map(RDKafkaErrorCode::from) {
+        None => Ok(Some(topic.partitions().iter().map(|partition| partition.id()).collect())),
+        Some(RDKafkaErrorCode::UnknownTopicOrPartition) => Ok(None),
+        Some(code) => Err(KafkaError::MetadataFetch(code)),
+    }
+}
+
+/// The first offset and the end of each partition.
+pub(crate) fn bounds(
+    client: &Client,
+    topic: &str,
+    ids: &[i32],
+) -> KafkaResult<BTreeMap<i32, (i64, i64)>> {
+    let resolve = |offset| offsets(&client.offsets_for_times(list(topic, ids, offset)?, TIMEOUT)?);
+    let (starts, ends) = (resolve(Offset::Beginning)?, resolve(Offset::End)?);
+    let unknown = KafkaError::MetadataFetch(RDKafkaErrorCode::OffsetNotAvailable);
+    let both = |id: &i32| Some((*id, (*starts.get(id)?, *ends.get(id)?)));
+    ids.iter().map(both).collect::<Option<_>>().ok_or(unknown)
+}
+
+pub(crate) fn list(topic: &str, ids: &[i32], offset: Offset) -> KafkaResult<TopicPartitionList> {
+    let mut list = TopicPartitionList::new();
+    ids.iter().try_for_each(|id| list.add_partition_offset(topic, *id, offset))?;
+    Ok(list)
+}
+
+fn offsets(list: &TopicPartitionList) -> KafkaResult<BTreeMap<i32, i64>> {
+    let mut offsets = BTreeMap::new();
+    for element in list.elements() {
+        element.error()?;
+        if let Offset::Offset(offset) = element.offset() {
+            offsets.insert(element.partition(), offset);
+        }
+    }
+    Ok(offsets)
+}

@@ -1,0 +1,176 @@
+//! Whether each role can do its job, and whether any of its loops has stalled.
+//!
+//! Each task reports the outcome of its steps to a [`Monitor`]. That is also the one place where a
+//! failure is logged, so an outage makes a line every few seconds and not one for each request.
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use seckill_domain::TraceContext;
+use tokio_util::sync::CancellationToken;
+
+use crate::{chain, metrics, trace_id};
+
+/// Longer than any chain of deadlines in one step.
+const STALL: Duration = Duration::from_secs(90);
+const LOG_EVERY: Duration = Duration::from_secs(10);
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
+
+/// Whether a role is ready without a task.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// The role is not ready until the task has succeeded, nor while it fails.
+    Required,
+    /// A failure is reported, and the role goes on.
+    Optional,
+}
+
+/// The monitors of one process.
+#[derive(Clone)]
+pub struct Health {
+    monitors: Arc<Mutex<Vec<Monitor>>>,
+    stall: Duration,
+}
+
+#[derive(Clone)]
+pub struct Monitor {
+    role: &'static str,
+    task: &'static str,
+    need: Need,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    failure: Option<String>,
+    step_began: Option<Instant>,
+    logged_at: Option<Instant>,
+    owes_recovery_line: bool,
+}
+
+impl Default for Health {
+    fn default() -> Self {
+        Self::stalling_after(STALL)
+    }
+}
+
+impl Health {
+    pub(crate) fn stalling_after(stall: Duration) -> Self {
+        Self { monitors: Arc::default(), stall }
+    }
+
+    pub fn monitor(&self, role: &'static str, task: &'static str, need: Need) -> Monitor {
+        let failure = (need == Need::Required).then(|| "starting".to_owned());
+        let monitor = Monitor {
+            role,
+            task,
+            need,
+            state: Arc::new(Mutex::new(State { failure, ..State::default() })),
+        };
+        let (watched, stall) = (monitor.clone(), self.stall);
+        metrics().watch_task(role, task, move || {
+            watched.stalled(stall).or_else(|| watched.failure()).is_none()
+        });
+        lock(&self.monitors).push(monitor.clone());
+        monitor
+    }
+
+    /// The failing tasks of the given need, each with its cause.
+    pub fn failures(&self, need: Need) -> Vec<String> {
+        let monitors = lock(&self.monitors);
+        monitors
+            .iter()
+            .filter(|monitor| monitor.need == need)
+            .filter_map(Monitor::failure)
+            .collect()
+    }
+
+    pub(crate) fn stalls(&self) -> Vec<String> {
+        lock(&self.monitors).iter().filter_map(|monitor| monitor.stalled(self.stall)).collect()
+    }
+}
+
+impl Monitor {
+    /// Runs one step, watching that it ends, and records its outcome.
+    pub async fn step<T, E: std::error::Error>(
+        &self,
+        step: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
+        self.step_for(None, step).await
+    }
+
+    /// The same for a step that serves `trace`, whose id a failure is logged with.
+    pub async fn step_for<T, E: std::error::Error>(
+        &self,
+        trace: Option<&TraceContext>,
+        step: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
+        lock(&self.state).step_began = Some(Instant::now());
+        let result = step.await;
+        lock(&self.state).step_began = None;
+        self.record(trace, &result);
+        result
+    }
+
+    /// Runs one step of a loop, then rests as long as the step asks, or briefly if it failed.
+    /// Returns whether the loop should go on.
+    pub async fn turn<E: std::error::Error>(
+        &self,
+        shutdown: &CancellationToken,
+        step: impl Future<Output = Result<Duration, E>>,
+    ) -> bool {
+        let pause = self.step(step).await.unwrap_or(RETRY_PAUSE);
+        if !pause.is_zero() {
+            shutdown.run_until_cancelled(tokio::time::sleep(pause)).await;
+        }
+        !shutdown.is_cancelled()
+    }
+
+    /// Records an outcome without watching the step, for work that many run at once.
+    pub fn record<T>(
+        &self,
+        trace: Option<&TraceContext>,
+        result: &Result<T, impl std::error::Error>,
+    ) {
+        let Self { role, task, .. } = *self;
+        let mut state = lock(&self.state);
+        state.failure = result.as_ref().err().map(|error| chain(error));
+        match &state.failure {
+            None if state.owes_recovery_line => {
+                tracing::info!(role, task, "working again");
+                state.owes_recovery_line = false;
+            }
+            Some(error) if state.logged_at.is_none_or(|at| at.elapsed() >= LOG_EVERY) => {
+                tracing::warn!(
+                    role,
+                    task,
+                    error,
+                    trace_id = trace.map(trace_id),
+                    "failed; waiting and trying again"
+                );
+                (state.logged_at, state.owes_recovery_line) = (Some(Instant::now()), true);
+            }
+            _ => {}
+        }
+    }
+
+    fn failure(&self) -> Option<String> {
+        lock(&self.state)
+            .failure
+            .as_ref()
+            .map(|cause| format!("{} {}: {cause}", self.role, self.task))
+    }
+
+    fn stalled(&self, limit: Duration) -> Option<String> {
+        let running = lock(&self.state).step_began?.elapsed();
+        (running > limit).then(|| {
+            format!("{} {}: one step has run for {} s", self.role, self.task, running.as_secs())
+        })
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,279 @@
+//! Every metric of seckill. Each label has a bounded set of values.
+
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use opentelemetry::{
+    KeyValue, global,
+    metrics::{Counter, Histogram, Meter},
+};
+use seckill_domain::{OrderStatus, VoucherId};
+
+use crate::{gauge::Gauge, labels::VoucherLabels};
+
+const SECONDS: [f64; 17] = [
+    0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1., 2.5, 5., 10., 30., 60., 300.,
+    1800.,
+];
+const ITEMS: [f64; 13] = [1., 2., 4., 8., 16., 32., 64., 128., 256., 512., 1024., 2048., 4096.];
+
+/// The process's metrics. They record nothing unless [`crate::Telemetry`] was started first.
+pub fn metrics() -> &'static Metrics {
+    static METRICS: LazyLock<Metrics> = LazyLock::new(|| Metrics::new(global::meter("seckill")));
+    &METRICS
+}
+
+/// The places where work is batched.
+#[derive(Debug, Clone, Copy)]
+pub enum Stage {
+    Filter,
+    Writer,
+    Relay,
+    Consumer,
+}
+
+impl Stage {
+    fn label(self) -> KeyValue {
+        let name = match self {
+            Self::Filter => "filter",
+            Self::Writer => "writer",
+            Self::Relay => "relay",
+            Self::Consumer => "consumer",
+        };
+        KeyValue::new("stage", name)
+    }
+}
+
+/// One voucher's stock, as Postgres has it.
+pub struct VoucherUnits {
+    pub voucher: VoucherId,
+    pub total: i64,
+    pub available: i64,
+    pub unconfirmed: i64,
+}
+
+pub struct Metrics {
+    meter: Meter,
+    vouchers: VoucherLabels,
+    requests: Histogram<f64>,
+    purchases: Counter<u64>,
+    order_changes: Counter<u64>,
+    batch_size: Histogram<u64>,
+    redis_bypassed: Counter<u64>,
+    sent: Counter<u64>,
+    consumed: Counter<u64>,
+    processing: Histogram<f64>,
+    confirm_delay: Histogram<f64>,
+    dead_letters: Counter<u64>,
+    resent: Counter<u64>,
+    units: Gauge,
+    backlog: Gauge,
+    oldest_age: Gauge,
+    parked: Gauge,
+    lag: Gauge,
+    out_of_step: Gauge,
+    broken: Gauge,
+}
+
+impl Metrics {
+    fn new(meter: Meter) -> Self {
+        let counter = |name: &'static str, about: &'static str| {
+            meter.u64_counter(name).with_description(about).build()
+        };
+        let seconds = |name: &'static str, about: &'static str| {
+            let histogram = meter.f64_histogram(name).with_unit("s").with_description(about);
+            histogram.with_boundaries(SECONDS.into()).build()
+        };
+        let gauge = |name, about| Gauge::new(&meter, name, "", about);
+        Self {
+            vouchers: VoucherLabels::default(),
+            requests: seconds("http.server.request.duration", "Time to answer a request"),
+            purchases: counter("seckill.purchases", "Answers to attempts to buy, by outcome"),
+            order_changes: counter("seckill.order.changes", "Orders that took a status"),
+            batch_size: meter
+                .u64_histogram("seckill.batch.size")
+                .with_description("Buyers or messages in one batch")
+                .with_boundaries(ITEMS.into())
+                .build(),
+            redis_bypassed: counter(
+                "seckill.redis.bypassed",
+                "Buyers sent to Postgres because Redis failed",
+            ),
+            sent: counter("messaging.client.sent.messages", "Events that the relay tried to send"),
+            consumed: counter(
+                "messaging.client.consumed.messages",
+                "Messages that the consumer received",
+            ),
+            processing: seconds("messaging.process.duration", "Time to apply a batch of messages"),
+            confirm_delay: seconds(
+                "seckill.confirm.delay",
+                "Time from accepting an order to confirming it",
+            ),
+            dead_letters: counter("seckill.dead_letters", "Messages sent to the dead-letter topic"),
+            resent: counter(
+                "seckill.reservations.resent",
+                "Lost reservations put back into the outbox",
+            ),
+            units: gauge(
+                "seckill.voucher.units",
+                "Units of a voucher: total, available, sold or unconfirmed",
+            ),
+            backlog: gauge("seckill.outbox.backlog", "Events that wait for the relay"),
+            oldest_age: Gauge::new(
+                &meter,
+                "seckill.outbox.oldest_age",
+                "s",
+                "Age of the oldest waiting event",
+            ),
+            parked: gauge("seckill.outbox.parked", "Events that Kafka refused for good"),
+            lag: gauge("seckill.consumer.lag", "Messages that the consumer group has yet to apply"),
+            out_of_step: gauge(
+                "seckill.redis.out_of_step",
+                "Vouchers of which Redis knows more than Postgres",
+            ),
+            broken: gauge(
+                "seckill.broken_promises",
+                "Vouchers whose stored counters contradict each other",
+            ),
+            meter,
+        }
+    }
+
+    pub fn request(
+        &self,
+        method: &'static str,
+        route: Option<Arc<str>>,
+        status: u16,
+        took: Duration,
+    ) {
+        let labels = [
+            KeyValue::new("http.request.method", method),
+            KeyValue::new("http.response.status_code", i64::from(status)),
+            route.map_or_else(
+                || KeyValue::new("http.route", ""),
+                |route| KeyValue::new("http.route", route),
+            ),
+            KeyValue::new("url.scheme", "http"),
+        ];
+        self.requests.record(took.as_secs_f64(), &labels);
+    }
+
+    /// `voucher` is `None` unless it is known to exist, so that made-up ids use up no labels.
+    pub fn purchase(&self, voucher: Option<&VoucherId>, outcome: &'static str) {
+        self.purchases.add(1, &[KeyValue::new("outcome", outcome), self.vouchers.of(voucher)]);
+    }
+
+    pub fn order_changed(&self, voucher: &VoucherId, status: OrderStatus) {
+        self.order_changes
+            .add(1, &[KeyValue::new("status", status.as_str()), self.vouchers.of(Some(voucher))]);
+    }
+
+    pub fn confirmed(&self, voucher: &VoucherId, delay_seconds: f64) {
+        self.order_changed(voucher, OrderStatus::Confirmed);
+        self.confirm_delay.record(delay_seconds, &[]);
+    }
+
+    pub fn batch(&self, stage: Stage, size: usize) {
+        self.batch_size.record(size as u64, &[stage.label()]);
+    }
+
+    /// Reports the depth of a stage's queue at each collection.
+    pub fn watch_queue(&self, stage: Stage, depth: impl Fn() -> usize + Send + Sync + 'static) {
+        let gauge = self.meter.u64_observable_gauge("seckill.queue.depth");
+        gauge
+            .with_description("Buyers who wait for a stage")
+            .with_callback(move |observer| observer.observe(depth() as u64, &[stage.label()]))
+            .build();
+    }
+
+    /// Reports whether each of a role's tasks last succeeded, at each collection.
+    pub(crate) fn watch_task(
+        &self,
+        role: &'static str,
+        task: &'static str,
+        up: impl Fn() -> bool + Send + Sync + 'static,
+    ) {
+        let labels = [KeyValue::new("role", role), KeyValue::new("task", task)];
+        let gauge = self.meter.u64_observable_gauge("seckill.task.up");
+        gauge
+            .with_description("1 unless the task's last step failed or has stalled")
+            .with_callback(move |observer| observer.observe(up().into(), &labels))
+            .build();
+    }
+
+    /// Count 0 of a fault at the start: an alert on a counter's increase misses its first value.
+    pub fn redis_bypassed(&self, buyers: usize) {
+        self.redis_bypassed.add(buyers as u64, &[]);
+    }
+
+    pub fn dead_letters(&self, reason: &'static str, count: usize) {
+        self.dead_letters.add(count as u64, &[KeyValue::new("reason", reason)]);
+    }
+
+    pub fn resent(&self, reservations: usize) {
+        self.resent.add(reservations as u64, &[]);
+    }
+
+    pub fn sent(&self, topic: &str, count: usize, error: Option<&'static str>) {
+        let mut labels = messaging("send", topic);
+        labels.extend(error.map(|error| KeyValue::new("error.type", error)));
+        self.sent.add(count as u64, &labels);
+    }
+
+    pub fn processed(&self, topic: &str, group: &str, count: usize, took: Duration) {
+        let mut labels = messaging("process", topic);
+        labels.push(KeyValue::new("messaging.consumer.group.name", group.to_owned()));
+        self.consumed.add(count as u64, &labels);
+        self.processing.record(took.as_secs_f64(), &labels);
+    }
+
+    pub fn stock(&self, vouchers: impl Iterator<Item = VoucherUnits>) {
+        let series =
+            vouchers.flat_map(|VoucherUnits { voucher, total, available, unconfirmed }| {
+                let states = [
+                    ("total", total),
+                    ("available", available),
+                    ("sold", total - available),
+                    ("unconfirmed", unconfirmed),
+                ];
+                states.map(|(state, units)| {
+                    (
+                        units as f64,
+                        vec![
+                            KeyValue::new("voucher", voucher.to_string()),
+                            KeyValue::new("state", state),
+                        ],
+                    )
+                })
+            });
+        self.units.set_series(series.collect());
+    }
+
+    pub fn outbox(&self, waiting: i64, oldest_seconds: f64, parked: i64) {
+        self.backlog.set(waiting as f64);
+        self.oldest_age.set(oldest_seconds);
+        self.parked.set(parked as f64);
+    }
+
+    pub fn consumer_lag(&self, messages: i64) {
+        self.lag.set(messages as f64);
+    }
+
+    pub fn redis_out_of_step(&self, vouchers: usize) {
+        self.out_of_step.set(vouchers as f64);
+    }
+
+    pub fn broken_promises(&self, vouchers: usize) {
+        self.broken.set(vouchers as f64);
+    }
+}
+
+fn messaging(operation: &'static str, topic: &str) -> Vec<KeyValue> {
+    vec![
+        KeyValue::new("messaging.system", "kafka"),
+        KeyValue::new("messaging.operation.name", operation),
+        KeyValue::new("messaging.destination.name", topic.to_owned()),
+    ]
+}

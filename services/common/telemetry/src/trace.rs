@@ -1,0 +1,90 @@
+//! The tracer, and the passage between its contexts and the W3C headers that rows and messages carry.
+
+use std::sync::{LazyLock, OnceLock};
+
+use opentelemetry::{
+    Context, KeyValue,
+    propagation::{Extractor, TextMapPropagator},
+    trace::{Link, Span as _, SpanContext, SpanKind, TraceId, TraceState, Tracer, TracerProvider},
+};
+use opentelemetry_sdk::{
+    propagation::TraceContextPropagator,
+    trace::{SamplingDecision, SamplingResult, SdkTracer, SdkTracerProvider, ShouldSample, Span},
+};
+use seckill_domain::TraceContext;
+
+static TRACER: OnceLock<SdkTracer> = OnceLock::new();
+static PROPAGATOR: LazyLock<TraceContextPropagator> = LazyLock::new(TraceContextPropagator::new);
+
+pub(crate) fn install(provider: &SdkTracerProvider) {
+    TRACER.get_or_init(|| provider.tracer("seckill"));
+}
+
+/// Without [`crate::Telemetry`] it exports nothing, but still makes the ids that events must carry.
+pub(crate) fn tracer() -> &'static SdkTracer {
+    TRACER.get_or_init(|| SdkTracerProvider::builder().build().tracer("seckill"))
+}
+
+/// Samples a batch's span whenever it is linked to a sampled member, so that no link leads nowhere.
+#[derive(Debug, Clone)]
+pub(crate) struct KeepBatches(pub(crate) Box<dyn ShouldSample>);
+
+impl ShouldSample for KeepBatches {
+    fn should_sample(
+        &self,
+        parent: Option<&Context>,
+        trace_id: TraceId,
+        name: &str,
+        kind: &SpanKind,
+        attributes: &[KeyValue],
+        links: &[Link],
+    ) -> SamplingResult {
+        let result = self.0.should_sample(parent, trace_id, name, kind, attributes, links);
+        match links.iter().any(|link| link.span_context.is_sampled()) {
+            true => SamplingResult { decision: SamplingDecision::RecordAndSample, ..result },
+            false => result,
+        }
+    }
+}
+
+pub(crate) fn extract(parent: &str, state: Option<&str>) -> Context {
+    struct Pair<'a>(&'a str, Option<&'a str>);
+
+    impl Extractor for Pair<'_> {
+        fn get(&self, key: &str) -> Option<&str> {
+            if key == "traceparent" { Some(self.0) } else { self.1 }
+        }
+
+        fn keys(&self) -> Vec<&str> {
+            vec!["traceparent", "tracestate"]
+        }
+    }
+
+    PROPAGATOR.extract_with_context(&Context::new(), &Pair(parent, state))
+}
+
+pub(crate) fn inject(span: &SpanContext) -> TraceContext {
+    let flags = u8::from(span.is_sampled());
+    let parent = format!("00-{}-{}-0{flags}", span.trace_id(), span.span_id());
+    // The W3C limit for what must be passed on. More would be stored with every event.
+    let state = (*span.trace_state() != TraceState::NONE).then(|| span.trace_state().header());
+    TraceContext { parent, state: state.filter(|state| !state.is_empty() && state.len() <= 512) }
+}
+
+/// The trace id alone, for a log line.
+pub fn trace_id(trace: &TraceContext) -> &str {
+    trace.parent.get(3..35).unwrap_or_default()
+}
+
+/// The root span of work that no request caused. It ends when dropped.
+pub struct Job(Span);
+
+impl Job {
+    pub fn start(name: &'static str) -> Self {
+        Self(tracer().start_with_context(name, &Context::new()))
+    }
+
+    pub fn context(&self) -> TraceContext {
+        inject(self.0.span_context())
+    }
+}

@@ -1,0 +1,146 @@
+//! Applies one batch: its reservations in one transaction, and the rest of its faults as dead letters.
+
+use std::time::{Duration, Instant};
+
+use seckill_domain::{Order, Topic, TraceContext};
+use seckill_events::{Batch, Content, Fault, Kafka, Producer, Reason};
+use seckill_ledger::{Claim, Confirmation, Ledger};
+use seckill_telemetry::{
+    BatchSpans, Health, Job, Monitor, Need, Operation, Stage, metrics, trace_id,
+};
+use tokio_util::sync::CancellationToken;
+
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
+
+pub(crate) struct Applier {
+    ledger: Ledger,
+    kafka: Kafka,
+    /// Made for the first dead letter.
+    producer: Option<Producer>,
+    confirming: Monitor,
+    burying: Monitor,
+}
+
+impl Applier {
+    pub(crate) fn new(ledger: Ledger, kafka: Kafka, health: &Health) -> Self {
+        let confirming = health.monitor("consumer", "confirm", Need::Optional);
+        let burying = health.monitor("consumer", "dead_letters", Need::Optional);
+        Self { ledger, kafka, producer: None, confirming, burying }
+    }
+
+    /// Tries until the batch is applied, or gives `None` if `shutdown` comes during an outage.
+    pub(crate) async fn apply(
+        &mut self,
+        batch: &Batch<'_>,
+        shutdown: &CancellationToken,
+    ) -> Option<()> {
+        let began = Instant::now();
+        let (mut places, mut claims, mut faults, mut received) =
+            (Vec::new(), Vec::new(), Vec::new(), 0);
+        for (place, content) in batch.contents().enumerate() {
+            received += 1;
+            match content {
+                Content::Reservation { order, trace } => {
+                    places.push(place);
+                    claims.push(claim(*order, trace));
+                }
+                Content::OtherEvent => {}
+                Content::Faulty(fault) => faults.push((place, fault)),
+            }
+        }
+
+        let (topic, group) = (self.kafka.topic(Topic::Orders), self.kafka.group().to_owned());
+        let traces = claims.iter_mut().map(|claim| &mut claim.trace);
+        let mut spans =
+            BatchSpans::enter(Operation::Process { topic: &topic, group: &group }, traces);
+        for (index, outcome) in self.confirm(&claims, shutdown).await?.into_iter().enumerate() {
+            let (claim, (partition, offset)) = (&claims[index], batch.position(places[index]));
+            spans.note_position(index, partition, offset);
+            spans.note(index, "messaging.message.id", || claim.order.to_string());
+            if let Confirmation::Confirmed { waited } = outcome {
+                metrics().confirmed(&claim.voucher, waited.as_secs_f64());
+            } else if let Some(fault) = fault(&outcome) {
+                spans.fail_member(index, || fault.detail.clone());
+                faults.push((places[index], fault));
+            }
+        }
+
+        if let Some((place, Fault { reason, detail })) = faults.first() {
+            while self.bury(batch, &faults).await.is_err() {
+                shutdown.run_until_cancelled(tokio::time::sleep(RETRY_PAUSE)).await?;
+            }
+            faults.iter().for_each(|(_, fault)| metrics().dead_letters(fault.reason.as_str(), 1));
+            let trace_id =
+                places.binary_search(place).ok().map(|index| trace_id(&claims[index].trace));
+            let (count, reason) = (faults.len(), reason.as_str());
+            tracing::error!(
+                count,
+                reason,
+                detail,
+                trace_id,
+                "made dead letters; see `seckill dlq list`"
+            );
+        }
+        metrics().processed(&topic, &group, received, began.elapsed());
+        Some(())
+    }
+
+    async fn confirm(
+        &self,
+        claims: &[Claim],
+        shutdown: &CancellationToken,
+    ) -> Option<Vec<Confirmation>> {
+        let Some(first) = claims.first() else { return Some(Vec::new()) };
+        metrics().batch(Stage::Consumer, claims.len());
+        loop {
+            let mut attempt = claims.to_vec();
+            let traces = attempt.iter_mut().map(|claim| &mut claim.trace);
+            let mut spans =
+                BatchSpans::enter(Operation::PostgresTransaction("INSERT orders outbox"), traces);
+            let result =
+                self.confirming.step_for(Some(&first.trace), self.ledger.confirm(&attempt)).await;
+            spans.record(&result);
+            drop(spans);
+            match result {
+                Ok(outcomes) => return Some(outcomes),
+                Err(_) => shutdown.run_until_cancelled(tokio::time::sleep(RETRY_PAUSE)).await?,
+            }
+        }
+    }
+
+    async fn bury(
+        &mut self,
+        batch: &Batch<'_>,
+        faults: &[(usize, Fault)],
+    ) -> Result<(), seckill_events::Error> {
+        let attempt = async {
+            let producer = self.producer.take().map_or_else(|| self.kafka.producer(), Ok)?;
+            let result = producer.bury(batch, faults).await;
+            match result {
+                Ok(()) => self.producer = Some(producer),
+                Err(_) => producer.close().await,
+            }
+            result
+        };
+        self.burying.step(attempt).await
+    }
+}
+
+pub(crate) fn claim(order: Order, trace: TraceContext) -> Claim {
+    // The confirmation has to carry a trace even if the message did not.
+    let trace =
+        if trace_id(&trace).is_empty() { Job::start("confirm an order").context() } else { trace };
+    Claim { order: order.id, voucher: order.voucher_id, user: order.user_id, trace }
+}
+
+pub(crate) fn fault(outcome: &Confirmation) -> Option<Fault> {
+    match outcome {
+        Confirmation::Confirmed { .. } | Confirmation::Repeat => None,
+        Confirmation::Unbacked => {
+            Some(Reason::Unbacked.because("no reservation has this id, voucher and buyer"))
+        }
+        Confirmation::OutOfStock => {
+            Some(Reason::OutOfStock.because("the voucher's stock is 0; run `seckill audit`"))
+        }
+    }
+}

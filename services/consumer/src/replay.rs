@@ -1,0 +1,81 @@
+//! Tries dead letters again.
+//!
+//! A letter goes straight through the consumer's transaction and not back onto the topic. So other
+//! teams never see a bad message twice, a replay makes no new dead letter, and a repeat changes nothing.
+
+use std::collections::HashSet;
+
+use seckill_domain::{OrderId, OrderStatus};
+use seckill_events::{Content, DeadLetter, Fault, Kafka};
+use seckill_ledger::{Confirmation, Ledger};
+
+use crate::{Error, apply};
+
+const BATCH_LETTERS: usize = 1_000;
+
+/// What a replay of one letter comes to.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Replayed {
+    Applied,
+    /// The order has been confirmed in the meantime.
+    AlreadyApplied,
+    StillFaulty(Fault),
+}
+
+/// The dead letters that are still open: those whose order has not been confirmed since.
+pub async fn open_letters(ledger: &Ledger, kafka: &Kafka) -> Result<Vec<DeadLetter>, Error> {
+    let mut letters = kafka.dead_letters().await?;
+    let claimed = |letter: &DeadLetter| match &letter.content {
+        Content::Reservation { order, .. } => {
+            Some((order.id, order.voucher_id.clone(), order.user_id.clone()))
+        }
+        _ => None,
+    };
+    let ids: Vec<OrderId> = letters.iter().filter_map(claimed).map(|claim| claim.0).collect();
+    let mut confirmed = HashSet::new();
+    for ids in ids.chunks(BATCH_LETTERS) {
+        let orders = ledger
+            .orders(ids)
+            .await?
+            .into_iter()
+            .filter(|order| order.status != OrderStatus::Reserved);
+        confirmed.extend(orders.map(|order| (order.id, order.voucher_id, order.user_id)));
+    }
+    letters.retain(|letter| claimed(letter).is_none_or(|claim| !confirmed.contains(&claim)));
+    Ok(letters)
+}
+
+/// Says what became of each letter, in their order. A dry run rolls its transactions back.
+pub async fn replay(
+    ledger: &Ledger,
+    letters: &[DeadLetter],
+    dry_run: bool,
+) -> Result<Vec<Replayed>, Error> {
+    let mut results = Vec::with_capacity(letters.len());
+    for letters in letters.chunks(BATCH_LETTERS) {
+        let (mut places, mut claims) = (Vec::new(), Vec::new());
+        for letter in letters {
+            results.push(match &letter.content {
+                Content::Faulty(fault) => Replayed::StillFaulty(fault.clone()),
+                Content::OtherEvent => Replayed::AlreadyApplied,
+                Content::Reservation { order, trace } => {
+                    places.push(results.len());
+                    claims.push(apply::claim((**order).clone(), trace.clone()));
+                    Replayed::Applied
+                }
+            });
+        }
+        let outcomes = match dry_run {
+            true => ledger.rehearse_confirm(&claims).await?,
+            false => ledger.confirm(&claims).await?,
+        };
+        for (place, outcome) in places.into_iter().zip(outcomes) {
+            if let Some(fault) = apply::fault(&outcome) {
+                results[place] = Replayed::StillFaulty(fault);
+            } else if outcome == Confirmation::Repeat {
+                results[place] = Replayed::AlreadyApplied;
+            }
+        }
+    }
+    Ok(results)
+}

@@ -1,0 +1,62 @@
+//! The relay's chores: it keeps the topics in existence and the outbox small.
+
+use std::{
+    sync::atomic::{AtomicUsize, Ordering},
+    time::Duration,
+};
+
+use seckill_events::{Inspector, Kafka};
+use seckill_ledger::Ledger;
+use seckill_telemetry::Monitor;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+const TOPIC_CHECK: Duration = Duration::from_secs(2);
+const ROWS_BETWEEN_VACUUMS: usize = 100_000;
+/// Rest this many times as long as a vacuum took. Beside an old open transaction it clears nothing
+/// and takes longer each time.
+const VACUUM_REST: u32 = 20;
+
+/// Recreates a topic that has gone, where the login allows. It also tells an idle relay's readiness.
+pub(crate) async fn keep_topics(
+    kafka: Kafka,
+    inspector: Inspector,
+    monitor: Monitor,
+    shutdown: CancellationToken,
+) {
+    let step = || async {
+        let missing = inspector.missing_topics().await?;
+        if !missing.is_empty() {
+            for topic in kafka.create_topics(&missing).await? {
+                tracing::warn!(topic, "created a topic that was missing");
+            }
+        }
+        Ok::<_, seckill_events::Error>(TOPIC_CHECK)
+    };
+    while monitor.turn(&shutdown, step()).await {}
+}
+
+#[derive(Default)]
+pub(crate) struct Vacuum {
+    deleted: AtomicUsize,
+    due: Notify,
+}
+
+impl Vacuum {
+    pub(crate) fn count(&self, deleted: usize) {
+        if deleted > 0 && self.deleted.fetch_add(deleted, Ordering::Relaxed) >= ROWS_BETWEEN_VACUUMS
+        {
+            self.deleted.store(0, Ordering::Relaxed);
+            self.due.notify_one();
+        }
+    }
+
+    pub(crate) async fn run(self: std::sync::Arc<Self>, ledger: Ledger, monitor: Monitor) {
+        loop {
+            self.due.notified().await;
+            let began = tokio::time::Instant::now();
+            monitor.record(None, &ledger.vacuum_outbox().await);
+            tokio::time::sleep(began.elapsed() * VACUUM_REST).await;
+        }
+    }
+}
