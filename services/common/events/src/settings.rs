@@ -90,7 +90,8 @@ impl Settings {
         }
     }
 
-    pub(crate) fn check(&self) -> Result<(), InvalidSettings> {
+    /// Refuses what cannot work, without needing any broker.
+    pub fn check(&self) -> Result<(), InvalidSettings> {
         if self
             .kafka_replication
             .is_some_and(|replicas| self.kafka_min_insync_replicas > Some(replicas))

@@ -42,6 +42,13 @@ pub struct Settings {
     pub redis_timeout_ms: u64,
 }
 
+impl Settings {
+    /// Refuses what cannot work, without needing any server.
+    pub fn check(&self) -> Result<(), InvalidSettings> {
+        Target::parse(self).map(drop)
+    }
+}
+
 /// A setting that cannot work. It never quotes the URL, which may hold a password.
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidSettings {

@@ -70,12 +70,11 @@ impl Stock {
             .await
     }
 
-    /// Drops the copy. Buyers go to Postgres until it is rebuilt.
-    pub async fn forget(&self, voucher: &VoucherId) -> Result<(), Error> {
+    /// Drops the copy, and says whether there was one. Buyers go to Postgres until it is rebuilt.
+    pub async fn forget(&self, voucher: &VoucherId) -> Result<bool, Error> {
         let mut command = redis::cmd("UNLINK");
         command.arg(&self.keys(voucher));
-        self.breaker
-            .call("drop a sale", async |mut redis| command.exec_async(&mut redis).await)
-            .await
+        let run = async |mut redis| command.query_async::<u8>(&mut redis).await;
+        Ok(self.breaker.call("drop a sale", run).await? > 0)
     }
 }

@@ -1,0 +1,167 @@
+//! The command line. Each setting is a flag and an environment variable.
+
+use std::io::Write;
+
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use seckill_domain::Namespace;
+
+use crate::{audit, demo, dev, dlq, exit::Verdict, migrate, resync, roles, rush, token};
+
+const EXAMPLES: &str = "\
+Examples:
+  seckill demo                       Run a whole sale on private servers and audit it
+  seckill dev                        Serve on private servers, and print curl lines to try
+  seckill migrate && seckill serve   Serve on your own servers
+
+Exit codes:
+  0  done
+  1  a check failed: a broken promise, a failed rehearsal, a letter that is still dead
+  2  bad usage or settings
+  3  the job could not be done, as when a server is down";
+
+/// A flash-sale service that never oversells and never takes a win back.
+#[derive(Parser)]
+#[command(name = "seckill", version, after_help = EXAMPLES, max_term_width = 110)]
+pub struct Cli {
+    /// The Postgres schema, Redis key prefix, topic prefix and consumer group
+    #[arg(
+        long,
+        env = "SECKILL_NAMESPACE",
+        default_value = "seckill",
+        global = true,
+        value_name = "NAME",
+        help_heading = "General"
+    )]
+    pub namespace: Namespace,
+
+    /// What to log, such as debug or info,seckill_relay=debug [default: info]
+    #[arg(
+        long,
+        env = "SECKILL_LOG",
+        global = true,
+        value_name = "FILTER",
+        help_heading = "General"
+    )]
+    pub log: Option<String>,
+
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve the REST API
+    Api(roles::ApiArgs),
+    /// Publish the outbox to Kafka
+    Relay(roles::RelayArgs),
+    /// Confirm orders from Kafka
+    Consumer(roles::ConsumerArgs),
+    /// Keep Redis in step, expire unpaid orders and resend lost reservations
+    Reconciler(roles::ReconcilerArgs),
+    /// Run all four roles in one process
+    Serve(Box<roles::ServeArgs>),
+    /// Create or upgrade the schema and the topics. Safe to repeat
+    Migrate(migrate::Args),
+    /// Start a private Postgres, Redis and Kafka, migrate, and serve
+    #[command(
+        after_help = "Example:\n  seckill dev\n  set -a; . .seckill/env; set +a; seckill audit    # in another terminal"
+    )]
+    Dev(dev::Args),
+    /// Run one sale on private servers, audit it, and exit
+    #[command(after_help = "Example:\n  seckill demo --buyers 100000 --units 5000")]
+    Demo(demo::Args),
+    /// Rehearse a sale against a running api, on a voucher of its own
+    #[command(
+        after_help = "Example:\n  seckill rush --url http://127.0.0.1:8080 --buyers 50000 --units 500"
+    )]
+    Rush(rush::Args),
+    /// Check the promises on the stored data, and name the rows that break one
+    #[command(after_help = "Example:\n  seckill audit --voucher coffee --json")]
+    Audit(audit::Args),
+    /// Drop Redis's copy, to be rebuilt from Postgres. Safe during a sale
+    Resync(resync::Args),
+    /// Sign tokens with the shared secret
+    #[command(
+        after_help = "Examples:\n  seckill token --user alice\n  seckill token --user shop --scope seckill:admin\n  seckill token --count 10000 > buyers.csv"
+    )]
+    Token(token::Args),
+    /// Show and replay dead letters and parked events
+    #[command(subcommand)]
+    Dlq(dlq::Command),
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example:\n  seckill completions bash > ~/.local/share/bash-completion/completions/seckill"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Cli {
+    /// Reads the arguments and the environment, or exits with what is wrong.
+    pub fn read() -> Self {
+        let mut command = ignoring_empty_variables(Self::command());
+        let parsed = command.try_get_matches_from_mut(std::env::args_os());
+        parsed.and_then(|matches| Self::from_arg_matches(&matches)).unwrap_or_else(|error| {
+            let message = error.to_string();
+            let _ = error.print();
+            if error.use_stderr() {
+                // clap speaks only of the flag, even when the value came from the variable.
+                let complaint = message.split("Usage:").next().unwrap_or_default();
+                for (flag, variable) in variables(&command) {
+                    if complaint.contains(&format!("--{flag} ")) {
+                        eprintln!("--{flag} is also read from the variable {variable}.");
+                    }
+                }
+            }
+            std::process::exit(error.exit_code())
+        })
+    }
+}
+
+/// Every flag that has a variable.
+fn variables(command: &clap::Command) -> std::collections::BTreeMap<&str, &str> {
+    let own =
+        command.get_arguments().filter_map(|arg| Some((arg.get_long()?, arg.get_env()?.to_str()?)));
+    own.chain(command.get_subcommands().flat_map(variables)).collect()
+}
+
+/// Templates of deployments often leave `NAME=` for a setting that is not used.
+fn ignoring_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty =
+        |arg: &Arg| arg.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+    command
+        .mut_args(|arg| if is_empty(&arg) { arg.env(None) } else { arg })
+        .mut_subcommands(ignoring_empty_variables)
+}
+
+/// Settings made from the given variables and the defaults, whatever the environment holds.
+pub fn settings_from<T: Args>(values: &[(&str, String)]) -> Result<T, clap::Error> {
+    let command = T::augment_args(clap::Command::new("seckill"));
+    let known = variables(&command);
+    let flags = values.iter().filter_map(|(variable, value)| {
+        known
+            .iter()
+            .find(|(_, name)| *name == variable)
+            .map(|(flag, _)| format!("--{flag}={value}"))
+    });
+    let flags: Vec<String> = flags.collect();
+    T::from_arg_matches(
+        &command.no_binary_name(true).mut_args(|arg| arg.env(None)).try_get_matches_from(flags)?,
+    )
+}
+
+pub fn completions(shell: clap_complete::Shell) -> anyhow::Result<Verdict> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "seckill", &mut script);
+    std::io::stdout().write_all(&script)?;
+    Ok(Verdict::Good)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_command_line_is_consistent() {
+        Cli::command().debug_assert();
+    }
+}

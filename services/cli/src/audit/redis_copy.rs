@@ -1,0 +1,128 @@
+//! Redis against Postgres. Redis is always read first, so it may be behind and can never rightly be ahead.
+
+use std::collections::HashMap;
+
+use seckill_domain::{Order, OrderId, VoucherId, VoucherState};
+use seckill_ledger::Ledger;
+use seckill_stock::{SaleCopy, Stock};
+
+use super::{MAX_ROWS, report::Report};
+
+const CURE: &str = "run `seckill resync`";
+
+pub async fn check(
+    ledger: &Ledger,
+    stock: &Stock,
+    voucher: Option<&VoucherId>,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    let compare_all = async {
+        let vouchers = match voucher {
+            Some(voucher) => [voucher.clone()].into(),
+            None => stock.vouchers().await?,
+        };
+        for voucher in &vouchers {
+            match stock.copy(voucher).await {
+                Ok(Some(copy)) => compare_quota(ledger, voucher, &copy, report).await?,
+                Ok(None) => {}
+                Err(seckill_stock::Error::Garbled { .. }) => {
+                    report.breach(
+                        "redis_snapshot",
+                        voucher,
+                        format!("Redis's snapshot cannot be read; {CURE}"),
+                        vec![],
+                    );
+                }
+                Err(error) => return Err(error.into()),
+            }
+            compare_buyers(ledger, stock, voucher, report).await?;
+        }
+        anyhow::Ok(())
+    };
+    // A Redis that is down breaks no promise.
+    compare_all.await.or_else(|error| {
+        let error = error.downcast::<seckill_stock::Error>()?;
+        report
+            .skipped
+            .push(format!("Redis against Postgres: {}", seckill_telemetry::chain(&error)));
+        Ok(())
+    })
+}
+
+async fn compare_quota(
+    ledger: &Ledger,
+    id: &VoucherId,
+    copy: &SaleCopy,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    let row = || vec![format!("the sale hash of {id} in Redis")];
+    let Some(voucher) = ledger.vouchers(std::slice::from_ref(id)).await?.pop() else {
+        report.breach(
+            "redis_ahead",
+            id,
+            format!("Redis has a voucher that Postgres does not; {CURE}"),
+            row(),
+        );
+        return Ok(());
+    };
+    let (theirs, ours) = (&copy.quota, voucher.quota());
+    if theirs.version > ours.version {
+        let detail = format!(
+            "Redis has version {} of the quota, Postgres only {}; {CURE}",
+            theirs.version, ours.version
+        );
+        report.breach("redis_ahead", id, detail, row());
+    } else if theirs.version == ours.version && *theirs != ours {
+        report.breach(
+            "redis_snapshot",
+            id,
+            format!("Redis has {theirs:?}, but Postgres {ours:?}; {CURE}"),
+            row(),
+        );
+    } else if copy.buyers < copy.cursor {
+        let detail =
+            format!("Redis claims to know {} buyers and has {}; {CURE}", copy.cursor, copy.buyers);
+        report.breach("redis_missing_buyers", id, detail, row());
+    } else if copy.cursor < ours.taken && voucher.state != VoucherState::Ended
+        || theirs.version < ours.version
+    {
+        report.in_flight.push(format!("{id}: Redis's copy is behind Postgres"));
+    }
+    Ok(())
+}
+
+async fn compare_buyers(
+    ledger: &Ledger,
+    stock: &Stock,
+    voucher: &VoucherId,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    let (mut cursor, mut phantoms) = (0, Vec::new());
+    loop {
+        let (next, buyers) = stock.buyer_page(voucher, cursor).await?;
+        let ids: Vec<OrderId> = buyers.iter().filter_map(|(_, order)| order.parse().ok()).collect();
+        let orders: HashMap<OrderId, Order> =
+            ledger.orders(&ids).await?.into_iter().map(|order| (order.id, order)).collect();
+        for (user, id) in buyers {
+            let order = id.parse().ok().and_then(|id| orders.get(&id));
+            if !order
+                .is_some_and(|order| order.voucher_id == *voucher && order.user_id.as_str() == user)
+            {
+                phantoms.push(format!("order {id} of buyer {user}"));
+            }
+        }
+        if next == 0 || phantoms.len() >= MAX_ROWS as usize {
+            break;
+        }
+        cursor = next;
+    }
+    if !phantoms.is_empty() {
+        report.breach(
+            "redis_phantom_order",
+            voucher,
+            format!("Redis has orders that Postgres does not; {CURE}"),
+            phantoms,
+        );
+    }
+    Ok(())
+}

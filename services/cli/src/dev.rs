@@ -1,0 +1,153 @@
+//! `seckill dev`: private servers, a migration, and all four roles, until a signal.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::Context;
+use seckill_api::Signer;
+use seckill_domain::Namespace;
+use seckill_sandbox::{Sandbox, Settings};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    args::settings_from,
+    exit::Verdict,
+    migrate,
+    output::say,
+    roles::{OpsArgs, Roles, Running, ServeArgs},
+    servers::Servers,
+    signals,
+};
+
+#[derive(Debug, clap::Args)]
+#[group(id = "dev")]
+pub struct Args {
+    /// Where the servers keep their data, and where `env` is written
+    #[arg(long, default_value = ".seckill", value_name = "D")]
+    dir: PathBuf,
+    /// Start the servers and migrate, but run no role
+    #[arg(long)]
+    servers_only: bool,
+    #[command(flatten)]
+    api: seckill_api::Settings,
+    #[command(flatten)]
+    relay: seckill_relay::Settings,
+    #[command(flatten)]
+    ops: OpsArgs,
+}
+
+pub async fn run(args: Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
+    let shutdown = signals::shutdown_on_signal()?;
+    let env_file = args.dir.join("env");
+    on_private_servers(&args.dir.clone(), namespace, &shutdown, async |variables| {
+        let result = serve(args, namespace, variables, &env_file, &shutdown).await;
+        // Its ports and its secret are this run's alone.
+        let _ = std::fs::remove_file(&env_file);
+        result
+    })
+    .await
+}
+
+/// Starts and migrates private servers, gives `work` their settings and a fresh secret, and stops them.
+pub async fn on_private_servers(
+    dir: &Path,
+    namespace: &Namespace,
+    shutdown: &CancellationToken,
+    work: impl AsyncFnOnce(Settings) -> anyhow::Result<Verdict>,
+) -> anyhow::Result<Verdict> {
+    eprintln!("Starting a private Postgres, Redis and Kafka...");
+    let Some(sandbox) = shutdown.run_until_cancelled(Sandbox::start(dir)).await.transpose()? else {
+        return Ok(Verdict::Good);
+    };
+    let mut variables = sandbox.settings();
+    variables.push(("SECKILL_NAMESPACE", namespace.to_string()));
+    variables.push((
+        "SECKILL_JWT_SECRET",
+        format!("{:032x}{:032x}", rand::random::<u128>(), rand::random::<u128>()),
+    ));
+    let migrate_and_work = async {
+        let servers: Servers = settings_from(&variables)?;
+        migrate::apply(&servers.postgres, &servers.kafka, namespace).await?;
+        work(variables).await
+    };
+    // A server that dies is an outage like any other, and the roles go on as they would in production.
+    let watch = async {
+        tracing::error!(
+            error = seckill_telemetry::chain(&sandbox.exited().await),
+            "a private server has died"
+        );
+        std::future::pending().await
+    };
+    let result = tokio::select! { result = migrate_and_work => result, never = watch => never };
+    sandbox.stop().await;
+    result
+}
+
+async fn serve(
+    Args { servers_only, mut api, relay, ops, .. }: Args,
+    namespace: &Namespace,
+    mut variables: Settings,
+    env_file: &Path,
+    shutdown: &CancellationToken,
+) -> anyhow::Result<Verdict> {
+    if servers_only {
+        write_env(env_file, &variables)?;
+        say!(
+            "The servers are ready. Ctrl-C stops them. To use them from another terminal:\n\n{}",
+            load_line(env_file)
+        )?;
+        shutdown.cancelled().await;
+        return Ok(Verdict::Good);
+    }
+    api.tokens.jwt_secret = settings_from::<seckill_api::TokenSettings>(&variables)?.jwt_secret;
+    let signer = Signer::new(&api.tokens)?;
+    let roles = Roles::from(ServeArgs { api, relay, servers: settings_from(&variables)?, ops });
+    let running = roles.start(namespace, shutdown.clone()).await?;
+    running.ready().await?;
+    if let Some(address) = running.api_address {
+        variables.push(("SECKILL_URL", format!("http://{address}")));
+        invite(&running, &format!("http://{address}"), &signer, env_file)?;
+        write_env(env_file, &variables)?;
+    }
+    running.finish().await
+}
+
+/// The file appears whole, so that a script may wait for it, and only its owner can read the secret.
+fn write_env(path: &Path, variables: &Settings) -> anyhow::Result<()> {
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+        variables.iter().try_for_each(|(name, value)| writeln!(file, "{name}={value}"))?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn load_line(env_file: &Path) -> String {
+    let path = std::path::absolute(env_file).unwrap_or_else(|_| env_file.into());
+    format!("set -a; . '{}'; set +a", path.display().to_string().replace('\'', r"'\''"))
+}
+
+fn invite(running: &Running, url: &str, signer: &Signer, env_file: &Path) -> anyhow::Result<()> {
+    let month = Duration::from_secs(30 * 86_400);
+    let admin = signer.sign(&"shop".parse()?, Some("seckill:admin"), month);
+    let buyer = signer.sign(&"alice".parse()?, None, month);
+    let (ops, load) = (running.ops_address, load_line(env_file));
+    say!(
+        r#"
+seckill is ready at {url}. The reference is at {url}/docs and the metrics at http://{ops}/metrics.
+Ctrl-C stops everything. Paste these into another terminal to put a voucher on sale, buy it and look at it:
+
+curl -sS -w '\n' {url}/v1/vouchers -H 'Authorization: Bearer {admin}' -H 'Content-Type: application/json' -d '{{"id": "coffee", "name": "A free coffee", "total": 100}}'
+curl -sS -w '\n' -X POST {url}/v1/vouchers/coffee/orders -H 'Authorization: Bearer {buyer}' -H 'Prefer: wait=10'
+curl -sS -w '\n' {url}/v1/vouchers/coffee
+
+For `seckill token`, `audit`, `rush` and the other tools, load this run's settings first:
+
+{load}
+"#
+    )?;
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! Turns a command's result into its last words and its exit code.
+
+use std::{io::ErrorKind, process::ExitCode};
+
+/// What a command found, once it has done its job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Good,
+    Bad,
+}
+
+impl Verdict {
+    pub fn good_if(good: bool) -> Self {
+        if good { Self::Good } else { Self::Bad }
+    }
+}
+
+pub fn report(result: anyhow::Result<Verdict>) -> ExitCode {
+    let error = match result {
+        Ok(Verdict::Good) => return ExitCode::SUCCESS,
+        Ok(Verdict::Bad) => return ExitCode::from(1),
+        Err(error) => error,
+    };
+    // The reader, such as `head`, has all that it wants.
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("error: {}", seckill_telemetry::chain(&*error));
+    let is_about_settings = error.is::<seckill_api::InvalidSettings>()
+        || error.is::<seckill_events::InvalidSettings>()
+        || error.is::<seckill_ledger::InvalidSettings>()
+        || error.is::<seckill_stock::InvalidSettings>()
+        || error.is::<seckill_telemetry::SetupError>();
+    ExitCode::from(if is_about_settings { 2 } else { 3 })
+}

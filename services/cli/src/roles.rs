@@ -1,0 +1,258 @@
+//! Starts one role or all four, with their telemetry and the operators' port, and stops them.
+
+use std::{net::SocketAddr, time::Duration};
+
+use anyhow::{Context, bail};
+use seckill_domain::Namespace;
+use seckill_events::Kafka;
+use seckill_ledger::Ledger;
+use seckill_stock::Stock;
+use seckill_telemetry::{Health, Need, Telemetry};
+use tokio::{net::TcpListener, task::JoinSet};
+use tokio_util::sync::CancellationToken;
+
+use crate::{exit::Verdict, servers, signals};
+
+const USUAL_OPS_ADDRESS: &str = "127.0.0.1:9464";
+const POSTGRES_RETRY: Duration = Duration::from_millis(500);
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct OpsArgs {
+    /// Address of /healthz, /readyz and /metrics [default: 127.0.0.1:9464, or a free port if that is taken]
+    #[arg(long, env = "SECKILL_OPS_LISTEN", value_name = "IP:PORT", help_heading = "General")]
+    pub ops_listen: Option<SocketAddr>,
+}
+
+/// Declares the arguments of a command as the slices of settings that it takes.
+macro_rules! role_args {
+    ($($name:ident { $($field:ident: $slice:ty),* })*) => {$(
+        #[derive(Debug, clap::Args)]
+        pub struct $name {
+            $(#[command(flatten)] pub $field: $slice,)*
+            #[command(flatten)]
+            pub ops: OpsArgs,
+        }
+    )*};
+}
+
+role_args! {
+    ApiArgs { api: seckill_api::Settings, postgres: seckill_ledger::Settings, redis: seckill_stock::Settings }
+    RelayArgs { relay: seckill_relay::Settings, postgres: seckill_ledger::Settings, kafka: seckill_events::Settings }
+    ConsumerArgs { postgres: seckill_ledger::Settings, kafka: seckill_events::Settings }
+    ReconcilerArgs { servers: servers::Servers }
+    ServeArgs { api: seckill_api::Settings, relay: seckill_relay::Settings, servers: servers::Servers }
+}
+
+enum Role {
+    Api(Box<seckill_api::Settings>, seckill_stock::Settings),
+    Relay(seckill_relay::Settings, seckill_events::Settings),
+    Consumer(seckill_events::Settings),
+    Reconciler(seckill_stock::Settings, seckill_events::Settings),
+}
+
+/// The roles of one process.
+pub struct Roles {
+    command: &'static str,
+    roles: Vec<Role>,
+    postgres: seckill_ledger::Settings,
+    ops: OpsArgs,
+}
+
+impl From<ApiArgs> for Roles {
+    fn from(ApiArgs { api, postgres, redis, ops }: ApiArgs) -> Self {
+        Self { command: "api", roles: vec![Role::Api(Box::new(api), redis)], postgres, ops }
+    }
+}
+
+impl From<RelayArgs> for Roles {
+    fn from(RelayArgs { relay, postgres, kafka, ops }: RelayArgs) -> Self {
+        Self { command: "relay", roles: vec![Role::Relay(relay, kafka)], postgres, ops }
+    }
+}
+
+impl From<ConsumerArgs> for Roles {
+    fn from(ConsumerArgs { postgres, kafka, ops }: ConsumerArgs) -> Self {
+        Self { command: "consumer", roles: vec![Role::Consumer(kafka)], postgres, ops }
+    }
+}
+
+impl From<ReconcilerArgs> for Roles {
+    fn from(ReconcilerArgs { servers, ops }: ReconcilerArgs) -> Self {
+        let servers::Servers { postgres, redis, kafka } = servers;
+        Self { command: "reconciler", roles: vec![Role::Reconciler(redis, kafka)], postgres, ops }
+    }
+}
+
+impl From<ServeArgs> for Roles {
+    fn from(ServeArgs { api, relay, servers, ops }: ServeArgs) -> Self {
+        let servers::Servers { postgres, redis, kafka } = servers;
+        let roles = vec![
+            Role::Api(Box::new(api), redis.clone()),
+            Role::Relay(relay, kafka.clone()),
+            Role::Consumer(kafka.clone()),
+            Role::Reconciler(redis, kafka),
+        ];
+        Self { command: "serve", roles, postgres, ops }
+    }
+}
+
+/// Roles at work.
+pub struct Running {
+    pub api_address: Option<SocketAddr>,
+    pub ops_address: SocketAddr,
+    health: Health,
+    tasks: JoinSet<()>,
+    telemetry: Telemetry,
+    shutdown: CancellationToken,
+}
+
+impl Roles {
+    pub async fn run(self, namespace: &Namespace) -> anyhow::Result<Verdict> {
+        self.start(namespace, signals::shutdown_on_signal()?).await?.finish().await
+    }
+
+    /// Waits for Postgres, which no role can do without. The other servers may come later.
+    pub async fn start(
+        self,
+        namespace: &Namespace,
+        shutdown: CancellationToken,
+    ) -> anyhow::Result<Running> {
+        // Bad settings are refused before any wait.
+        let ledger = Ledger::new(&self.postgres, namespace)?;
+        self.roles.iter().try_for_each(Role::check)?;
+        let (telemetry, health) =
+            (Telemetry::start(&format!("seckill-{}", self.command))?, Health::default());
+        let starting = health.monitor(self.command, "start", Need::Required);
+        let ops = self.ops.listen().await?;
+        let ops_address = announce("ops", &ops)?;
+        seckill_telemetry::serve_ops(ops, &health, &telemetry);
+        let mut running = Running {
+            api_address: None,
+            ops_address,
+            health,
+            tasks: JoinSet::new(),
+            telemetry,
+            shutdown,
+        };
+
+        let schema = running.shutdown.run_until_cancelled(async {
+            loop {
+                match ledger.schema_state().await {
+                    Err(error) if error.is_transient() => {
+                        starting.record(None, &Err::<(), _>(error))
+                    }
+                    result => return result,
+                }
+                tokio::time::sleep(POSTGRES_RETRY).await;
+            }
+        });
+        let Some(schema) = schema.await else { return Ok(running) };
+        servers::require_current(schema?, namespace)?;
+        for role in self.roles {
+            role.start(Ledger::new(&self.postgres, namespace)?, namespace, &mut running).await?;
+        }
+        starting.record(None, &Ok::<(), std::convert::Infallible>(()));
+        Ok(running)
+    }
+}
+
+impl Role {
+    fn check(&self) -> anyhow::Result<()> {
+        match self {
+            Self::Api(api, redis) => {
+                api.check()?;
+                redis.check()?;
+            }
+            Self::Relay(_, kafka) | Self::Consumer(kafka) => kafka.check()?,
+            Self::Reconciler(redis, kafka) => {
+                redis.check()?;
+                kafka.check()?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn start(
+        self,
+        ledger: Ledger,
+        namespace: &Namespace,
+        running: &mut Running,
+    ) -> anyhow::Result<()> {
+        let (health, shutdown) = (&running.health, running.shutdown.clone());
+        match self {
+            Self::Api(api, redis) => {
+                let stock = Stock::connect(&redis, namespace).await?;
+                let listener = seckill_api::listen(api.listen).with_context(|| {
+                    format!("cannot listen on {}; set SECKILL_LISTEN to a free address", api.listen)
+                })?;
+                running.api_address = Some(announce("api", &listener)?);
+                running
+                    .tasks
+                    .spawn(seckill_api::start(&api, listener, ledger, stock, health, shutdown)?)
+            }
+            Self::Relay(relay, kafka) => running.tasks.spawn(seckill_relay::start(
+                &relay,
+                ledger,
+                Kafka::new(&kafka, namespace)?,
+                health,
+                shutdown,
+            )?),
+            Self::Consumer(kafka) => running.tasks.spawn(seckill_consumer::start(
+                ledger,
+                Kafka::new(&kafka, namespace)?,
+                health,
+                shutdown,
+            )?),
+            Self::Reconciler(redis, kafka) => {
+                let (stock, kafka) =
+                    (Stock::connect(&redis, namespace).await?, Kafka::new(&kafka, namespace)?);
+                running
+                    .tasks
+                    .spawn(seckill_reconciler::start(ledger, stock, &kafka, health, shutdown)?)
+            }
+        };
+        Ok(())
+    }
+}
+
+impl OpsArgs {
+    async fn listen(&self) -> anyhow::Result<TcpListener> {
+        let listener = match self.ops_listen {
+            Some(address) => TcpListener::bind(address).await,
+            // Several roles on one machine should start without being told how.
+            None => match TcpListener::bind(USUAL_OPS_ADDRESS).await {
+                Err(_) => TcpListener::bind("127.0.0.1:0").await,
+                usual => usual,
+            },
+        };
+        listener.context("cannot listen on SECKILL_OPS_LISTEN; set it to a free address")
+    }
+}
+
+fn announce(port: &str, listener: &TcpListener) -> std::io::Result<SocketAddr> {
+    listener.local_addr().inspect(|address| tracing::info!(port, %address, "listening"))
+}
+
+impl Running {
+    /// Waits until every role is ready.
+    pub async fn ready(&self) -> anyhow::Result<()> {
+        for _ in 0..1_200 {
+            if self.health.failures(Need::Required).is_empty() || self.shutdown.is_cancelled() {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        bail!("not ready after a minute: {}", self.health.failures(Need::Required).join("; "))
+    }
+
+    /// Waits until the roles have stopped. If one panics, the others are stopped too.
+    pub async fn finish(mut self) -> anyhow::Result<Verdict> {
+        let mut result = Ok(Verdict::Good);
+        while let Some(ended) = self.tasks.join_next().await {
+            self.shutdown.cancel();
+            result = result.and(ended.map(|()| Verdict::Good).context("a role has crashed"));
+        }
+        tokio::task::spawn_blocking(|| self.telemetry.flush()).await?;
+        result
+    }
+}

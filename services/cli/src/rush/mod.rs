@@ -1,0 +1,91 @@
+//! `seckill rush`: a crowd of made-up buyers storms a new voucher over real HTTP.
+
+mod outcome;
+mod shop;
+
+use std::{sync::Arc, time::Instant};
+
+use futures_util::{StreamExt, stream};
+use indicatif::{ProgressBar, ProgressStyle};
+use seckill_api::{Signer, TokenSettings};
+
+pub use outcome::Outcome;
+
+use crate::{
+    exit::Verdict,
+    output::{count, say},
+};
+
+#[derive(Debug, clap::Args)]
+#[group(id = "rush")]
+pub struct Args {
+    /// Where the api is
+    #[arg(long, env = "SECKILL_URL", default_value = "http://127.0.0.1:8080")]
+    url: reqwest::Url,
+    #[command(flatten)]
+    crowd: Crowd,
+    #[command(flatten)]
+    tokens: TokenSettings,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Crowd {
+    /// Distinct buyers. One in ten clicks three times
+    #[arg(long, default_value_t = 20_000, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    buyers: u32,
+    /// Units on sale
+    #[arg(long, default_value_t = 1_000, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000_000))]
+    units: u32,
+    /// Requests under way at once
+    #[arg(long, default_value_t = 256, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    connections: u16,
+}
+
+impl Crowd {
+    /// Who clicks, in order. An eager buyer clicks twice at once, and again when the rush is over.
+    fn clicks(&self) -> impl Iterator<Item = u32> + use<> {
+        let is_eager = |buyer: &u32| buyer.is_multiple_of(10);
+        let first = (1..=self.buyers)
+            .flat_map(move |buyer| std::iter::repeat_n(buyer, 1 + usize::from(is_eager(&buyer))));
+        first.chain((1..=self.buyers).filter(is_eager))
+    }
+}
+
+pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
+    let outcome = rehearse(&args.crowd, args.url.as_str(), &Signer::new(&args.tokens)?).await?;
+    Ok(Verdict::good_if(outcome.is_sound()))
+}
+
+/// Runs the sale, waits for its confirmations, and prints what the buyers saw.
+pub async fn rehearse(crowd: &Crowd, url: &str, signer: &Signer) -> anyhow::Result<Outcome> {
+    let shop = Arc::new(shop::Shop::open(url, signer, crowd.units).await?);
+    let (buyers, units, clicks) = (count(crowd.buyers), count(crowd.units), crowd.clicks().count());
+    say!(
+        "{buyers} buyers send {} requests for {units} units of the voucher {}.",
+        count(clicks),
+        shop.voucher
+    )?;
+    // It draws only on a terminal.
+    let progress = ProgressBar::new(clicks as u64)
+        .with_style(ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} requests")?);
+
+    let began = Instant::now();
+    let mut outcome = Outcome::new(crowd.units.min(crowd.buyers) as usize)?;
+    let click = |buyer| {
+        let (shop, token) = (Arc::clone(&shop), shop.token_of(buyer, signer));
+        tokio::spawn(async move { (buyer, shop.buy(&token).await) })
+    };
+    let mut answered =
+        stream::iter(crowd.clicks()).map(click).buffer_unordered(crowd.connections.into());
+    while let Some(click) = answered.next().await {
+        let (buyer, answers) = click?;
+        outcome.record(buyer, answers);
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    outcome.answered_in = began.elapsed();
+    outcome.confirmed_in = shop.await_confirmations().await?.then(|| began.elapsed());
+    shop.close().await?;
+    say!("\n{outcome}")?;
+    Ok(outcome)
+}

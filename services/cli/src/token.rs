@@ -1,0 +1,55 @@
+//! `seckill token`: signs tokens with the shared secret.
+
+use std::{
+    io::{BufWriter, Write},
+    time::Duration,
+};
+
+use jiff::SignedDuration;
+use seckill_api::{Signer, TokenSettings};
+use seckill_domain::UserId;
+
+use crate::exit::Verdict;
+
+#[derive(Debug, clap::Args)]
+#[group(id = "token")]
+pub struct Args {
+    /// Print one token for this user
+    #[arg(long, required_unless_present = "count", conflicts_with = "count")]
+    user: Option<UserId>,
+    /// A scope to grant. Repeat it, or put spaces between scopes
+    #[arg(long)]
+    scope: Vec<String>,
+    /// Print the CSV columns user_id and token for the buyers buyer-1 to buyer-N
+    #[arg(long, value_name = "N")]
+    count: Option<u64>,
+    /// How long the tokens last, such as 90s, 15m or 24h
+    #[arg(long, default_value = "24h", value_name = "TIME", value_parser = lifetime)]
+    valid_for: Duration,
+    #[command(flatten)]
+    tokens: TokenSettings,
+}
+
+fn lifetime(text: &str) -> Result<Duration, jiff::Error> {
+    text.parse::<SignedDuration>()?.try_into()
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Verdict> {
+    let signer = Signer::new(&args.tokens)?;
+    let scope = (!args.scope.is_empty()).then(|| args.scope.join(" "));
+    let sign = |user: &UserId| signer.sign(user, scope.as_deref(), args.valid_for);
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    if let Some(user) = &args.user {
+        writeln!(out, "{}", sign(user))?;
+    }
+    if let Some(count) = args.count {
+        // Neither column can hold a character that CSV would have to quote.
+        writeln!(out, "user_id,token")?;
+        for number in 1..=count {
+            let user = format!("buyer-{number}").parse()?;
+            writeln!(out, "{user},{}", sign(&user))?;
+        }
+    }
+    out.flush()?;
+    Ok(Verdict::Good)
+}
