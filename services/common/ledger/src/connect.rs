@@ -41,8 +41,8 @@ pub(crate) struct Target {
 impl Target {
     pub(crate) fn parse(settings: &Settings) -> Result<Self, InvalidSettings> {
         let (rest, options) = split_tls_options(settings.database_url.expose_secret().trim());
-        let mut config: Config = rest.parse().map_err(InvalidSettings::Syntax)?;
-        let (mode, tls) = options.connector()?;
+        let mut config: Config = rest.parse().map_err(|_| InvalidSettings::Syntax)?;
+        let (mode, tls) = options.connector(config.get_ssl_mode())?;
         config.ssl_mode(mode).keepalives_idle(DEAD_PEER).keepalives_interval(CONNECT_TIMEOUT);
         config.tcp_user_timeout(DEAD_PEER);
         if config.get_connect_timeout().is_none() {
@@ -75,11 +75,17 @@ struct TlsOptions {
 }
 
 impl TlsOptions {
-    /// Gives each `sslmode` the meaning that it has in libpq.
-    fn connector(self) -> Result<(SslMode, TlsConnector), InvalidSettings> {
+    /// Gives each `sslmode` the meaning that it has in libpq. `parsed` is what the rest of the string
+    /// asks for, as in `sslmode = require`.
+    fn connector(self, parsed: SslMode) -> Result<(SslMode, TlsConnector), InvalidSettings> {
         let system_roots = self.root_certificate.as_deref() == Some("system");
         let has_roots = self.root_certificate.is_some();
-        let default = if system_roots { "verify-full" } else { "prefer" };
+        let default = match parsed {
+            _ if system_roots => "verify-full",
+            SslMode::Disable => "disable",
+            SslMode::Prefer => "prefer",
+            _ => "require",
+        };
         let (mode, check_issuer, check_name) = match self.mode.as_deref().unwrap_or(default) {
             "disable" => (SslMode::Disable, false, false),
             "allow" | "prefer" => (SslMode::Prefer, has_roots, false),
@@ -134,6 +140,13 @@ fn split_tls_options(text: &str) -> (String, TlsOptions) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn spaces_around_the_equals_sign_do_not_weaken_the_mode() {
+        let settings =
+            Settings { database_url: "host=db sslmode = require".into(), database_pool_size: 1 };
+        assert_eq!(Target::parse(&settings).unwrap().config.get_ssl_mode(), SslMode::Require);
+    }
 
     #[test]
     fn tls_options_are_taken_from_both_forms_of_connection_string() {

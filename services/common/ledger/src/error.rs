@@ -40,8 +40,12 @@ impl Error {
 /// A connection string that cannot work. It never quotes the string, which holds a password.
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidSettings {
-    #[error("SECKILL_DATABASE_URL is not like postgres://USER:PASSWORD@HOST:5432/DATABASE")]
-    Syntax(#[source] tokio_postgres::Error),
+    /// The parser's own message may quote the password, so it is not kept.
+    #[error(
+        "SECKILL_DATABASE_URL is not like postgres://USER:PASSWORD@HOST:5432/DATABASE, or has an \
+         option that is not supported; write it without quotes"
+    )]
+    Syntax,
     #[error(
         "SECKILL_DATABASE_URL has sslmode={0}; use disable, prefer, require, verify-ca or verify-full"
     )]

@@ -4,7 +4,10 @@
 //! server has gone silent. Everything is `SET LOCAL`, so nothing depends on the session and a
 //! pooler in transaction mode changes nothing.
 
-use std::time::Duration;
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
 
 use deadpool_postgres::{Object, Pool};
 use seckill_schema::queries::Query;
@@ -73,12 +76,14 @@ pub(crate) struct Tx {
     client: Option<Object>,
     pool: Pool,
     patience: Duration,
+    /// Still set after a caller has given up on a statement.
+    busy: AtomicBool,
 }
 
 impl Ledger {
     pub(crate) async fn connection(&self, patience: Duration) -> Result<Tx, Error> {
         let client = self.pool.get().await.map_err(Error::Connect)?;
-        Ok(Tx { client: Some(client), pool: self.pool.clone(), patience })
+        Ok(Tx { client: Some(client), pool: self.pool.clone(), patience, busy: false.into() })
     }
 
     pub(crate) async fn begin(&self, pace: Pace) -> Result<Tx, Error> {
@@ -176,7 +181,10 @@ impl Tx {
         operation: &'static str,
         work: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T, Error> {
-        match tokio::time::timeout(self.patience, work).await {
+        self.busy.store(true, Ordering::Relaxed);
+        let result = tokio::time::timeout(self.patience, work).await;
+        self.busy.store(false, Ordering::Relaxed);
+        match result {
             Ok(result) => result.map_err(|source| Error::Statement { operation, source }),
             Err(_) => {
                 // The idle connections lead the same way, and each would cost a caller this wait.
@@ -189,6 +197,16 @@ impl Tx {
 
 impl Drop for Tx {
     fn drop(&mut self) {
-        drop(self.client.take().map(Object::take));
+        let Some(client) = self.client.take() else { return };
+        if !*self.busy.get_mut() {
+            return drop(Object::take(client));
+        }
+        // Postgres goes on with an abandoned statement. Its place in the pool stays taken meanwhile, or
+        // callers who hang up could open connections without limit.
+        let patience = self.patience;
+        tokio::spawn(async move {
+            let _ = tokio::time::timeout(patience, client.batch_execute("ROLLBACK")).await;
+            drop(Object::take(client));
+        });
     }
 }
