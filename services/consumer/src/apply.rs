@@ -11,6 +11,7 @@ use seckill_telemetry::{
 use tokio_util::sync::CancellationToken;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
+const SMALLEST_RETRY: usize = 100;
 
 pub(crate) struct Applier {
     ledger: Ledger,
@@ -23,8 +24,8 @@ pub(crate) struct Applier {
 
 impl Applier {
     pub(crate) fn new(ledger: Ledger, kafka: Kafka, health: &Health) -> Self {
-        let confirming = health.monitor("consumer", "confirm", Need::Optional);
-        let burying = health.monitor("consumer", "dead_letters", Need::Optional);
+        let confirming = health.monitor("consumer", "confirm", Need::NoFailure);
+        let burying = health.monitor("consumer", "dead_letters", Need::NoFailure);
         Self { ledger, kafka, producer: None, confirming, burying }
     }
 
@@ -90,22 +91,28 @@ impl Applier {
         claims: &[Claim],
         shutdown: &CancellationToken,
     ) -> Option<Vec<Confirmation>> {
-        let Some(first) = claims.first() else { return Some(Vec::new()) };
-        metrics().batch(Stage::Consumer, claims.len());
-        loop {
-            let mut attempt = claims.to_vec();
+        let (mut outcomes, mut most) = (Vec::with_capacity(claims.len()), claims.len());
+        while outcomes.len() < claims.len() {
+            let left = &claims[outcomes.len()..];
+            let mut attempt = left[..most.min(left.len())].to_vec();
+            metrics().batch(Stage::Consumer, attempt.len());
             let traces = attempt.iter_mut().map(|claim| &mut claim.trace);
             let mut spans =
                 BatchSpans::enter(Operation::PostgresTransaction("INSERT orders outbox"), traces);
             let result =
-                self.confirming.step_for(Some(&first.trace), self.ledger.confirm(&attempt)).await;
+                self.confirming.step_for(Some(&left[0].trace), self.ledger.confirm(&attempt)).await;
             spans.record(&result);
             drop(spans);
             match result {
-                Ok(outcomes) => return Some(outcomes),
-                Err(_) => shutdown.run_until_cancelled(tokio::time::sleep(RETRY_PAUSE)).await?,
+                Ok(confirmed) => outcomes.extend(confirmed),
+                Err(_) => {
+                    // On a slow Postgres the batch may be too large ever to meet its deadline.
+                    most = (most / 2).max(SMALLEST_RETRY);
+                    shutdown.run_until_cancelled(tokio::time::sleep(RETRY_PAUSE)).await?;
+                }
             }
         }
+        Some(outcomes)
     }
 
     async fn bury(

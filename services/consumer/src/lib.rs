@@ -18,6 +18,8 @@ use crate::apply::Applier;
 
 const BATCH_MESSAGES: usize = 4_000;
 const PROBE_PAUSE: Duration = Duration::from_secs(2);
+/// So long without a message or an error counts as working.
+const QUIET_SPELL: Duration = Duration::from_secs(5);
 const REJOIN_PAUSE: Duration = Duration::from_millis(500);
 /// Closing commits offsets, which can take long when Kafka is down. They are only an economy.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -42,12 +44,12 @@ pub fn start(
     }
     let inspector = kafka.inspector()?;
     let servers = health.monitor("consumer", "servers", Need::Required);
-    let group = health.monitor("consumer", "group", Need::Optional);
+    let group = health.monitor("consumer", "group", Need::NoFailure);
     let mut applier = Applier::new(ledger.clone(), kafka.clone(), health);
     Ok(async move {
         // An idle consumer touches neither server, so its readiness needs a probe.
         let probe = || async {
-            ledger.schema_state().await?;
+            ledger.probe().await?;
             inspector.check().await?;
             Ok::<_, Error>(PROBE_PAUSE)
         };
@@ -85,11 +87,11 @@ async fn consume(
     monitor: &Monitor,
     shutdown: &CancellationToken,
 ) -> Result<(), seckill_events::Error> {
-    while let Some(batch) =
-        shutdown.run_until_cancelled(subscription.next_batch(BATCH_MESSAGES)).await
-    {
+    let next = || tokio::time::timeout(QUIET_SPELL, subscription.next_batch(BATCH_MESSAGES));
+    while let Some(waited) = shutdown.run_until_cancelled(next()).await {
+        let batch = waited.ok().transpose();
         monitor.record(None, &batch);
-        let batch = batch?;
+        let Some(batch) = batch? else { continue };
         if applier.apply(&batch, shutdown).await.is_some() {
             batch.finish();
         }

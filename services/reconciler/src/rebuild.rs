@@ -20,16 +20,14 @@ const PAUSE: Duration = Duration::from_millis(250);
 const TURNS: i32 = 12;
 const RECENT: Duration = Duration::from_secs(3);
 const SYNCS_AT_ONCE: usize = 256;
-/// Copying buyers stops here and goes on at the next step, so that snapshots stay fresh meanwhile.
-const COPY_TIME: Duration = Duration::from_millis(200);
 /// A voucher that is no longer synced stops counting as out of step after this.
 const REMEMBER: Duration = Duration::from_secs(10);
 
 pub(crate) struct Rebuilder {
     ledger: Ledger,
     stock: Stock,
-    started: Instant,
-    next_turn: u128,
+    turn: i32,
+    next_due: Instant,
     /// Vouchers whose buyers Redis does not all have, with the cursor that it last reported.
     incomplete: BTreeMap<VoucherId, (Quota, i64)>,
     out_of_step: HashMap<VoucherId, Instant>,
@@ -38,15 +36,14 @@ pub(crate) struct Rebuilder {
 impl Rebuilder {
     pub(crate) fn new(ledger: Ledger, stock: Stock) -> Self {
         let (incomplete, out_of_step) = Default::default();
-        Self { ledger, stock, started: Instant::now(), next_turn: 0, incomplete, out_of_step }
+        Self { ledger, stock, turn: 0, next_due: Instant::now(), incomplete, out_of_step }
     }
 
     pub(crate) async fn step(&mut self) -> Result<Duration, Error> {
-        // Turns follow the clock, so a slow step delays the quiet vouchers but skips none.
-        let due = self.started.elapsed().as_millis() / PAUSE.as_millis();
-        let turn = self.next_turn.max(due.saturating_sub(TURNS as u128));
-        self.next_turn = turn + 1;
-        let quotas = self.ledger.live_quotas(RECENT, (turn % TURNS as u128) as i32, TURNS).await?;
+        // After a slow step the next ones follow at once, up to one round of turns.
+        self.turn = (self.turn + 1) % TURNS;
+        self.next_due = (self.next_due + PAUSE).max(Instant::now() - RECENT);
+        let quotas = self.ledger.live_quotas(RECENT, self.turn, TURNS).await?;
 
         let (mut ahead, mut failure) = (HashMap::new(), None);
         for quotas in quotas.chunks(SYNCS_AT_ONCE) {
@@ -61,12 +58,9 @@ impl Rebuilder {
             }
         }
         self.find_out_of_step(ahead).await?;
-        if turn >= due {
-            self.copy_buyers().await?;
-        }
-        let next = self.started + PAUSE * self.next_turn as u32;
-        failure
-            .map_or(Ok(next.saturating_duration_since(Instant::now())), |error| Err(error.into()))
+        self.copy_buyers().await?;
+        let pause = self.next_due.saturating_duration_since(Instant::now());
+        failure.map_or(Ok(pause), |error| Err(error.into()))
     }
 
     /// Notes missing buyers, and returns Redis's version if it is newer than the one that was read.
@@ -105,14 +99,11 @@ impl Rebuilder {
         Ok(())
     }
 
-    /// Copies a page of each incomplete voucher in turn, so that a huge one starves no other.
+    /// Copies a page of each incomplete voucher in turn, so that a huge one starves no other. It
+    /// stops when the next step is due, so that snapshots stay fresh, but always copies one page.
     async fn copy_buyers(&mut self) -> Result<(), Error> {
-        let deadline = Instant::now() + COPY_TIME;
         while !self.incomplete.is_empty() {
             for voucher in self.incomplete.keys().cloned().collect::<Vec<_>>() {
-                if Instant::now() > deadline {
-                    return Ok(());
-                }
                 let Some((quota, cursor)) = self.incomplete.remove(&voucher) else { continue };
                 let end = quota.taken.min(cursor + MAX_SYNCED_BUYERS as i64);
                 let page = self.ledger.buyers(&voucher, cursor, end).await?;
@@ -123,6 +114,9 @@ impl Rebuilder {
                 };
                 let synced = self.stock.sync(&voucher, &quota, &update).await?;
                 self.compare(&voucher, &quota, synced);
+                if Instant::now() > self.next_due {
+                    return Ok(());
+                }
             }
         }
         Ok(())

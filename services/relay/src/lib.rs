@@ -79,7 +79,7 @@ struct Relay {
     kafka: Kafka,
     vacuum: Arc<Vacuum>,
     producer: Option<Producer>,
-    /// The pass under way. It is dropped with any error, so that its cursor never outlives one.
+    /// The pass under way. An error of Postgres drops it, since its cursor may then be wrong.
     pass: Option<Pass>,
     /// In the order in which the next pass asks for them.
     shards: Vec<i32>,
@@ -115,11 +115,12 @@ impl Relay {
         if page.published > 0 {
             self.pause = BUSY_PAUSE;
         }
-        if page.more {
-            self.pass = Some(pass);
-            Ok(Duration::ZERO)
-        } else {
-            Ok(self.slow_down())
+        // An outage may be one partition's alone, so the pass goes on to the rows behind it.
+        self.pass = page.more.then_some(pass);
+        match page.outage {
+            Some(error) => Err(error.into()),
+            None if page.more => Ok(Duration::ZERO),
+            None => Ok(self.slow_down()),
         }
     }
 

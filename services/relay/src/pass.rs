@@ -20,6 +20,9 @@ const PAGE_ROWS: usize = 4_000;
 /// A page in which one key has many events takes many rounds. Past this, they wait for the next pass.
 const PAGE_TIME: Duration = Duration::from_millis(500);
 
+/// Bounds the memory of a pass during an outage.
+const MAX_HELD_BACK: usize = 200_000;
+
 pub(crate) struct Pass {
     after: i64,
     up_to: i64,
@@ -32,6 +35,7 @@ pub(crate) struct Page {
     pub published: usize,
     /// Whether the pass has another page.
     pub more: bool,
+    pub outage: Option<seckill_events::Error>,
 }
 
 impl Pass {
@@ -53,21 +57,21 @@ impl Pass {
             true => Vec::new(),
             false => lock.page(self.after, self.up_to, PAGE_ROWS).await?,
         };
-        let mut page = Page { published: 0, more: rows.len() == PAGE_ROWS };
+        let mut page = Page { published: 0, more: rows.len() == PAGE_ROWS, outage: None };
         self.after = rows.last().map_or(self.after, |row| row.id);
 
         let deadline = Instant::now() + PAGE_TIME;
-        let mut outage = None;
-        while !rows.is_empty() && outage.is_none() && Instant::now() < deadline {
+        while !rows.is_empty() && page.outage.is_none() && Instant::now() < deadline {
             let (oldest, later) = self.oldest_of_each_key(rows);
             let round = Round::publish(oldest, &lock, kafka, producer).await?;
             page.published += round.published;
             self.held_back.extend(round.unpublished_keys);
-            (rows, outage) = (later, round.outage);
+            (rows, page.outage) = (later, round.outage);
         }
         self.held_back.extend(rows.into_iter().map(|row| row.key));
         lock.commit().await?;
-        outage.map_or(Ok(page), |error| Err(error.into()))
+        page.more &= self.held_back.len() < MAX_HELD_BACK;
+        Ok(page)
     }
 
     /// Only a key's oldest event may be in flight: a later one could succeed where it times out.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use futures_util::FutureExt;
 use rdkafka::{
     Message, Offset, TopicPartitionList,
-    consumer::{Consumer, StreamConsumer},
+    consumer::{CommitMode, Consumer, StreamConsumer},
     error::KafkaError,
     message::BorrowedMessage,
 };
@@ -123,7 +123,10 @@ impl Batch<'_> {
             .try_for_each(|(partition, end)| {
                 offsets.add_partition_offset(topic, partition, Offset::Offset(end))
             })
-            .and_then(|()| client.store_offsets(&offsets));
+            .and_then(|()| client.store_offsets(&offsets))
+            // The automatic commit repeats one that fails, but never lowers an offset, as it must
+            // once the topic has been replaced.
+            .and_then(|()| client.commit(&offsets, CommitMode::Async));
         if let Err(error) = stored {
             tracing::debug!(%error, "the partitions have moved; their new owner repeats the batch");
         }
