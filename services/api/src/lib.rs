@@ -62,11 +62,11 @@ pub fn start(
     // A pool that is full of waiting cancels does not make the api unready.
     let ledger = ledger.with_own_pool(1);
     workers.spawn(async move {
-        let probe = || async { ledger.schema_state().await.map(|_| PROBE_PAUSE) };
+        let probe = || async { ledger.probe().await.map(|()| PROBE_PAUSE) };
         while postgres.turn(&CancellationToken::new(), probe()).await {}
     });
     let router = routes::router(app, settings.cors()?);
-    let serving = server::serve(listener, router, settings.max_connections as usize, shutdown);
+    let serving = server::serve(listener, router, settings.clone(), shutdown);
     Ok(async move {
         tokio::select! {
             () = serving => {}

@@ -4,8 +4,16 @@
 
 use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
-use axum::Router;
-use hyper::server::conn::http1;
+use axum::{
+    Router,
+    http::{HeaderValue, header},
+    response::Response,
+};
+use futures_util::TryFutureExt;
+use hyper::{
+    server::conn::http1,
+    service::{Service, service_fn},
+};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
@@ -16,6 +24,8 @@ use tokio::{
 };
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
+
+use crate::Settings;
 
 /// Also how long a kept-alive connection may stay idle.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
@@ -37,9 +47,11 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 pub(crate) async fn serve(
     listener: TcpListener,
     router: Router,
-    most: usize,
+    settings: Settings,
     shutdown: CancellationToken,
 ) {
+    let (most, grace) =
+        (settings.max_connections as usize, Duration::from_millis(settings.shutdown_grace_ms));
     let places = Arc::new(Semaphore::new(most));
     let accepting = async {
         let mut warned = false;
@@ -47,7 +59,8 @@ pub(crate) async fn serve(
             match listener.accept().await {
                 Ok((stream, _)) => {
                     // A token of its own, or every poll of every connection would take one lock.
-                    let connection = converse(stream, router.clone(), shutdown.child_token());
+                    let connection =
+                        converse(stream, router.clone(), shutdown.child_token(), grace);
                     tokio::spawn(async move {
                         connection.await;
                         drop(place);
@@ -62,7 +75,10 @@ pub(crate) async fn serve(
             }
         }
     };
-    shutdown.run_until_cancelled(accepting).await;
+    tokio::select! {
+        () = accepting => {}
+        () = grace_ends(&shutdown, grace) => {}
+    }
     drop(listener);
     if tokio::time::timeout(DRAIN_TIMEOUT, places.acquire_many(most as u32)).await.is_err() {
         tracing::warn!(
@@ -72,26 +88,46 @@ pub(crate) async fn serve(
     }
 }
 
-async fn converse(stream: TcpStream, router: Router, shutdown: CancellationToken) {
+/// Closing at once would lose the requests that are on their way, or in a socket and not yet read.
+async fn grace_ends(shutdown: &CancellationToken, grace: Duration) {
+    shutdown.cancelled().await;
+    tokio::time::sleep(grace).await;
+}
+
+async fn converse(stream: TcpStream, router: Router, shutdown: CancellationToken, grace: Duration) {
     if stream.set_nodelay(true).is_err() {
         return;
     }
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(WRITE_TIMEOUT));
     let stream = pin!(stream);
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(|request| {
+        router.call(request).map_ok(|mut response: Response| {
+            if shutdown.is_cancelled() {
+                response
+                    .headers_mut()
+                    .insert(header::CONNECTION, HeaderValue::from_static("close"));
+            }
+            response
+        })
+    });
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(HEADER_TIMEOUT)
             .max_buf_size(MAX_HEADER_BYTES)
-            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+            .serve_connection(TokioIo::new(stream), service)
     );
-    let mut ended = shutdown.run_until_cancelled(connection.as_mut()).await;
-    if ended.is_none() {
-        connection.as_mut().graceful_shutdown();
-        ended = Some(connection.await);
-    }
-    if let Some(Err(error)) = ended {
+    let ended = tokio::select! {
+        biased;
+        ended = connection.as_mut() => ended,
+        () = grace_ends(&shutdown, grace) => {
+            connection.as_mut().graceful_shutdown();
+            connection.await
+        }
+    };
+    if let Err(error) = ended {
         tracing::debug!(%error, "a connection ended early");
     }
 }

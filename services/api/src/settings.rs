@@ -42,6 +42,11 @@ pub struct Settings {
           value_parser = clap::value_parser!(u32).range(1..))]
     pub max_connections: u32,
 
+    /// How long to go on serving after SIGTERM, while /readyz fails and clients are told to move on
+    #[arg(long, env = "SECKILL_SHUTDOWN_GRACE_MS", default_value_t = 1_000, value_name = "MS",
+          value_parser = clap::value_parser!(u64).range(..=600_000))]
+    pub shutdown_grace_ms: u64,
+
     /// Purchase transactions that run at once. Each voucher keeps to one lane
     #[arg(long, env = "SECKILL_WRITER_LANES", default_value_t = 2, value_name = "N",
           value_parser = clap::value_parser!(u8).range(1..))]

@@ -158,10 +158,31 @@ pub fn completions(shell: clap_complete::Shell) -> anyhow::Result<Verdict> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
 
     #[test]
     fn the_command_line_is_consistent() {
         Cli::command().debug_assert();
+    }
+
+    fn rows(command: &clap::Command) -> BTreeSet<String> {
+        let own = command.get_arguments().filter_map(|arg| {
+            let (variable, flag) = (arg.get_env()?.display(), arg.get_long()?);
+            let default =
+                arg.get_default_values().first().map(|value| format!(" `{}`", value.display()));
+            Some(format!("| `{variable}` | `--{flag}` |{} ", default.unwrap_or_default()))
+        });
+        own.chain(command.get_subcommands().flat_map(rows)).collect()
+    }
+
+    #[test]
+    fn the_manual_has_exactly_these_settings_with_their_flags_and_defaults() {
+        let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/configuration.md");
+        let page = std::fs::read_to_string(page).unwrap();
+        let listed = page.lines().filter(|line| line.starts_with("| `SECKILL_"));
+        let listed = listed.map(|line| line.split('|').take(4).collect::<Vec<_>>().join("|"));
+        assert_eq!(listed.collect::<BTreeSet<_>>(), rows(&Cli::command()));
     }
 }

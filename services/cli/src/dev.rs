@@ -1,6 +1,7 @@
 //! `seckill dev`: private servers, a migration, and all four roles, until a signal.
 
 use std::{
+    fs::File,
     io::Write,
     path::{Path, PathBuf},
     time::Duration,
@@ -42,6 +43,10 @@ pub struct Args {
 pub async fn run(args: Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
     let shutdown = signals::shutdown_on_signal()?;
     let env_file = args.dir.join("env");
+    // A run that was killed has left its file, and a script would take that to mean "ready".
+    if File::open(&env_file).is_ok_and(|file| file.try_lock().is_ok()) {
+        std::fs::remove_file(&env_file)?;
+    }
     on_private_servers(&args.dir.clone(), namespace, &shutdown, async |variables| {
         let result = serve(args, namespace, variables, &env_file, &shutdown).await;
         // Its ports and its secret are this run's alone.
@@ -94,7 +99,7 @@ async fn serve(
     shutdown: &CancellationToken,
 ) -> anyhow::Result<Verdict> {
     if servers_only {
-        write_env(env_file, &variables)?;
+        let _in_use = write_env(env_file, &variables)?;
         say!(
             "The servers are ready. Ctrl-C stops them. To use them from another terminal:\n\n{}",
             load_line(env_file)
@@ -107,20 +112,21 @@ async fn serve(
     let roles = Roles::from(ServeArgs { api, relay, servers: settings_from(&variables)?, ops });
     let running = roles.start(namespace, shutdown.clone()).await?;
     running.ready().await?;
-    if let Some(address) = running.api_address {
-        variables.push(("SECKILL_URL", format!("http://{address}")));
-        invite(&running, &format!("http://{address}"), &signer, env_file)?;
-        write_env(env_file, &variables)?;
-    }
+    let Some(address) = running.api_address else { return running.finish().await };
+    variables.push(("SECKILL_URL", format!("http://{address}")));
+    invite(&running, &format!("http://{address}"), &signer, env_file)?;
+    let _in_use = write_env(env_file, &variables)?;
     running.finish().await
 }
 
 /// The file appears whole, so that a script may wait for it, and only its owner can read the secret.
-fn write_env(path: &Path, variables: &Settings) -> anyhow::Result<()> {
+/// It is locked for as long as the result is kept.
+fn write_env(path: &Path, variables: &Settings) -> anyhow::Result<File> {
     let write = || {
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
         variables.iter().try_for_each(|(name, value)| writeln!(file, "{name}={value}"))?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        file.as_file().lock()?;
+        file.persist(path).map_err(|error| error.error)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

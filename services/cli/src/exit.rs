@@ -21,12 +21,12 @@ pub fn report(result: anyhow::Result<Verdict>) -> ExitCode {
         Ok(Verdict::Bad) => return ExitCode::from(1),
         Err(error) => error,
     };
-    // The reader, such as `head`, has all that it wants.
+    // The reader, such as `head`, has all that it wants. This is how a shell reports SIGPIPE.
     if error
         .downcast_ref::<std::io::Error>()
         .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
     {
-        return ExitCode::SUCCESS;
+        return ExitCode::from(141);
     }
     eprintln!("error: {}", seckill_telemetry::chain(&*error));
     let is_about_settings = error.is::<seckill_api::InvalidSettings>()

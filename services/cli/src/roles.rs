@@ -125,7 +125,7 @@ impl Roles {
         let starting = health.monitor(self.command, "start", Need::Required);
         let ops = self.ops.listen().await?;
         let ops_address = announce("ops", &ops)?;
-        seckill_telemetry::serve_ops(ops, &health, &telemetry);
+        seckill_telemetry::serve_ops(ops, &health, &telemetry, &shutdown);
         let mut running = Running {
             api_address: None,
             ops_address,
@@ -237,12 +237,12 @@ impl Running {
     /// Waits until every role is ready.
     pub async fn ready(&self) -> anyhow::Result<()> {
         for _ in 0..1_200 {
-            if self.health.failures(Need::Required).is_empty() || self.shutdown.is_cancelled() {
+            if self.health.obstacles().is_empty() || self.shutdown.is_cancelled() {
                 return Ok(());
             }
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
-        bail!("not ready after a minute: {}", self.health.failures(Need::Required).join("; "))
+        bail!("not ready after a minute: {}", self.health.obstacles().join("; "))
     }
 
     /// Waits until the roles have stopped. If one panics, the others are stopped too.

@@ -88,7 +88,7 @@ impl KeySet {
         Ok(set)
     }
 
-    pub(super) async fn verify(&self, token: &str) -> Result<Claims, Problem> {
+    pub(super) async fn verify(self: &Arc<Self>, token: &str) -> Result<Claims, Problem> {
         let header = jsonwebtoken::decode_header(token).map_err(token::refusal)?;
         if !matches!(header.alg, Algorithm::RS256 | Algorithm::ES256) {
             return Err(token::refusal(jsonwebtoken::errors::ErrorKind::InvalidAlgorithm.into()));
@@ -108,9 +108,14 @@ impl KeySet {
             }
             verdict.map(|verdict| verdict.map(|token| token.claims).map_err(token::refusal))
         };
+        // A task of its own, so that a caller who hangs up does not fail the others' fetch.
+        let refreshed = || {
+            let set = Arc::clone(self);
+            tokio::spawn(async move { set.refresh().await })
+        };
         match check() {
             Some(verdict) => verdict,
-            None if !self.refresh().await => {
+            None if !refreshed().await.unwrap_or(false) => {
                 Err(Code::Busy.because("the keys that check tokens cannot be fetched"))
             }
             None => check().unwrap_or_else(|| {

@@ -41,6 +41,14 @@ pub(super) async fn run(
     }
 }
 
+/// Reports a Redis that is down or refuses the login before the first buyer finds out.
+pub(super) async fn watch_redis(stock: Stock, monitor: Monitor) {
+    loop {
+        monitor.record(None, &stock.probe().await);
+        tokio::time::sleep(crate::PROBE_PAUSE).await;
+    }
+}
+
 /// Sorts buyers of one voucher.
 async fn sort(
     batch: Vec<Ticket>,

@@ -73,12 +73,9 @@ impl Sale {
         let (filter, queue) = mpsc::channel(capacity);
         watch_depth(Stage::Writer, &lanes);
         watch_depth(Stage::Filter, std::slice::from_ref(&filter));
-        workers.spawn(filter::run(
-            queue,
-            lanes,
-            stock.clone(),
-            health.monitor("api", "redis", Need::Optional),
-        ));
+        let redis = health.monitor("api", "redis", Need::Optional);
+        workers.spawn(filter::watch_redis(stock.clone(), redis.clone()));
+        workers.spawn(filter::run(queue, lanes, stock.clone(), redis));
         Self { filter }
     }
 

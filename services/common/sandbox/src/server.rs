@@ -1,7 +1,7 @@
 //! The life of one server: start, stop, crash, and start again with the same command.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -88,6 +88,10 @@ impl Server {
         self.process().as_ref().map(Process::id)
     }
 
+    pub fn log_file(&self) -> &Path {
+        &self.log
+    }
+
     pub async fn exited(&self) -> Error {
         loop {
             if let Some(process) = self.process().as_mut()
@@ -145,6 +149,11 @@ macro_rules! controls {
         /// The id of the server's main process, unless it is stopped.
         pub fn pid(&self) -> Option<u32> {
             self.server.pid()
+        }
+
+        /// Holds the output of every run on this data.
+        pub fn log_file(&self) -> &std::path::Path {
+            self.server.log_file()
         }
     };
 }

@@ -51,6 +51,12 @@ impl Stock {
         Ok(Self { breaker, namespace: namespace.clone() })
     }
 
+    /// Fails unless Redis answers.
+    pub async fn probe(&self) -> Result<(), Error> {
+        let ping = async |mut redis| redis::cmd("PING").exec_async(&mut redis).await;
+        self.breaker.call("answer a ping", ping).await
+    }
+
     /// The sale's hash and its holds. One hash tag puts both on one node of a cluster.
     fn keys(&self, voucher: &VoucherId) -> [String; 2] {
         ["sale", "holds"].map(|kind| format!("{}:{{{voucher}}}:{kind}", self.namespace))

@@ -23,6 +23,8 @@ const RETRY_PAUSE: Duration = Duration::from_millis(250);
 pub enum Need {
     /// The role is not ready until the task has succeeded, nor while it fails.
     Required,
+    /// The role is not ready while the task fails. It may have had no work yet.
+    NoFailure,
     /// A failure is reported, and the role goes on.
     Optional,
 }
@@ -77,12 +79,16 @@ impl Health {
         monitor
     }
 
-    /// The failing tasks of the given need, each with its cause.
-    pub fn failures(&self, need: Need) -> Vec<String> {
+    /// Why the process is not ready: each failing task that it needs, with the cause.
+    pub fn obstacles(&self) -> Vec<String> {
+        self.failures(|need| need != Need::Optional)
+    }
+
+    pub(crate) fn failures(&self, counts: impl Fn(Need) -> bool) -> Vec<String> {
         let monitors = lock(&self.monitors);
         monitors
             .iter()
-            .filter(|monitor| monitor.need == need)
+            .filter(|monitor| counts(monitor.need))
             .filter_map(Monitor::failure)
             .collect()
     }

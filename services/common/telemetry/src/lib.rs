@@ -6,12 +6,12 @@
 mod batch_span;
 mod gauge;
 mod health;
-mod labels;
 mod metrics;
 mod ops;
 mod request_span;
 mod setup;
 mod trace;
+mod voucher_counter;
 
 pub use batch_span::{BatchSpans, Operation};
 pub use health::{Health, Monitor, Need};

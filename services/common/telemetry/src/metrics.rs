@@ -11,7 +11,7 @@ use opentelemetry::{
 };
 use seckill_domain::{OrderStatus, VoucherId};
 
-use crate::{gauge::Gauge, labels::VoucherLabels};
+use crate::{gauge::Gauge, voucher_counter::VoucherCounter};
 
 const SECONDS: [f64; 17] = [
     0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1., 2.5, 5., 10., 30., 60., 300.,
@@ -56,10 +56,9 @@ pub struct VoucherUnits {
 
 pub struct Metrics {
     meter: Meter,
-    vouchers: VoucherLabels,
     requests: Histogram<f64>,
-    purchases: Counter<u64>,
-    order_changes: Counter<u64>,
+    purchases: VoucherCounter,
+    order_changes: VoucherCounter,
     batch_size: Histogram<u64>,
     redis_bypassed: Counter<u64>,
     sent: Counter<u64>,
@@ -88,10 +87,19 @@ impl Metrics {
         };
         let gauge = |name, about| Gauge::new(&meter, name, "", about);
         Self {
-            vouchers: VoucherLabels::default(),
             requests: seconds("http.server.request.duration", "Time to answer a request"),
-            purchases: counter("seckill.purchases", "Answers to attempts to buy, by outcome"),
-            order_changes: counter("seckill.order.changes", "Orders that took a status"),
+            purchases: VoucherCounter::new(
+                &meter,
+                "seckill.purchases",
+                "outcome",
+                "Answers to attempts to buy, by outcome",
+            ),
+            order_changes: VoucherCounter::new(
+                &meter,
+                "seckill.order.changes",
+                "status",
+                "Orders that took a status",
+            ),
             batch_size: meter
                 .u64_histogram("seckill.batch.size")
                 .with_description("Buyers or messages in one batch")
@@ -162,12 +170,11 @@ impl Metrics {
 
     /// `voucher` is `None` unless it is known to exist, so that made-up ids use up no labels.
     pub fn purchase(&self, voucher: Option<&VoucherId>, outcome: &'static str) {
-        self.purchases.add(1, &[KeyValue::new("outcome", outcome), self.vouchers.of(voucher)]);
+        self.purchases.count(voucher, outcome);
     }
 
     pub fn order_changed(&self, voucher: &VoucherId, status: OrderStatus) {
-        self.order_changes
-            .add(1, &[KeyValue::new("status", status.as_str()), self.vouchers.of(Some(voucher))]);
+        self.order_changes.count(Some(voucher), status.as_str());
     }
 
     pub fn confirmed(&self, voucher: &VoucherId, delay_seconds: f64) {

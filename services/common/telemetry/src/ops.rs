@@ -4,14 +4,20 @@ use axum::{Json, Router, extract::State, http::StatusCode, response::IntoRespons
 use prometheus::{Registry, TEXT_FORMAT, TextEncoder};
 use serde_json::json;
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
 use crate::{Health, Need, Telemetry};
 
 /// Serves until the process ends, so that it also answers while the roles drain.
-pub fn serve_ops(listener: TcpListener, health: &Health, telemetry: &Telemetry) {
+pub fn serve_ops(
+    listener: TcpListener,
+    health: &Health,
+    telemetry: &Telemetry,
+    shutdown: &CancellationToken,
+) {
     let routes = Router::new()
         .route("/healthz", get(healthz).with_state(health.clone()))
-        .route("/readyz", get(readyz).with_state(health.clone()))
+        .route("/readyz", get(readyz).with_state((health.clone(), shutdown.clone())))
         .route("/metrics", get(scrape).with_state(telemetry.registry.clone()));
     tokio::spawn(axum::serve(listener, routes).into_future());
 }
@@ -25,8 +31,12 @@ async fn healthz(State(health): State<Health>) -> impl IntoResponse {
     (status(stalled.is_empty()), Json(json!({ "healthy": stalled.is_empty(), "stalled": stalled })))
 }
 
-async fn readyz(State(health): State<Health>) -> impl IntoResponse {
-    let (reasons, degraded) = (health.failures(Need::Required), health.failures(Need::Optional));
+async fn readyz(
+    State((health, shutdown)): State<(Health, CancellationToken)>,
+) -> impl IntoResponse {
+    let (mut reasons, degraded) =
+        (health.obstacles(), health.failures(|need| need == Need::Optional));
+    reasons.extend(shutdown.is_cancelled().then(|| "shutting down".to_owned()));
     let ready = reasons.is_empty();
     (status(ready), Json(json!({ "ready": ready, "reasons": reasons, "degraded": degraded })))
 }
