@@ -1,0 +1,151 @@
+# For `promtool test rules`. Each alert is quiet at first, fires during its fault, and clears after it.
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_broken_promises', values: 0x4 1x9 0x20}
+    alert_rule_test:
+      - {alertname: SeckillBrokenPromise, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillBrokenPromise
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: Stored stock counters contradict each other.
+              runbook: docs/operations.md#seckillbrokenpromise
+      - {alertname: SeckillBrokenPromise, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="seckill-relay", instance="a"}', values: 1x4 0x9 1x20}
+      - {series: 'up{job="seckill-relay", instance="b"}', values: 0x35}
+    alert_rule_test:
+      - {alertname: SeckillRoleDown, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillRoleDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page, job: seckill-relay}
+            exp_annotations:
+              summary: No process of seckill-relay answers.
+              runbook: docs/operations.md#seckillroledown
+      - {alertname: SeckillRoleDown, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_task_up{role="relay", task="publish"}', values: 1x4 0x9 1x20}
+      - {series: 'seckill_task_up{role="api", task="write"}', values: 0x35}
+    alert_rule_test:
+      - {alertname: SeckillTaskFailing, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillTaskFailing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page, role: relay, task: publish}
+            exp_annotations:
+              summary: The task publish of the relay keeps failing.
+              runbook: docs/operations.md#seckilltaskfailing
+      - {alertname: SeckillTaskFailing, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'http_server_request_duration_seconds_count{job="seckill-api", http_response_status_code="202"}', values: 0+1000x35}
+      - {series: 'http_server_request_duration_seconds_count{job="seckill-api", http_response_status_code="503"}', values: 0+1x4 100+100x9 1001+1x20}
+    alert_rule_test:
+      - {alertname: SeckillRequestsFailing, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillRequestsFailing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: More than 1% of requests get a 5xx.
+              runbook: docs/operations.md#seckillrequestsfailing
+      - {alertname: SeckillRequestsFailing, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_outbox_oldest_age_seconds', values: 1x4 60+60x9 1x20}
+    alert_rule_test:
+      - {alertname: SeckillOutboxStuck, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillOutboxStuck
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: Events have waited for more than 30 s to be published.
+              runbook: docs/operations.md#seckilloutboxstuck
+      - {alertname: SeckillOutboxStuck, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_consumer_lag', values: 5x35}
+      - {series: 'messaging_client_consumed_messages_total', values: 0+100x4 400x9 500+100x20}
+    alert_rule_test:
+      - {alertname: SeckillConsumerBehind, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillConsumerBehind
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: The consumers are far behind, or have stopped with messages waiting.
+              runbook: docs/operations.md#seckillconsumerbehind
+      - {alertname: SeckillConsumerBehind, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_dead_letters_total{reason="unbacked"}', values: 0x4 3x30}
+    alert_rule_test:
+      - {alertname: SeckillDeadLetters, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillDeadLetters
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: ticket, reason: unbacked}
+            exp_annotations:
+              summary: Messages were dead-lettered as unbacked.
+              runbook: docs/operations.md#seckilldeadletters
+      - {alertname: SeckillDeadLetters, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_outbox_parked', values: 0x4 1x9 0x20}
+    alert_rule_test:
+      - {alertname: SeckillEventsParked, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillEventsParked
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: Kafka has refused events for good.
+              runbook: docs/operations.md#seckilleventsparked
+      - {alertname: SeckillEventsParked, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_reservations_resent_total', values: 0x4 7x30}
+    alert_rule_test:
+      - {alertname: SeckillReservationsResent, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillReservationsResent
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: Kafka lost reservations, and they were sent again.
+              runbook: docs/operations.md#seckillreservationsresent
+      - {alertname: SeckillReservationsResent, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_redis_bypassed_total', values: 0x4 50+50x9 500x20}
+    alert_rule_test:
+      - {alertname: SeckillRedisBypassed, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillRedisBypassed
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: Redis is failing, so every buyer goes to Postgres.
+              runbook: docs/operations.md#seckillredisbypassed
+      - {alertname: SeckillRedisBypassed, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_redis_out_of_step', values: 0x4 1x9 0x20}
+    alert_rule_test:
+      - {alertname: SeckillRedisOutOfStep, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillRedisOutOfStep
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: Redis knows more than Postgres, which must have gone back in time.
+              runbook: docs/operations.md#seckillredisoutofstep
+      - {alertname: SeckillRedisOutOfStep, eval_time: 30m, exp_alerts: []}

@@ -1,0 +1,80 @@
+# Each alert has a section of the same name in docs/operations.md.
+groups:
+  - name: seckill
+    rules:
+      - alert: SeckillBrokenPromise
+        expr: max(seckill_broken_promises) > 0
+        labels: {severity: page}
+        annotations:
+          summary: Stored stock counters contradict each other.
+          runbook: docs/operations.md#seckillbrokenpromise
+      - alert: SeckillRoleDown
+        expr: sum by (job) (up{job=~"seckill-.+"}) == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: No process of {{ $labels.job }} answers.
+          runbook: docs/operations.md#seckillroledown
+      - alert: SeckillTaskFailing
+        expr: min by (role, task) (seckill_task_up{task!~"write|redis|read_.+"}) == 0
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: The task {{ $labels.task }} of the {{ $labels.role }} keeps failing.
+          runbook: docs/operations.md#seckilltaskfailing
+      - alert: SeckillRequestsFailing
+        expr: >-
+          sum(rate(http_server_request_duration_seconds_count{job="seckill-api", http_response_status_code=~"5.."}[2m]))
+          / sum(rate(http_server_request_duration_seconds_count{job="seckill-api"}[2m])) > 0.01
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: More than 1% of requests get a 5xx.
+          runbook: docs/operations.md#seckillrequestsfailing
+      - alert: SeckillOutboxStuck
+        expr: max(seckill_outbox_oldest_age_seconds) > 30
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: Events have waited for more than 30 s to be published.
+          runbook: docs/operations.md#seckilloutboxstuck
+      - alert: SeckillConsumerBehind
+        expr: >-
+          max(min_over_time(seckill_consumer_lag[2m])) > 0 and
+          (max(seckill_consumer_lag) > 50000 or absent(sum(rate(messaging_client_consumed_messages_total[2m])) > 0))
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: The consumers are far behind, or have stopped with messages waiting.
+          runbook: docs/operations.md#seckillconsumerbehind
+      - alert: SeckillDeadLetters
+        expr: sum by (reason) (increase(seckill_dead_letters_total[10m])) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: Messages were dead-lettered as {{ $labels.reason }}.
+          runbook: docs/operations.md#seckilldeadletters
+      - alert: SeckillEventsParked
+        expr: max(seckill_outbox_parked) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: Kafka has refused events for good.
+          runbook: docs/operations.md#seckilleventsparked
+      - alert: SeckillReservationsResent
+        expr: sum(increase(seckill_reservations_resent_total[10m])) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: Kafka lost reservations, and they were sent again.
+          runbook: docs/operations.md#seckillreservationsresent
+      - alert: SeckillRedisBypassed
+        expr: sum(rate(seckill_redis_bypassed_total[2m])) > 0 or min(seckill_task_up{role="reconciler", task="redis"}) == 0
+        for: 1m
+        labels: {severity: ticket}
+        annotations:
+          summary: Redis is failing, so every buyer goes to Postgres.
+          runbook: docs/operations.md#seckillredisbypassed
+      - alert: SeckillRedisOutOfStep
+        expr: max(seckill_redis_out_of_step) > 0
+        labels: {severity: page}
+        annotations:
+          summary: Redis knows more than Postgres, which must have gone back in time.
+          runbook: docs/operations.md#seckillredisoutofstep
