@@ -1,7 +1,32 @@
-//! Black-box tests: the built `seckill` binary, run as real processes on real Postgres, Redis and Kafka.
+//! Black-box tests of the `seckill` binary on real Postgres, Redis and Kafka.
 //!
-//! They are one test binary so that the shared servers start once. Each test opens a `support::Shop`.
+//! Each test owns a namespace, so they run side by side on one set of servers.
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails the test")]
 
+mod audit;
+mod callers;
+mod commands;
+mod dashboards;
+mod dead_letters;
+mod event_contract;
+mod input;
+mod jwks;
+mod lists;
+mod live_edits;
+mod manual;
+mod migrations;
+mod model;
+mod order_life;
+mod packaging;
+mod pipeline;
+mod polling;
+mod probes;
+mod recovery;
+mod redis_faults;
+mod sale;
+#[path = "../support/mod.rs"]
 mod support;
+mod topologies;
+mod traces;
+mod upgrade;

@@ -10,6 +10,7 @@ use seckill_sandbox::{Scratch, Settings};
 
 use super::{Api, Finished, Role, SECRET, shared_servers};
 
+const SERVERS: [&str; 3] = ["SECKILL_DATABASE_URL", "SECKILL_REDIS_URL", "SECKILL_KAFKA_BROKERS"];
 const DEFAULTS: [(&str, &str); 5] = [
     ("SECKILL_JWT_SECRET", SECRET),
     ("SECKILL_LISTEN", "127.0.0.1:0"),
@@ -18,6 +19,11 @@ const DEFAULTS: [(&str, &str); 5] = [
     // Tests poll and repeat faster than any person.
     ("SECKILL_RATE_LIMIT_PER_SECOND", "0"),
 ];
+
+/// The `seckill` under test: this build's, unless `SECKILL_BIN` names another.
+pub fn binary() -> PathBuf {
+    std::env::var_os("SECKILL_BIN").map_or(env!("CARGO_BIN_EXE_seckill").into(), PathBuf::from)
+}
 
 /// Dropping it kills its processes, and prints their logs if the test is failing.
 pub struct Shop {
@@ -53,7 +59,9 @@ impl Shop {
     pub async fn unmigrated(settings: Settings) -> Self {
         let namespace = format!("t{:08x}", rand::random::<u32>());
         let own = [("SECKILL_NAMESPACE", namespace.clone())];
-        let given = shared_servers().await.settings().into_iter().chain(own).chain(settings);
+        let has_all = SERVERS.iter().all(|server| settings.iter().any(|(name, _)| name == server));
+        let shared = if has_all { Vec::new() } else { shared_servers().await.settings() };
+        let given = shared.into_iter().chain(own).chain(settings);
         let all = DEFAULTS.map(|(name, value)| (name, value.to_owned())).into_iter().chain(given);
         Self {
             settings: all.map(|(name, value)| (name.to_owned(), value)).collect(),
@@ -124,7 +132,7 @@ impl Shop {
 
     /// `seckill` with no settings at all, neither the shop's nor those of whoever runs the tests.
     pub fn bare_command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_seckill"));
+        let mut command = Command::new(binary());
         command.args(arguments).current_dir(self.dir());
         let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         for name in
@@ -133,6 +141,16 @@ impl Shop {
             command.env_remove(name);
         }
         command
+    }
+
+    /// Runs a shell script that has the shop's settings, and `seckill` on its path.
+    pub async fn shell(&self, script: &str) -> Finished {
+        let inherited = std::env::var("PATH").unwrap();
+        let path = format!("{}:{inherited}", binary().parent().unwrap().display());
+        let mut command = Command::new("bash");
+        command.args(["-euo", "pipefail", "-c", script]).current_dir(self.dir());
+        command.envs(&self.settings).env("PATH", path).env("no_proxy", "127.0.0.1");
+        self.adopt("bash", command).finished().await
     }
 
     /// Runs any program as one of the shop's processes.

@@ -1,11 +1,14 @@
 //! What the tests share. Start at [`Shop`].
 
-#![allow(dead_code, unused_imports)]
+#![allow(dead_code, unused_imports, reason = "each test program uses its own part of this")]
 
 mod collector;
 mod http;
 mod kafka;
 mod metrics;
+mod proof;
+mod proxy;
+mod repository;
 mod role;
 mod rush;
 mod servers;
@@ -18,9 +21,11 @@ pub use self::collector::Collector;
 pub use self::http::{Answer, Api, Call};
 pub use self::kafka::{Event, Topic};
 pub use self::metrics::Metrics;
+pub use self::proxy::{Mishap, Proxy};
+pub use self::repository::{read_repository, repository};
 pub use self::role::{Finished, Role};
 pub use self::rush::{Answers, buyers};
 pub use self::servers::shared_servers;
-pub use self::shop::Shop;
+pub use self::shop::{Shop, binary};
 pub use self::tokens::{SECRET, sign, token};
 pub use self::wait::{eventually, until, within};

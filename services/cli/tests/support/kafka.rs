@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use rdkafka::admin::{AdminClient, AdminOptions, AlterConfig, ResourceSpecifier};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::message::{BorrowedMessage, Header, Headers, OwnedHeaders};
 use rdkafka::producer::{FutureProducer, FutureRecord};
@@ -130,6 +131,36 @@ impl Topic {
             ends.values().sum::<i64>() - done
         };
         spawn_blocking(lag).await.unwrap()
+    }
+
+    pub async fn delete(&self) {
+        let admin: AdminClient<_> = self.config.create().unwrap();
+        let options = AdminOptions::new().operation_timeout(Some(ASK));
+        admin.delete_topics(&[&self.name], &options).await.unwrap().remove(0).unwrap();
+    }
+
+    /// Sets the largest batch of messages that the topic takes.
+    pub async fn limit_bytes(&self, most: &str) {
+        let admin: AdminClient<_> = self.config.create().unwrap();
+        let change = AlterConfig::new(ResourceSpecifier::Topic(&self.name));
+        let change = change.set("max.message.bytes", most);
+        admin.alter_configs([&change], &AdminOptions::new()).await.unwrap().remove(0).unwrap();
+    }
+
+    /// How many replicas each partition has.
+    pub async fn copies(&self) -> Vec<usize> {
+        let topic = self.clone();
+        let copies = move || {
+            let consumer = topic.consumer("test-reader");
+            topic.ends(&consumer);
+            let metadata = consumer.fetch_metadata(Some(&topic.name), PATIENCE).unwrap();
+            metadata.topics()[0]
+                .partitions()
+                .iter()
+                .map(|partition| partition.replicas().len())
+                .collect()
+        };
+        spawn_blocking(copies).await.unwrap()
     }
 
     /// Moves `group`, whose consumers must all be stopped, back to the start of the topic.

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 
-use super::wait::PATIENCE;
-use super::{Answer, Api, Shop};
+use super::{Answer, Shop};
 
 const IN_FLIGHT: usize = 128;
 
@@ -59,8 +57,7 @@ impl Answers {
 }
 
 impl Shop {
-    /// Sends one click for each entry of `users`, spread over the running apis. A click that is answered
-    /// 503 is repeated, as the contract tells clients to.
+    /// Sends one click for each entry of `users`, spread over the running apis. A 503 is repeated.
     pub async fn rush(&self, voucher: &str, users: &[String]) -> Answers {
         self.rush_at(IN_FLIGHT, voucher, users).await
     }
@@ -69,20 +66,10 @@ impl Shop {
     pub async fn rush_at(&self, in_flight: usize, voucher: &str, users: &[String]) -> Answers {
         let apis = self.apis();
         assert!(!apis.is_empty(), "no api is running");
-        let clicks =
-            users.iter().zip(apis.iter().cycle()).map(|(user, api)| click(api, voucher, user));
+        let clicks = users
+            .iter()
+            .zip(apis.iter().cycle())
+            .map(async |(user, api)| (user.clone(), api.buy(voucher, user).patiently().await));
         Answers(stream::iter(clicks).buffer_unordered(in_flight).collect().await)
-    }
-}
-
-async fn click(api: &Api, voucher: &str, user: &str) -> (String, Answer) {
-    let started = Instant::now();
-    loop {
-        let answer = api.buy(voucher, user).await;
-        if answer.status != 503 {
-            return (user.to_owned(), answer);
-        }
-        assert!(started.elapsed() < PATIENCE, "{user} is still told {}", answer.text);
-        tokio::time::sleep(Duration::from_millis(100)).await;
     }
 }

@@ -49,6 +49,19 @@ impl Api {
         self.call(Method::DELETE, path)
     }
 
+    /// `step` is `pay`, `cancel` or `refund`.
+    pub fn step(&self, order: &str, step: &str) -> Call {
+        self.post(&format!("/v1/orders/{order}/{step}"))
+    }
+
+    pub fn pay(&self, order: &str, reference: &str) -> Call {
+        self.step(order, "pay").by_cashier().json(&json!({ "payment_reference": reference }))
+    }
+
+    pub fn edit(&self, voucher: &str, fields: Value) -> Call {
+        self.patch(&format!("/v1/vouchers/{voucher}")).by_admin().json(&fields)
+    }
+
     pub fn buy(&self, voucher: &str, user: &str) -> Call {
         self.post(&format!("/v1/vouchers/{voucher}/orders")).by(user)
     }
@@ -96,6 +109,14 @@ impl Call {
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
         let text = response.text().await?;
         Ok(Answer { status, headers, body: serde_json::from_str(&text).unwrap_or_default(), text })
+    }
+
+    /// Repeats the request while it is answered 503, as the contract tells clients to.
+    pub async fn patiently(self) -> Answer {
+        eventually("an answer other than 503 comes", async || {
+            Some(Self(self.0.try_clone().unwrap()).await).filter(|answer| answer.status != 503)
+        })
+        .await
     }
 }
 

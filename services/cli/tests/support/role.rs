@@ -93,6 +93,11 @@ impl Role {
         self.child.lock().unwrap().id()
     }
 
+    pub fn resident_kib(&self) -> u64 {
+        let ps = Command::new("ps").args(["-o", "rss=", "-p", &self.pid().to_string()]).output();
+        String::from_utf8(ps.unwrap().stdout).unwrap().trim().parse().unwrap()
+    }
+
     pub fn is_running(&self) -> bool {
         self.status().is_none()
     }

@@ -1,0 +1,201 @@
+//! Who may do what: every route against every kind of caller, delegation, blocks, the rate limit and CORS.
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
+use jiff::Timestamp;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::support::{SECRET, Shop, sign, token, until};
+
+/// Each route that needs a token, and the status for: the order's owner, another buyer, `seckill:pay`,
+/// `seckill:delegate` on its own, and `seckill:admin`. The order is refunded, so a caller who is let in
+/// changes nothing.
+const ROUTES: [(&str, &str, [u16; 5]); 12] = [
+    ("POST", "/v1/vouchers/{id}/orders", [409, 202, 202, 202, 202]),
+    ("GET", "/v1/orders", [200; 5]),
+    ("GET", "/v1/orders/{id}", [200, 404, 200, 404, 200]),
+    ("POST", "/v1/orders/{id}/cancel", [409, 404, 403, 404, 409]),
+    ("POST", "/v1/orders/{id}/pay", [403, 403, 409, 403, 403]),
+    ("POST", "/v1/orders/{id}/refund", [403, 403, 200, 403, 200]),
+    ("POST", "/v1/vouchers", [403, 403, 403, 403, 201]),
+    ("PATCH", "/v1/vouchers/{id}", [403, 403, 403, 403, 200]),
+    ("GET", "/v1/vouchers/{id}/orders", [403, 403, 403, 403, 200]),
+    ("PUT", "/v1/blocked-users/{user_id}", [403, 403, 403, 403, 200]),
+    ("DELETE", "/v1/blocked-users/{user_id}", [403, 403, 403, 403, 204]),
+    ("GET", "/v1/blocked-users", [403, 403, 403, 403, 200]),
+];
+
+#[tokio::test]
+async fn every_route_against_every_kind_of_caller() {
+    let shop = Shop::open().await;
+    let voucher = shop.create_voucher(10).await;
+    let order = shop.confirmed_order(&voucher, "ann").await;
+    shop.api().pay(&order, "charge").await.expect(200);
+    shop.api().step(&order, "refund").by_admin().await.expect(200);
+    let strict = [("SECKILL_JWT_AUDIENCE", "sale"), ("SECKILL_JWT_ISSUER", "login")];
+    let api = shop.start_with("api", &strict).await.api();
+
+    let now = Timestamp::now().as_second();
+    let claims = |changes: Value| {
+        let mut claims = json!({ "sub": "ann", "exp": now + 3_600, "aud": "sale", "iss": "login",
+                                 "scope": "seckill:admin seckill:pay" });
+        let fields = claims.as_object_mut().unwrap();
+        fields.extend(changes.as_object().unwrap().clone());
+        fields.retain(|_, value| !value.is_null());
+        claims
+    };
+    let unsigned =
+        [json!({ "alg": "none" }), claims(json!({}))].map(|part| BASE64.encode(part.to_string()));
+    let mut invalid = vec![
+        "nonsense".to_owned(),
+        format!("{}.", unsigned.join(".")),
+        sign(&claims(json!({})), "another-secret-that-is-long-enough-too"),
+    ];
+    invalid.extend(
+        [
+            json!({ "exp": now - 60 }),
+            json!({ "exp": null }),
+            json!({ "nbf": now + 600 }),
+            json!({ "aud": "other" }),
+            json!({ "aud": null }),
+            json!({ "iss": "other" }),
+            json!({ "iss": null }),
+            json!({ "sub": null }),
+        ]
+        .map(|changes| sign(&claims(changes), SECRET)),
+    );
+    let valid = [
+        ("ann", ""),
+        ("bob", "admin"),
+        ("p", "seckill:pay"),
+        ("d", "seckill:delegate"),
+        ("a", "seckill:admin"),
+    ]
+    .map(|(user, scope)| sign(&claims(json!({ "sub": user, "scope": scope })), SECRET));
+
+    for (method, route, statuses) in ROUTES {
+        let id = if route.starts_with("/v1/orders") { &order } else { &voucher };
+        let path = route.replace("{id}", id).replace("{user_id}", "eve");
+        let body = match route.rsplit('/').next().unwrap() {
+            "pay" => json!({ "payment_reference": "charge" }),
+            "vouchers" => json!({ "name": "Tea", "total": 1 }),
+            _ => json!({}),
+        };
+        let call = || api.call(method.parse().unwrap(), &path).json(&body);
+        assert_eq!(
+            call().await.expect_problem(401, "unauthenticated").header("www-authenticate"),
+            "Bearer"
+        );
+        for token in &invalid {
+            call().bearer(token).await.expect_problem(401, "unauthenticated");
+        }
+        for (token, status) in valid.iter().zip(statuses) {
+            assert_eq!(call().bearer(token).await.status, status, "{method} {route}");
+        }
+        call()
+            .bearer(&valid[1])
+            .header("seckill-user", "ann")
+            .await
+            .expect_problem(403, "forbidden");
+    }
+
+    let document = api.get("/openapi.json").await.expect(200).body;
+    for (route, methods) in document["paths"].as_object().unwrap() {
+        for (method, operation) in methods.as_object().unwrap() {
+            let listed = ROUTES.iter().any(|it| it.0.eq_ignore_ascii_case(method) && it.1 == route);
+            assert_eq!(listed, operation.get("security").is_some(), "{method} {route}");
+            if !listed {
+                api.get(&route.replace("{id}", &voucher)).await.expect(200);
+            }
+        }
+    }
+    assert!(invalid.iter().chain(&valid).all(|token| !shop.logs().contains(token)));
+}
+
+#[tokio::test]
+async fn a_back_end_acts_as_the_buyer_that_it_names_and_as_no_more() {
+    let shop = Shop::open().await;
+    let (api, voucher) = (shop.api(), shop.create_voucher(5).await);
+    let back_end = token("shop", "seckill:delegate seckill:admin seckill:pay");
+    let post_as = |user, path: &str| api.post(path).bearer(&back_end).header("seckill-user", user);
+    let buy = format!("/v1/vouchers/{voucher}/orders");
+
+    let order = post_as("%E7%8E%8B%20a+b", &buy).await.expect(202);
+    assert_eq!(order.field("user_id"), "王 a+b");
+    shop.buy(&voucher, "王 a+b").await.expect_problem(409, "already_ordered");
+    let id = order.field("id");
+    post_as("eve", &format!("/v1/orders/{id}/cancel")).await.expect_problem(404, "order_not_found");
+    for bad in ["%FF", "a%00b", ""] {
+        assert_eq!(
+            post_as(bad, &buy).await.expect_problem(400, "invalid_request").field("field"),
+            "Seckill-User"
+        );
+    }
+    api.put("/v1/blocked-users/eve").by_admin().await.expect(200);
+    post_as("eve", &buy).await.expect_problem(403, "user_blocked");
+
+    let cashier = token("王 a+b", "seckill:pay");
+    let own_payment =
+        api.step(&id, "pay").bearer(&cashier).json(&json!({ "payment_reference": 1 }));
+    own_payment.await.expect_problem(403, "forbidden");
+}
+
+#[tokio::test]
+async fn a_block_stops_a_buyer_until_it_ends_or_is_lifted() {
+    let shop = Shop::open().await;
+    let (api, voucher) = (shop.api(), shop.create_voucher(2).await);
+    let block =
+        |user: &str, terms| api.put(&format!("/v1/blocked-users/{user}")).by_admin().json(&terms);
+    block("a%2Fb", json!({ "reason": "a bot" })).await.expect(200);
+    block("eve", json!({ "until": "2101-01-01T00:00:00Z" })).await.expect(200);
+    for user in ["a/b", "eve"] {
+        shop.buy(&voucher, user).await.expect_problem(403, "user_blocked");
+    }
+    let listed =
+        async || api.get("/v1/blocked-users").by_admin().await.expect(200).body["items"].take();
+    assert_eq!(listed().await[0]["reason"], "a bot");
+
+    block("eve", json!({ "until": "2001-01-01T00:00:00Z" })).await.expect(200);
+    api.delete("/v1/blocked-users/a%2Fb").by_admin().await.expect(204);
+    assert_eq!(listed().await, json!([]));
+    for user in ["a/b", "eve"] {
+        shop.buy(&voucher, user).await.expect(202);
+    }
+}
+
+#[tokio::test]
+async fn the_default_rate_limit_spares_a_person_and_stops_a_bot() {
+    let shop = Shop::migrated().await;
+    let api = shop.start_with("api", &[("SECKILL_RATE_LIMIT_PER_SECOND", "")]).await.api();
+    let voucher = shop.create_voucher(5).await;
+    assert_eq!(shop.rush(&voucher, &vec!["ann".into(); 30]).await.count("rate_limited"), 0);
+
+    let bot = shop.rush(&voucher, &vec!["bot".into(); 500]).await;
+    let (_, refusal) = bot.0.iter().find(|(_, answer)| answer.status == 429).unwrap();
+    assert_eq!(refusal.clone().expect_problem(429, "rate_limited").header("retry-after"), "1");
+    api.buy(&voucher, "bob").await.expect(202);
+    until("the bot is heard again", async || api.buy(&voucher, "bot").await.status == 409).await;
+}
+
+#[tokio::test]
+async fn only_the_listed_origins_get_cors_headers() {
+    const ALLOW: &str = "access-control-allow-origin";
+    let shop = Shop::migrated().await;
+    let closed = shop.start("api").await.api();
+    let origins = [("SECKILL_CORS_ORIGINS", "https://Shop.example/, https://m.shop.example")];
+    let open = shop.start_with("api", &origins).await.api();
+
+    let preflight = open
+        .call(Method::OPTIONS, "/v1/vouchers/tea/orders")
+        .header("origin", "https://shop.example");
+    let preflight = preflight.header("access-control-request-method", "POST").await.expect(200);
+    assert_eq!(preflight.header(ALLOW), "https://shop.example");
+    for (api, origin, allowed) in [
+        (&open, "https://m.shop.example", true),
+        (&open, "https://other.example", false),
+        (&closed, "https://shop.example", false),
+    ] {
+        let refusal = api.get("/v1/orders").header("origin", origin).await.expect(401);
+        assert_eq!(refusal.headers.contains_key(ALLOW), allowed, "{origin}");
+    }
+}

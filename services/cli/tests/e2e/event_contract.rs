@@ -1,0 +1,169 @@
+//! What other teams rely on: published messages fit their schemas, and standard clients read them.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Event, Role, Shop, buyers, read_repository, repository, until};
+
+fn json_file(path: &str) -> Value {
+    serde_json::from_str(&read_repository(&format!("schema/{path}"))).unwrap()
+}
+
+/// The AsyncAPI document's messages that have a type.
+fn documented() -> Vec<Value> {
+    let document = json_file("asyncapi.json");
+    let channels = document["channels"].as_object().unwrap().values();
+    let messages = channels.flat_map(|channel| channel["messages"].as_object().unwrap().values());
+    messages.filter(|message| message.get("name").is_some()).cloned().collect()
+}
+
+#[track_caller]
+pub fn expect_valid(schema: &str, value: &Value) {
+    let options = jsonschema::options().should_validate_formats(true);
+    if let Err(error) = options.build(&json_file(schema)).unwrap().validate(value) {
+        panic!("{value} does not fit {schema}: {error}");
+    }
+}
+
+fn expect_documented(event: &Event) {
+    let message =
+        documented().into_iter().find(|message| message["name"] == event.header("ce_type"));
+    let message = message.unwrap_or_else(|| panic!("{} is not documented", event.kind()));
+    let payload = message["payload"]["$ref"].as_str().unwrap();
+    expect_valid(message["headers"]["$ref"].as_str().unwrap(), &json!(event.headers));
+    expect_valid(payload, &event.json());
+    assert_eq!(event.json()["id"], event.key);
+    let described = &json_file(payload)["properties"];
+    for field in event.json().as_object().unwrap().keys() {
+        assert!(described.get(field).is_some(), "{field} is missing from {payload}");
+    }
+}
+
+/// The messages that released versions published.
+fn samples() -> Vec<Event> {
+    let sample = |line: &str| {
+        let sample: Value = serde_json::from_str(line).unwrap();
+        Event {
+            key: sample["key"].as_str().unwrap().into(),
+            headers: serde_json::from_value(sample["headers"].clone()).unwrap(),
+            payload: sample["value"].to_string().into(),
+            ..Event::default()
+        }
+    };
+    read_repository("schema/events/samples.jsonl").lines().map(sample).collect()
+}
+
+#[tokio::test]
+async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_fields() {
+    let shop = Shop::open().await;
+    let window = json!({ "total": 3, "pay_within_seconds": 900,
+                         "starts_at": "2001-01-01T00:00:00Z", "ends_at": "2101-01-01T00:00:00Z" });
+    let (api, voucher) = (shop.api(), shop.create_voucher_with(window).await);
+    let mut orders = Vec::new();
+    for user in ["ann", "bob", "王五"] {
+        orders.push(shop.confirmed_order(&voucher, user).await);
+    }
+    api.pay(&orders[0], "charge").await.expect(200);
+    api.step(&orders[0], "refund").by_admin().await.expect(200);
+    api.step(&orders[1], "cancel").by("bob").await.expect(200);
+    shop.execute("UPDATE orders SET pay_by = now() WHERE status = 'confirmed'").await;
+    let expired = shop.order_becomes(&orders[2], "expired").await;
+    api.edit(&voucher, json!({ "name": "Tea" })).await.expect(200);
+    shop.settle().await;
+
+    let events =
+        [shop.topic("orders.v1").read().await, shop.topic("vouchers.v1").read().await].concat();
+    events.iter().chain(&samples()).for_each(expect_documented);
+    let of_kind = |kind: &str| events.iter().find(|event| event.kind() == kind).unwrap();
+    assert_eq!(of_kind("order.expired").json(), expired, "the value is what REST gives");
+    assert_eq!(
+        events.iter().map(|event| event.header("ce_id")).collect::<BTreeSet<_>>().len(),
+        events.len()
+    );
+
+    assert_eq!(
+        samples().iter().map(Event::kind).collect::<BTreeSet<_>>().len(),
+        documented().len()
+    );
+    for sample in samples() {
+        let (then, now) = (sample.json(), of_kind(sample.kind()));
+        assert!(sample.headers.keys().all(|name| now.headers.contains_key(name)));
+        for (field, value) in then.as_object().unwrap() {
+            let same_type =
+                std::mem::discriminant(value) == std::mem::discriminant(&now.json()[field]);
+            assert!(same_type, "{} has lost {field}", sample.kind());
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_consumer_still_reads_released_messages() {
+    let shop = Shop::migrated().await;
+    let of_orders: Vec<_> =
+        samples().into_iter().filter(|event| event.kind().starts_with("order.")).collect();
+    let order = of_orders.iter().find(|event| event.kind() == "order.reserved").unwrap().json();
+    let [id, voucher, user] =
+        ["id", "voucher_id", "user_id"].map(|field| order[field].as_str().unwrap());
+    shop.start_all(["api", "consumer"]).await;
+    shop.create_voucher_with(json!({ "id": voucher, "total": 1 })).await;
+    shop.buy(voucher, user).await.expect(202);
+    shop.execute(&format!("UPDATE reservations SET order_id = '{id}'")).await;
+
+    let topic = shop.topic("orders.v1");
+    topic.produce(&of_orders).await;
+    until("all are read", async || topic.lag(&shop.namespace).await == 0).await;
+    assert_eq!(shop.order(id).await["status"], "confirmed");
+    assert_eq!(shop.topic("orders.v1.dlq").read().await, []);
+}
+
+/// Compiles a program against the official client, with every warning an error, and starts it.
+async fn java(shop: &Shop, source: &str, arguments: &[&str]) -> Role {
+    let (source, jars) = (repository().join(source), seckill_sandbox::kafka_jars().await.unwrap());
+    let classes = format!("{}/*:{}", jars.display(), shop.dir().display());
+    let mut compile = Command::new("javac");
+    compile
+        .args(["-Xlint:all,-path", "-Werror", "-proc:none", "-cp", &classes, "-d"])
+        .arg(shop.dir())
+        .arg(&source);
+    shop.adopt("javac", compile).finished().await.expect_code(0);
+    let mut run = Command::new("java");
+    run.args(["-cp", &classes]).arg(source.file_stem().unwrap()).args(arguments);
+    shop.adopt("java", run)
+}
+
+#[tokio::test]
+async fn kcat_and_the_java_client_read_the_events_and_java_picks_the_same_partitions() {
+    let shop = Shop::open().await;
+    let voucher = shop.create_voucher(30).await;
+    let winners = shop.rush(&voucher, &buyers(0..30)).await.winners();
+    shop.settle().await;
+    let topic = shop.topic("orders.v1");
+    let events = topic.read().await;
+
+    let kcat =
+        format!(r#"kcat -C -e -q -b "$SECKILL_KAFKA_BROKERS" -t {} -f '%k %h\n'"#, topic.name);
+    let listing = shop.shell(&kcat).await.expect_code(0).stdout;
+    for order in winners.values() {
+        let start = format!("{order} ce_specversion=1.0,ce_id={order},");
+        let line = listing.lines().find(|line| line.starts_with(&start)).unwrap();
+        assert!(
+            line.contains("ce_type=seckill.order.reserved,") && line.contains("traceparent=00-")
+        );
+    }
+
+    topic.produce(&events[..5]).await;
+    shop.confirmed_order(&shop.create_voucher(1).await, "last").await;
+    let brokers = shop.setting("SECKILL_KAFKA_BROKERS");
+    let feed = java(&shop, "docs/examples/OrderFeed.java", &[brokers, &topic.name]).await;
+    until("the example has read it all", async || topic.lag("order-feed").await == 0).await;
+    until("it has printed each event once", async || feed.stdout().lines().count() == 62).await;
+    assert!(winners.values().all(|order| feed.stdout().matches(order).count() == 2));
+
+    let keys: Vec<&str> = ["3"].into_iter().chain(events.iter().map(|event| &*event.key)).collect();
+    let picked =
+        java(&shop, "services/cli/tests/e2e/Partitions.java", &keys).await.finished().await;
+    let used: Vec<_> = events.iter().map(|event| event.partition.to_string()).collect();
+    assert_eq!(picked.expect_code(0).stdout.lines().collect::<Vec<_>>(), used);
+}

@@ -1,0 +1,54 @@
+//! The docs and the OpenAPI document say what the product does.
+
+use crate::support::{Shop, read_repository, repository};
+
+#[tokio::test]
+async fn the_api_walkthrough_prints_what_it_says() {
+    let shop = Shop::open().await;
+    let page = read_repository("docs/api.md");
+    let script: String =
+        page.split("```sh\n").skip(1).filter_map(|block| block.split("```").next()).collect();
+    let promised: Vec<_> = script.lines().filter_map(|line| line.strip_prefix("#> ")).collect();
+    assert!(promised.len() > 10);
+
+    let run =
+        shop.shell(&format!("SECKILL_URL={}\n{script}", shop.api().url())).await.expect_code(0);
+    assert_eq!(run.stdout.lines().collect::<Vec<_>>(), promised);
+}
+
+#[tokio::test]
+async fn the_served_reference_is_the_committed_one_and_needs_no_internet() {
+    let shop = Shop::migrated().await;
+    let api = shop.start("api").await.api();
+    let served = api.get("/openapi.json").await.expect(200);
+    let committed: serde_json::Value =
+        serde_json::from_str(&read_repository("schema/openapi.json")).unwrap();
+    assert!(served.body == committed, "save /openapi.json of `seckill dev` as schema/openapi.json");
+    for code in served.body["components"]["schemas"]["Code"]["enum"].as_array().unwrap() {
+        let code = format!("`{}`", code.as_str().unwrap());
+        assert!(read_repository("docs/api.md").contains(&code), "docs/api.md lacks {code}");
+    }
+
+    let page = api.get("/docs").await.expect(200).text;
+    assert!(!page.contains("://"));
+    for file in ["docs/swagger-ui.css", "docs/swagger-ui-bundle.js"] {
+        assert!(page.contains(file));
+        api.get(&format!("/{file}")).await.expect(200);
+    }
+}
+
+#[test]
+fn every_link_in_the_docs_leads_to_a_file() {
+    let pages =
+        std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.chain(["README.md", "README.zh-CN.md"].map(|name| repository().join(name)));
+    for page in
+        pages.filter(|page| page.is_file() && page.extension().is_some_and(|end| end == "md"))
+    {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for link in links.filter(|link| !link.contains("://")) {
+            assert!(page.parent().unwrap().join(link).exists(), "{}: {link}", page.display());
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The crowd that polls, waits or asks for nonsense costs Postgres next to nothing.
+
+use std::time::Instant;
+
+use futures_util::{StreamExt, future::join_all, stream};
+
+use crate::support::{Proxy, Shop, buyers, shared_servers, until};
+
+#[tokio::test(flavor = "multi_thread")]
+async fn ten_thousand_polls_cost_a_few_queries_a_second() {
+    let (shop, proxy) =
+        (Shop::migrated().await, Proxy::before(&shared_servers().await.postgres).await);
+    let api = shop.start_with("api", &[("SECKILL_DATABASE_URL", &proxy.url)]).await.api();
+    let path = format!("/v1/vouchers/{}", shop.create_voucher(5).await);
+
+    let (began, before) = (Instant::now(), proxy.transactions());
+    let polls = stream::iter(0..10_000).map(|_| api.get(&path).into_future()).buffer_unordered(200);
+    assert!(polls.all(async |answer| answer.status == 200).await);
+
+    // Four reads a second, and the readiness probe's one.
+    let (queries, seconds) =
+        (proxy.transactions() - before, began.elapsed().as_secs() as usize + 1);
+    assert!((1..=6 * seconds).contains(&queries), "{queries} queries in {seconds} s");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn waiting_buyers_hold_no_connection() {
+    let shop = Shop::migrated().await;
+    let url =
+        format!("{}&application_name={}", shop.setting("SECKILL_DATABASE_URL"), shop.namespace);
+    let small = [("SECKILL_DATABASE_URL", &*url), ("SECKILL_DATABASE_POOL_SIZE", "1")];
+    let api = shop.start_with("api", &small).await.api();
+    let voucher = shop.create_voucher(300).await;
+
+    let wait = |user: &String| api.buy(&voucher, user).header("prefer", "wait=30").patiently();
+    let meanwhile = async {
+        until("all are waiting", async || shop.count("reservations").await == 300).await;
+        api.get("/v1/orders").by("buyer-0").await.expect(200);
+        let connections = format!("pg_stat_activity WHERE application_name = '{}'", shop.namespace);
+        assert!((1..=6).contains(&shop.count(&connections).await));
+        shop.start_all(["relay", "consumer"]).await;
+    };
+    let (answers, ()) = tokio::join!(join_all(buyers(0..300).iter().map(wait)), meanwhile);
+    assert!(answers.iter().all(|answer| answer.status == 201));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_flood_of_unknown_vouchers_starves_no_sale_and_leaves_nothing_behind() {
+    let shop = Shop::migrated().await;
+    let serve = shop.start("serve").await;
+    let (api, voucher) = (serve.api(), shop.create_voucher(100).await);
+    let flood = async |numbers: std::ops::Range<usize>| {
+        let buy = |number| api.buy(&format!("unknown-{number}"), "bot").patiently();
+        let answers = stream::iter(numbers).map(buy).buffer_unordered(200);
+        assert!(answers.all(async |answer| answer.kind() == "voucher_not_found").await);
+    };
+    let crowd = buyers(0..300);
+    let (answers, ()) = tokio::join!(shop.rush(&voucher, &crowd), flood(0..2_000));
+    shop.expect_sold_out(&voucher, 100, &answers).await;
+
+    let warm_kib = serve.resident_kib();
+    flood(2_000..8_000).await;
+    assert!(serve.resident_kib() < warm_kib + 16 * 1024);
+    assert!(!serve.metrics().await.0.contains("unknown-"));
+    let keys: Vec<String> = shop.redis_command(&["KEYS", &shop.redis_key("unknown-*", "*")]).await;
+    assert_eq!(keys, [""; 0]);
+}

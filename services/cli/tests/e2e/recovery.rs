@@ -1,0 +1,174 @@
+//! What operators do to a sale that is running: restart it, overload it, and restore its database.
+
+use std::{
+    collections::BTreeSet,
+    process::Command,
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+};
+
+use futures_util::future::join_all;
+use seckill_sandbox::{Postgres, Scratch};
+
+use crate::support::{Shop, buyers, until};
+
+async fn stored_orders(shop: &Shop) -> BTreeSet<String> {
+    let rows = shop.query("SELECT order_id::text FROM reservations").await;
+    rows.iter().map(|row| row.get(0)).collect()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_rolling_restart_leaves_no_accepted_request_unanswered() {
+    let shop = Shop::migrated().await;
+    let names = ["api", "api", "relay", "consumer", "reconciler"];
+    let old = shop.start_all(names).await;
+    let voucher = shop.create_voucher(1_000_000).await;
+    let (done, clicks) = (AtomicBool::new(false), AtomicUsize::new(0));
+
+    // Nobody repeats a click, so an order that no answer named was accepted and left unanswered.
+    let client = async |number: usize| {
+        let mut told = Vec::new();
+        while !done.load(SeqCst) {
+            let (click, apis) = (clicks.fetch_add(1, SeqCst), shop.apis());
+            let call = apis[click % apis.len()].buy(&voucher, &format!("buyer-{click}"));
+            let call =
+                if number.is_multiple_of(4) { call.header("prefer", "wait=2") } else { call };
+            match call.try_send().await {
+                Ok(answer) if answer.kind() == "accepted" => told.push(answer.field("id")),
+                Ok(answer) => drop(answer.expect_problem(503, "busy")),
+                Err(_) => tokio::time::sleep(std::time::Duration::from_millis(10)).await,
+            }
+        }
+        told
+    };
+    let restart = async {
+        for (name, role) in names.into_iter().zip(&old) {
+            let before = shop.count("reservations").await;
+            until("the sale is under way", async || shop.count("reservations").await > before + 50)
+                .await;
+            role.stop().await;
+            shop.start(name).await;
+        }
+        done.store(true, SeqCst);
+    };
+    let (told, ()) = tokio::join!(join_all((0..16).map(client)), restart);
+
+    assert_eq!(told.into_iter().flatten().collect::<BTreeSet<_>>(), stored_orders(&shop).await);
+    shop.settle().await;
+    shop.audit().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_overloaded_api_sheds_keeps_its_memory_and_recovers() {
+    const CAPACITY: usize = 32;
+    let shop = Shop::migrated().await;
+    let api = shop.start_with("api", &[("SECKILL_QUEUE_CAPACITY", &CAPACITY.to_string())]).await;
+    let voucher = shop.create_voucher(1_000_000).await;
+    shop.execute(
+        "CREATE FUNCTION crawl() RETURNS trigger LANGUAGE plpgsql
+             AS $$ BEGIN PERFORM pg_sleep(1); RETURN NULL; END $$;
+         CREATE TRIGGER crawl BEFORE INSERT ON reservations EXECUTE FUNCTION crawl()",
+    )
+    .await;
+
+    let wave = async |first: usize, clicks_each: usize| {
+        let (shop, voucher) = (&shop, &voucher);
+        let client = async |client: usize| {
+            let mut answers = Vec::new();
+            for click in 0..clicks_each {
+                answers.push(
+                    shop.buy(voucher, &format!("buyer-{}", first + client * clicks_each + click))
+                        .await,
+                );
+            }
+            answers
+        };
+        join_all((0..200).map(client)).await.into_iter().flatten()
+    };
+    let mut answers: Vec<_> = wave(0, 5).await.collect();
+    let warm_kib = api.resident_kib();
+    answers.extend(wave(1_000, 25).await);
+
+    let (accepted, shed): (Vec<_>, Vec<_>) =
+        answers.into_iter().partition(|answer| answer.status == 202);
+    assert!(
+        !accepted.is_empty() && shed.len() > 1_000,
+        "{} accepted, {} shed",
+        accepted.len(),
+        shed.len()
+    );
+    for answer in shed {
+        assert_eq!(answer.expect_problem(503, "busy").header("retry-after"), "1");
+    }
+    let told: BTreeSet<_> = accepted.iter().map(|answer| answer.field("id")).collect();
+    assert_eq!(told, stored_orders(&shop).await, "`busy` means that nothing was reserved");
+    let metrics = api.metrics().await;
+    let batches =
+        |most: &str| metrics.sum("seckill_batch_size_bucket", &[("stage", "writer"), ("le", most)]);
+    assert_eq!(
+        batches(&CAPACITY.to_string()),
+        batches("+Inf"),
+        "the queue never held more than its capacity"
+    );
+    let grown_kib = api.resident_kib().saturating_sub(warm_kib);
+    assert!(grown_kib < 32 * 1024, "five times the requests took {grown_kib} KiB more");
+
+    shop.execute("DROP TRIGGER crawl ON reservations").await;
+    for buyer in buyers(10_000..10_020) {
+        shop.buy(&voucher, &buyer).await.expect(202);
+    }
+    shop.audit().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn resync_mends_a_redis_that_remembers_more_than_a_restored_postgres() {
+    let dir = Scratch::new().unwrap();
+    let postgres = Postgres::start(&dir.path().join("postgres")).await.unwrap();
+    let (data, backup) = (postgres.data_dir(), dir.path().join("backup"));
+    let shop = Shop::on(postgres.settings()).await;
+    let serve = shop.start("serve").await;
+    let voucher = shop.create_voucher(300).await;
+    let kept = shop.rush(&voucher, &buyers(0..100)).await.winners();
+    shop.settle().await;
+
+    postgres.stop().await;
+    assert!(Command::new("cp").arg("-Rp").args([&data, &backup]).status().unwrap().success());
+    postgres.restart().await.unwrap();
+    let forgotten = shop.rush(&voucher, &buyers(100..300)).await.winners();
+    assert_eq!((kept.len(), forgotten.len()), (100, 200));
+    shop.settle().await;
+    shop.redis_catches_up(&voucher).await;
+
+    postgres.stop().await;
+    std::fs::remove_dir_all(&data).unwrap();
+    std::fs::rename(&backup, &data).unwrap();
+    postgres.restart().await.unwrap();
+
+    let audit = shop.run(&["audit"]).await.expect_code(1);
+    audit
+        .expect_text("redis_ahead")
+        .expect_text("redis_phantom_order")
+        .expect_text("seckill resync");
+    let out_of_step = async || serve.metrics().await.sum("seckill_redis_out_of_step", &[]);
+    until("the reconciler notices", async || out_of_step().await == 1.0).await;
+
+    // The forgotten buyers keep clicking while the copy is dropped, and win again.
+    let resynced = AtomicBool::new(false);
+    let clicking = async {
+        while !resynced.load(SeqCst) {
+            shop.rush(&voucher, &buyers(50..300)).await;
+        }
+    };
+    let resync = async {
+        shop.run(&["resync"]).await.expect_code(0);
+        resynced.store(true, SeqCst);
+    };
+    tokio::join!(clicking, resync);
+    let winners = shop.rush(&voucher, &buyers(0..400)).await.winners();
+
+    shop.settle().await;
+    assert_eq!(winners.len(), 300);
+    assert_eq!(winners, shop.confirmed_orders(&voucher).await);
+    assert!(kept.iter().all(|(buyer, order)| winners[buyer] == *order));
+    until("Redis is in step", async || out_of_step().await == 0.0).await;
+    shop.audit().await;
+}
