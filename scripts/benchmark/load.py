@@ -1,0 +1,134 @@
+"""The load, all of it from other people's tools: wrk, vegeta and pgbench."""
+
+import csv
+import itertools
+import re
+import signal
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from .stage import Service, Stage, wait_until
+
+SCRIPT = str(Path(__file__).with_name("buyers.lua"))
+# wrk spends one token on checking its script, and drops the requests in flight when it stops.
+SPARE_TOKENS = 2_000
+
+
+@dataclass
+class WrkRun:
+    per_second: float
+    requests: int
+    not_2xx: int
+    socket_errors: int
+
+
+def wrk(url: str, connections: int, seconds: int, tokens: Path | None = None) -> WrkRun:
+    """Asks for `url`, or with `tokens` buys the voucher v1 as each of those buyers in turn."""
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}", "--timeout", "10", url]
+    if tokens:
+        command += ["-s", SCRIPT, "--", str(tokens), "1", "again"]
+    report = subprocess.check_output(command, text=True)
+
+    def total(pattern: str) -> float:
+        return sum(map(float, re.findall(pattern, report)))
+
+    errors = total(r"(?:connect|read|write|timeout) (\d+)")
+    counts = total(r"(\d+) requests in"), total(r"3xx responses: (\d+)"), errors
+    return WrkRun(total(r"Requests/sec:\s+([\d.]+)"), *map(int, counts))
+
+
+def confirmed_per_second(
+    service: Service, orders: int, vouchers: int = 1, conns: int = 256
+) -> float:
+    """Sells out the vouchers v1 and up. Timed from starting wrk until a poll finds no stock left."""
+    tokens = service.stage.tokens(orders + SPARE_TOKENS)
+    for number in range(vouchers):
+        service.create_voucher(f"v{number + 1}", orders // vouchers)
+    command = ["wrk", "-t1", f"-c{conns}", "-d3600", "--timeout", "10", service.url]
+    command += ["-s", SCRIPT, "--", str(tokens), str(vouchers), "once"]
+    sql, stock, began = service.stage.sql, "SELECT sum(stock) FROM voucher_stock", time.monotonic()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
+        try:
+            wait_until("all are confirmed", lambda: sql(stock) == "0", 60 + orders / 1_000)
+            return orders / (time.monotonic() - began)
+        finally:
+            child.send_signal(signal.SIGINT)
+
+
+def row_by_row(stage: Stage, clients: int, seconds: int) -> float:
+    """Orders a second when each is a transaction of its own, with no HTTP, Redis or Kafka."""
+    stage.sql("""
+        CREATE SCHEMA plain;
+        CREATE TABLE plain.stock (voucher_id text PRIMARY KEY, stock bigint NOT NULL);
+        CREATE TABLE plain.orders (
+            id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, user_id text NOT NULL,
+            voucher_id text NOT NULL, created_at timestamptz NOT NULL DEFAULT now(),
+            UNIQUE (user_id, voucher_id));
+        INSERT INTO plain.stock VALUES ('v1', 1000000000)""")
+    transaction = """
+        \\set buyer random(1, 1000000000000000)
+        BEGIN;
+        UPDATE plain.stock SET stock = stock - 1 WHERE voucher_id = 'v1' AND stock > 0;
+        INSERT INTO plain.orders (user_id, voucher_id) VALUES (:buyer, 'v1');
+        COMMIT;
+    """
+    command = ["pgbench", "-n", "-Mprepared", f"-c{clients}", f"-T{seconds}", "-f-"]
+    report = subprocess.check_output([*command, stage.database_url], input=transaction, text=True)
+    stage.sql("SET client_min_messages = warning; DROP SCHEMA plain CASCADE")
+    return float(re.findall(r"tps = ([\d.]+)", report)[0])
+
+
+def percentile(values: list[float], share: float) -> float:
+    return sorted(values)[int(share * (len(values) - 1))]
+
+
+@dataclass
+class Latency:
+    """Milliseconds."""
+
+    achieved_per_second: float
+    p50: float
+    p99: float
+    first_second_p99: float
+    warm_p99: float
+    confirm_p99: float
+
+
+def at_fixed_rate(service: Service, rate: int, seconds: int) -> Latency:
+    stage = service.stage
+    service.create_voucher("v1", rate * seconds)
+    targets, results = stage.folder / "targets.txt", stage.folder / "results.bin"
+    with stage.tokens(300_000 + SPARE_TOKENS).open() as tokens, targets.open("w") as out:
+        for _, token in itertools.islice(csv.reader(tokens), 1, rate * seconds + 1):
+            out.write(
+                f"POST {service.url}/v1/vouchers/v1/orders\nAuthorization: Bearer {token}\n\n"
+            )
+    time.sleep(3)
+    command = ["vegeta", "attack", f"-rate={rate}", f"-duration={seconds}s", "-max-body=0"]
+    command += ["-max-workers=2000", f"-targets={targets}", f"-output={results}"]
+    subprocess.run(command, check=True)
+    text = subprocess.check_output(["vegeta", "encode", "-to=csv", str(results)], text=True)
+    rows = [(int(r[0]) / 1e9, r[1], int(r[2]) / 1e6) for r in csv.reader(text.splitlines())]
+    # vegeta may fit one more request into its time, which repeats the first buyer.
+    if sum(status != "202" for _, status, _ in rows) > 1:
+        raise RuntimeError(f"not every purchase at {rate} a second was accepted")
+
+    sql = stage.sql
+    unconfirmed = "SELECT taken - confirmed FROM quota JOIN voucher_stock USING (voucher_id)"
+    wait_until("all are confirmed", lambda: sql(f"{unconfirmed} WHERE voucher_id = 'v1'") == "0")
+    confirm = sql("""
+        SELECT percentile_cont(0.99) WITHIN GROUP (
+            ORDER BY extract(epoch FROM confirmed_at - created_at) * 1000)
+        FROM orders WHERE voucher_id = 'v1'""")
+    began = min(sent for sent, _, _ in rows)
+    every = [took for _, _, took in rows]
+    return Latency(
+        achieved_per_second=len(rows) / seconds,
+        p50=percentile(every, 0.5),
+        p99=percentile(every, 0.99),
+        first_second_p99=percentile([took for sent, _, took in rows if sent < began + 1], 0.99),
+        warm_p99=percentile([took for sent, _, took in rows if sent >= began + 1], 0.99),
+        confirm_p99=float(confirm),
+    )

@@ -1,0 +1,194 @@
+"""Each measure yields rows of the table: what, the target, the figure, and whether it is met."""
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from . import load
+from .stage import Sql, Stage, wait_until
+
+ORDERS = 300_000
+
+
+@dataclass
+class Row:
+    measure: str
+    target: str
+    figure: str
+    met: bool | None
+
+
+def note(text: str) -> None:
+    print(f"  {text}", flush=True)
+
+
+class Measures:
+    def __init__(self, stage: Stage, pairs: int) -> None:
+        self.stage = stage
+        self.pairs = range(pairs)
+        self.rates: list[float] = []
+
+    def sale(
+        self, orders: int = ORDERS, vouchers: int = 1, conns: int = 256
+    ) -> tuple[float, float]:
+        """Orders confirmed a second in a new shop, and the peak memory of `serve`."""
+        with self.stage.shop() as service:
+            rate = load.confirmed_per_second(service, orders, vouchers, conns)
+            megabytes = service.peak_megabytes()
+        note(f"{orders:,} orders, {vouchers} voucher(s): {rate:,.0f}/s, {megabytes:.0f} MB")
+        if (orders, vouchers, conns) == (ORDERS, 1, 256):
+            self.rates.append(rate)
+        return rate, megabytes
+
+    def top_rate(self) -> float:
+        return median(self.rates or [self.sale()[0]])
+
+    def one_voucher(self) -> Iterator[Row]:
+        yield from self.against_row_by_row(spread=False)
+
+    def throughput(self) -> Iterator[Row]:
+        yield from self.against_row_by_row(spread=True)
+
+    def against_row_by_row(self, spread: bool) -> Iterator[Row]:
+        plain, ours, many = [], [], []
+        for _ in self.pairs:
+            plain.append(max(load.row_by_row(self.stage, clients, 2) for clients in (1, 2, 4, 8)))
+            note(f"row by row: {plain[-1]:,.0f}/s")
+            ours.append(self.sale()[0])
+            if spread:
+                many.append(self.sale(vouchers=100)[0])
+        ratio = median(a / b for a, b in zip(ours, plain, strict=True))
+        figure = f"{ratio:.1f} x: {median(ours):,.0f}/s against {median(plain):,.0f}/s"
+        yield Row("Orders confirmed, one voucher", "4 x row by row", figure, ratio >= 4)
+        if spread:
+            ratio = median(a / b for a, b in zip(many, ours, strict=True))
+            figure = f"{ratio:.2f} x: {median(many):,.0f}/s"
+            yield Row("The same over 100 vouchers", "0.5 x one voucher", figure, ratio >= 0.5)
+
+    def sold_out(self) -> Iterator[Row]:
+        tokens = self.stage.tokens(ORDERS + load.SPARE_TOKENS)
+        bare, refused = [], []
+        with self.stage.shop() as service:
+            load.confirmed_per_second(service, 1_000)
+            for _ in self.pairs:
+                bare.append(load.wrk(f"{service.url}/healthz", 256, 4).per_second)
+                run = load.wrk(service.url, 256, 4, tokens)
+                if run.not_2xx != run.requests or run.socket_errors:
+                    raise RuntimeError(f"not every buyer was refused: {run}")
+                refused.append(run.per_second)
+                note(f"bare HTTP {bare[-1]:,.0f}/s, sold out {refused[-1]:,.0f}/s")
+            if service.answers_other_than(201, 202, 409):
+                raise RuntimeError("some refusals were not a 409")
+        ratio = median(a / b for a, b in zip(refused, bare, strict=True))
+        figure = f"{ratio:.2f} x: {median(refused):,.0f}/s against {median(bare):,.0f}/s"
+        yield Row("Sold-out answers", "0.6 x bare HTTP", figure, ratio >= 0.6)
+
+    def fixed_rate(self, rate: float) -> load.Latency:
+        with self.stage.shop() as service:
+            latency = load.at_fixed_rate(service, int(rate), 6)
+        note(f"{rate:,.0f}/s offered: {latency}")
+        return latency
+
+    def latency(self) -> Iterator[Row]:
+        rate = self.top_rate() / 3
+        runs = [self.fixed_rate(rate) for _ in self.pairs]
+        answer, confirm = median(r.p99 for r in runs), median(r.confirm_p99 for r in runs)
+        at = f"at a third of the top rate, {rate:,.0f}/s"
+        yield Row(f"p99 of the answer {at}", "25 ms", f"{answer:.1f} ms", answer <= 25)
+        yield Row("p99 from accept to confirm there", "150 ms", f"{confirm:.0f} ms", confirm <= 150)
+        ratio = median(run.first_second_p99 / run.warm_p99 for run in runs)
+        yield Row("p99 of a sale's first second", "2 x warm", f"{ratio:.1f} x", ratio <= 2)
+
+    def curve(self) -> Iterator[Row]:
+        for share in (0.1, 0.2, 0.35, 0.5):
+            run = self.fixed_rate(self.top_rate() * share)
+            figure = f"p50 {run.p50:.1f} ms, p99 {run.p99:.1f} ms"
+            yield Row(f"Answers at {run.achieved_per_second:,.0f}/s", "", figure, None)
+
+    def long_sale(self) -> Iterator[Row]:
+        runs = [(self.sale(), self.sale(10 * ORDERS)) for _ in self.pairs]
+        rate, memory = (median(long[i] / short[i] for short, long in runs) for i in (0, 1))
+        yield Row(
+            "3,000,000 orders against 300,000", "0.8 x the rate", f"{rate:.2f} x", rate >= 0.8
+        )
+        yield Row("Peak memory of the same", "flat (1.25 x)", f"{memory:.2f} x", memory <= 1.25)
+
+    def drain_seconds(self, rows: int, beside_open_transaction: bool) -> tuple[float, float]:
+        """How long a relay takes over a backlog, and then the outbox to give its space back."""
+        stage, sql = self.stage, self.stage.sql
+        with stage.namespace():
+            sql(f"""
+                INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent)
+                SELECT id, now(), n % 16, 'seckill.order.paid', id, repeat('x', 300),
+                       '00-' || md5(n::text) || '-0123456789abcdef-00'
+                FROM (SELECT n, gen_random_uuid() AS id FROM generate_series(1, {rows}) n) AS made;
+                CHECKPOINT""")
+            size = "SELECT pg_table_size('outbox')"
+            full_size = int(sql(size))
+            other = Sql(stage.database_url)
+            if beside_open_transaction:
+                other("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_current_xact_id()")
+            with stage.role("relay"):
+                began = time.monotonic()
+                last = f"SELECT count(*) FROM outbox WHERE id = {rows}"
+                wait_until("the outbox is empty", lambda: sql(last) == "0", 900)
+                drained = time.monotonic()
+                other.close()
+                if beside_open_transaction and rows >= 1_000_000:
+                    wait_until("it is vacuumed", lambda: int(sql(size)) < full_size / 100, 300)
+                reclaimed = time.monotonic()
+        note(f"{rows:,} rows drained in {drained - began:.1f} s")
+        return drained - began, reclaimed - drained
+
+    def drain(self) -> Iterator[Row]:
+        for beside, where in ((False, ""), (True, " beside an open transaction")):
+            runs = [
+                (self.drain_seconds(250_000, beside), self.drain_seconds(1_000_000, beside))
+                for _ in self.pairs
+            ]
+            ratio = median(large[0] / small[0] for small, large in runs)
+            figure = f"{ratio:.1f} x: {median(large[0] for _, large in runs):.1f} s"
+            if beside:
+                figure += f"; space back {max(large[1] for _, large in runs):.0f} s after its end"
+            measure = f"Draining 1,000,000 outbox rows{where}"
+            yield Row(measure, "linear: up to 5 x the time of 250,000", figure, ratio <= 5)
+
+    def memory(self) -> Iterator[Row]:
+        _, megabytes = self.sale(conns=1_000)
+        figure = f"{megabytes:.0f} MB"
+        yield Row("Peak memory of `serve`, 1,000 connections", "150 MB", figure, megabytes <= 150)
+        with self.stage.shop() as service:
+            service.create_voucher("v1", 50_000)
+            run = load.wrk(service.url, 10_000, 12, self.stage.tokens(ORDERS + load.SPARE_TOKENS))
+            errors = run.socket_errors + service.answers_other_than(201, 202, 409)
+            figure = (
+                f"{errors} errors in {run.requests:,} requests, {service.peak_megabytes():.0f} MB"
+            )
+        yield Row("10,000 connections", "no errors", figure, errors == 0)
+
+    def idle(self) -> Iterator[Row]:
+        with self.stage.shop() as service:
+            for number in range(1_000):
+                service.create_voucher(f"v{number}", 100)
+            time.sleep(5)
+            redis = int(self.stage.redis("INFO", "server").split("process_id:")[1].split()[0])
+            postgres = self.stage.sql("SELECT pid FROM pg_stat_activity").split()
+            pids = [service.pid, redis, *map(int, postgres)]
+            before, seconds = {pid: cpu_seconds(pid) for pid in pids}, 15
+            time.sleep(seconds)
+            used = [max(0, cpu_seconds(pid) - before[pid]) * 100 / seconds for pid in pids]
+        note(f"seckill {used[0]:.1f}%, Redis {used[1]:.1f}%, Postgres {sum(used[2:]):.1f}%")
+        figure = f"{sum(used):.1f}% of a core"
+        yield Row("Idle with 1,000 vouchers, Postgres and Redis too", "5%", figure, sum(used) < 5)
+
+
+def cpu_seconds(pid: int) -> float:
+    """0 for a process that has ended."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    except FileNotFoundError:
+        return 0
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
