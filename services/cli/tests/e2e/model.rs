@@ -133,7 +133,10 @@ fn the_service_agrees_with_its_model() {
         failure_persistence: None,
         ..Config::default()
     };
-    let run = |operations| Ok(runtime.block_on(agree(&shop, operations)));
+    let run = |operations| {
+        runtime.block_on(agree(&shop, operations));
+        Ok(())
+    };
     TestRunner::new(config).run(&prop::collection::vec(operation(), 20..40), run).unwrap();
     runtime.block_on(shop.audit());
 }
