@@ -36,10 +36,8 @@ impl Applier {
         shutdown: &CancellationToken,
     ) -> Option<()> {
         let began = Instant::now();
-        let (mut places, mut claims, mut faults, mut received) =
-            (Vec::new(), Vec::new(), Vec::new(), 0);
+        let (mut places, mut claims, mut faults) = (Vec::new(), Vec::new(), Vec::new());
         for (place, content) in batch.contents().enumerate() {
-            received += 1;
             match content {
                 Content::Reservation { order, trace } => {
                     places.push(place);
@@ -82,7 +80,7 @@ impl Applier {
                 "made dead letters; see `seckill dlq list`"
             );
         }
-        metrics().processed(&topic, &group, received, began.elapsed());
+        metrics().processed(&topic, &group, batch.count(), began.elapsed());
         Some(())
     }
 

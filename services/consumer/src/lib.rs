@@ -17,6 +17,8 @@ use tokio_util::sync::CancellationToken;
 use crate::apply::Applier;
 
 const BATCH_MESSAGES: usize = 4_000;
+/// A relay's round arrives a partition at a time. This rest makes it one transaction and not several.
+const GATHER_PAUSE: Duration = Duration::from_millis(15);
 const PROBE_PAUSE: Duration = Duration::from_secs(2);
 /// So long without a message or an error counts as working.
 const QUIET_SPELL: Duration = Duration::from_secs(5);
@@ -93,7 +95,11 @@ async fn consume(
         monitor.record(None, &batch);
         let Some(batch) = batch? else { continue };
         if applier.apply(&batch, shutdown).await.is_some() {
+            let caught_up = batch.count() < BATCH_MESSAGES;
             batch.finish();
+            if caught_up {
+                tokio::time::sleep(GATHER_PAUSE).await;
+            }
         }
     }
     Ok(())

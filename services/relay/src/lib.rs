@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{pass::Pass, upkeep::Vacuum};
 
 /// The rest after a pass that found events. It lets a batch gather, at a small cost in latency.
-const BUSY_PAUSE: Duration = Duration::from_millis(10);
+const BUSY_PAUSE: Duration = Duration::from_millis(15);
 const IDLE_PAUSE: Duration = Duration::from_millis(80);
 
 #[derive(Debug, Clone, clap::Args)]

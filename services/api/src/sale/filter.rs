@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    iter,
 };
 
 use futures_util::future::join_all;
@@ -23,10 +24,12 @@ pub(super) async fn run(
     monitor: Monitor,
 ) {
     metrics().redis_bypassed(0);
-    let mut tickets = Vec::new();
-    while queue.recv_many(&mut tickets, TICKETS_AT_ONCE).await > 0 {
+    while let Some(first) = queue.recv().await {
+        // Tokio runs a woken task next, ahead of requests that are ready and belong in this batch.
+        tokio::task::yield_now().await;
+        let tickets = iter::once(first).chain(iter::from_fn(|| queue.try_recv().ok()));
         let mut batches: HashMap<VoucherId, Vec<Vec<Ticket>>> = HashMap::new();
-        for ticket in tickets.drain(..) {
+        for ticket in tickets.take(TICKETS_AT_ONCE) {
             let batches = batches.entry(ticket.buyer.voucher.clone()).or_default();
             match batches.last_mut().filter(|batch| batch.len() < MAX_BUYERS) {
                 Some(batch) => batch.push(ticket),

@@ -97,6 +97,10 @@ fn is_lasting(error: &KafkaError) -> bool {
 }
 
 impl Batch<'_> {
+    pub fn count(&self) -> usize {
+        self.messages.len()
+    }
+
     /// What each message means, in their order.
     pub fn contents(&self) -> impl Iterator<Item = Content> {
         self.messages
