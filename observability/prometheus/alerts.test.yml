@@ -120,7 +120,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: ticket}
             exp_annotations:
-              summary: Kafka lost reservations, and they were sent again.
+              summary: Reservations were lost by Kafka or refused, and were sent again.
               runbook: docs/operations.md#seckillreservationsresent
       - {alertname: SeckillReservationsResent, eval_time: 30m, exp_alerts: []}
   - interval: 1m

@@ -63,7 +63,7 @@ groups:
         expr: sum(increase(seckill_reservations_resent_total[10m])) > 0
         labels: {severity: ticket}
         annotations:
-          summary: Kafka lost reservations, and they were sent again.
+          summary: Reservations were lost by Kafka or refused, and were sent again.
           runbook: docs/operations.md#seckillreservationsresent
       - alert: SeckillRedisBypassed
         expr: sum(rate(seckill_redis_bypassed_total[2m])) > 0 or min(seckill_task_up{role="reconciler", task="redis"}) == 0

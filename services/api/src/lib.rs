@@ -24,7 +24,7 @@ use tokio_util::sync::CancellationToken;
 pub use auth::{Signer, TokenSettings};
 pub use openapi::openapi_json;
 pub use server::listen;
-pub use settings::{InvalidSettings, Settings};
+pub use settings::{InvalidSettings, Settings, listen_address};
 
 const PROBE_PAUSE: Duration = Duration::from_secs(1);
 

@@ -13,7 +13,8 @@ use crate::TokenSettings;
 #[command(next_help_heading = "API")]
 pub struct Settings {
     /// Address of the REST API
-    #[arg(long, env = "SECKILL_LISTEN", default_value = "127.0.0.1:8080", value_name = "IP:PORT")]
+    #[arg(long, env = "SECKILL_LISTEN", default_value = "127.0.0.1:8080", value_name = "IP:PORT",
+          value_parser = listen_address)]
     pub listen: SocketAddr,
 
     /// Where to fetch the public keys of RS256 and ES256 tokens
@@ -60,7 +61,9 @@ pub struct Settings {
 pub enum InvalidSettings {
     #[error("set SECKILL_JWT_SECRET or SECKILL_JWKS_URL, so that the api can check tokens")]
     NoKeys,
-    #[error("set SECKILL_JWT_SECRET to the secret that the api checks tokens with")]
+    #[error(
+        "set SECKILL_JWT_SECRET to the api's secret; `seckill dev` writes its own to .seckill/env"
+    )]
     NoSecret,
     #[error("SECKILL_JWT_SECRET needs at least 32 bytes; make one with `openssl rand -hex 32`")]
     ShortSecret,
@@ -102,6 +105,11 @@ impl Settings {
             .max_age(Duration::from_secs(7_200));
         Ok(Some(layer))
     }
+}
+
+/// Parses an address to listen on, and shows the form if it is wrong.
+pub fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.parse().map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8081")
 }
 
 /// The origin as a browser writes it, whatever the case, default port or closing slash.

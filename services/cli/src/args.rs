@@ -112,6 +112,11 @@ impl Cli {
                     }
                 }
             }
+            if error.kind() == clap::error::ErrorKind::MissingRequiredArgument
+                && message.contains("--database-url")
+            {
+                eprintln!("For the servers of `seckill dev`, run: set -a; . .seckill/env; set +a");
+            }
             std::process::exit(error.exit_code())
         })
     }

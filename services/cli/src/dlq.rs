@@ -146,7 +146,7 @@ async fn replay(
         ledger.unpark(&parked.iter().map(|event| event.id).collect::<Vec<_>>()).await?;
     }
     let (applied, still, handed) = (count(applied), count(still_dead), count(parked.len()));
-    let note = if dry_run { " This was a dry run: nothing was changed." } else { "" };
-    say!("{applied} applied, {still} still dead, {handed} handed back to the relay.{note}")?;
+    let lead = if dry_run { "Nothing was changed. A replay would end with: " } else { "" };
+    say!("{lead}{applied} applied, {still} still dead, {handed} handed back to the relay.")?;
     Ok(Verdict::good_if(still_dead == 0))
 }

@@ -19,7 +19,8 @@ const POSTGRES_RETRY: Duration = Duration::from_millis(500);
 #[derive(Debug, Clone, clap::Args)]
 pub struct OpsArgs {
     /// Address of /healthz, /readyz and /metrics [default: 127.0.0.1:9464, or a free port if that is taken]
-    #[arg(long, env = "SECKILL_OPS_LISTEN", value_name = "IP:PORT", help_heading = "General")]
+    #[arg(long, env = "SECKILL_OPS_LISTEN", value_name = "IP:PORT", help_heading = "General",
+          value_parser = seckill_api::listen_address)]
     pub ops_listen: Option<SocketAddr>,
 }
 

@@ -17,7 +17,7 @@ pub struct Args {
     /// Print one token for this user
     #[arg(long, required_unless_present = "count", conflicts_with = "count")]
     user: Option<UserId>,
-    /// A scope to grant. Repeat it, or put spaces between scopes
+    /// A scope to grant: seckill:admin, seckill:pay or seckill:delegate. Repeat it for more
     #[arg(long)]
     scope: Vec<String>,
     /// Print the CSV columns user_id and token for the buyers buyer-1 to buyer-N
@@ -37,6 +37,13 @@ fn lifetime(text: &str) -> Result<Duration, jiff::Error> {
 pub fn run(args: &Args) -> anyhow::Result<Verdict> {
     let signer = Signer::new(&args.tokens)?;
     let scope = (!args.scope.is_empty()).then(|| args.scope.join(" "));
+    for name in scope.iter().flat_map(|scope| scope.split_whitespace()) {
+        if !["seckill:admin", "seckill:pay", "seckill:delegate"].contains(&name) {
+            eprintln!(
+                "warning: the scope {name:?} grants nothing here; see `seckill token --help`"
+            );
+        }
+    }
     let sign = |user: &UserId| signer.sign(user, scope.as_deref(), args.valid_for);
     let mut out = BufWriter::new(std::io::stdout().lock());
     if let Some(user) = &args.user {

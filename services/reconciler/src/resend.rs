@@ -4,6 +4,7 @@
 //! moved past it. A sweep notes which reservations are open, waits for the outbox to publish them,
 //! then waits for the group to pass what the topic held at that point. A stopped or lagging consumer
 //! only makes the sweep wait. Rows are read only where the counters still show a gap after that.
+//! A reservation that became a dead letter looks the same, so it is applied once its cause is mended.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -102,7 +103,7 @@ impl Resender {
             let count = self.ledger.resend(&orders, open.at, &job.context()).await?;
             metrics().resent(count);
             if count > 0 {
-                tracing::warn!(voucher = %id, count, "put lost reservations back into the outbox");
+                tracing::warn!(voucher = %id, count, "put unconfirmed reservations back into the outbox");
             }
         }
         let next = if end < *taken {

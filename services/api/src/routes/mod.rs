@@ -22,6 +22,8 @@ use crate::{
     request,
 };
 
+const WHERE_TO_LOOK: &str = "/docs lists the routes; /metrics and /readyz are on the ops port";
+
 pub(crate) fn described() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(vouchers::list, vouchers::create))
@@ -40,7 +42,7 @@ pub(crate) fn router(app: App, cors: Option<CorsLayer>) -> Router {
     let wrong_method = async || Problem::from(Code::MethodNotAllowed);
     let routes = Router::from(described())
         .merge(docs::routes())
-        .fallback(async || Problem::from(Code::RouteNotFound))
+        .fallback(async || Code::RouteNotFound.because(WHERE_TO_LOOK))
         .method_not_allowed_fallback(wrong_method)
         .layer(middleware::from_fn(request::surround));
     let routes = match cors {

@@ -29,7 +29,7 @@ async fn dev_prints_lines_that_work_keeps_its_data_and_leaves_no_server() {
     let shop = Shop::unmigrated(Vec::new()).await;
     let (first, lines, env) = dev(&shop).await;
     let pasted = shop.shell(&lines.join("\n")).await.expect_code(0);
-    assert_eq!(pasted.stdout.matches(r#""user_id":"alice""#).count(), 1, "{}", pasted.stdout);
+    assert_eq!(pasted.stdout.matches(r#""user_id":"alice""#).count(), 2, "{}", pasted.stdout);
     shop.shell("set -a; . 'a b/env'; seckill audit").await.expect_code(0).expect_text("1 of 100");
 
     first.stop().await;
@@ -55,6 +55,8 @@ async fn rush_and_token_work_against_a_running_api() {
 
     let admin = shop.run(&["token", "--user", "shop", "--scope", "seckill:admin"]).await;
     shop.api().get("/v1/blocked-users").bearer(admin.stdout.trim()).await.expect(200);
+    let mistyped = shop.run(&["token", "--user", "shop", "--scope", "admin"]).await;
+    assert!(mistyped.stderr.contains("grants nothing") && !admin.stderr.contains("grants"));
     let voucher = shop.create_voucher(5).await;
     let csv = shop.run(&["token", "--count", "3"]).await.expect_code(0).stdout;
     assert_eq!((csv.lines().next(), csv.lines().count()), (Some("user_id,token"), 4));

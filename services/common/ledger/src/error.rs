@@ -8,7 +8,7 @@ use deadpool_postgres::PoolError;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot get a connection to Postgres")]
-    Connect(#[source] PoolError),
+    Connect(#[source] Box<dyn std::error::Error + Send + Sync>),
     #[error("Postgres failed `{operation}`")]
     Statement { operation: &'static str, source: tokio_postgres::Error },
     #[error("Postgres did not answer `{operation}` within {after:?}")]
@@ -21,6 +21,16 @@ pub enum Error {
     Inconsistent(&'static str),
     #[error("cannot migrate the schema")]
     Migrate(#[source] Box<refinery::Error>),
+}
+
+impl From<PoolError> for Error {
+    /// The pool's own words for a failed login would hide the cause.
+    fn from(error: PoolError) -> Self {
+        Self::Connect(match error {
+            PoolError::Backend(cause) => cause.into(),
+            other => other.into(),
+        })
+    }
 }
 
 impl Error {

@@ -82,7 +82,7 @@ pub(crate) struct Tx {
 
 impl Ledger {
     pub(crate) async fn connection(&self, patience: Duration) -> Result<Tx, Error> {
-        let client = self.pool.get().await.map_err(Error::Connect)?;
+        let client = self.pool.get().await?;
         Ok(Tx { client: Some(client), pool: self.pool.clone(), patience, busy: false.into() })
     }
 

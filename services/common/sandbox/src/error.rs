@@ -10,7 +10,7 @@ pub enum Error {
     Missing { what: &'static str, install: String },
     #[error("KAFKA_HOME is {}, but that folder has no libs/kafka_*.jar. Point it at Apache Kafka 4, or unset it", .0.display())]
     KafkaHome(PathBuf),
-    #[error("{} is in use by servers that are still running. Stop them, or choose another folder", .0.display())]
+    #[error("{} is in use by servers that are still running. Stop them, or choose another folder with --dir", .0.display())]
     InUse(PathBuf),
     #[error("{name} ended ({status}). The end of {}:\n{tail}", log.display())]
     Exited { name: &'static str, status: ExitStatus, log: PathBuf, tail: String },
