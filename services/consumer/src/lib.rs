@@ -9,9 +9,10 @@ pub mod replay;
 
 use std::time::Duration;
 
-use seckill_events::{Kafka, Reason, Subscription};
+use seckill_events::{Kafka, Progress, Reason, Subscription};
 use seckill_ledger::Ledger;
 use seckill_telemetry::{Health, Monitor, Need, metrics};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::apply::Applier;
@@ -48,9 +49,11 @@ pub fn start(
     let servers = health.monitor("consumer", "servers", Need::Required);
     let group = health.monitor("consumer", "group", Need::NoFailure);
     let mut applier = Applier::new(ledger.clone(), kafka.clone(), health);
+    let (report, mut progress) = watch::channel(None);
     Ok(async move {
         // An idle consumer touches neither server, so its readiness needs a probe.
         let probe = || async {
+            report.send_replace(inspector.progress().await.ok());
             ledger.probe().await?;
             inspector.check().await?;
             Ok::<_, Error>(PROBE_PAUSE)
@@ -59,7 +62,8 @@ pub fn start(
             shutdown.run_until_cancelled(async { while servers.turn(&shutdown, probe()).await {} });
         let consuming = async {
             while !shutdown.is_cancelled() {
-                let result = take_part(&kafka, &mut applier, &group, &shutdown).await;
+                let result =
+                    take_part(&kafka, &mut applier, &mut progress, &group, &shutdown).await;
                 group.record(None, &result);
                 shutdown.run_until_cancelled(tokio::time::sleep(REJOIN_PAUSE)).await;
             }
@@ -72,11 +76,12 @@ pub fn start(
 async fn take_part(
     kafka: &Kafka,
     applier: &mut Applier,
+    progress: &mut watch::Receiver<Option<Progress>>,
     monitor: &Monitor,
     shutdown: &CancellationToken,
 ) -> Result<(), seckill_events::Error> {
     let subscription = kafka.subscribe()?;
-    let result = consume(&subscription, applier, monitor, shutdown).await;
+    let result = consume(&subscription, applier, progress, monitor, shutdown).await;
     if tokio::time::timeout(CLOSE_TIMEOUT, subscription.close()).await.is_err() {
         tracing::warn!("could not leave the consumer group in time; some messages may be repeated");
     }
@@ -86,6 +91,7 @@ async fn take_part(
 async fn consume(
     subscription: &Subscription,
     applier: &mut Applier,
+    progress: &mut watch::Receiver<Option<Progress>>,
     monitor: &Monitor,
     shutdown: &CancellationToken,
 ) -> Result<(), seckill_events::Error> {
@@ -93,9 +99,14 @@ async fn consume(
     while let Some(waited) = shutdown.run_until_cancelled(next()).await {
         let batch = waited.ok().transpose();
         monitor.record(None, &batch);
-        let Some(batch) = batch? else { continue };
+        let batch = batch?;
+        // Behind a full batch, a partition may merely be waiting for its turn.
+        let caught_up = batch.as_ref().is_none_or(|batch| batch.count() < BATCH_MESSAGES);
+        if caught_up && progress.has_changed().unwrap_or(false) {
+            subscription.check_flow(progress.borrow_and_update().as_ref())?;
+        }
+        let Some(batch) = batch else { continue };
         if applier.apply(&batch, shutdown).await.is_some() {
-            let caught_up = batch.count() < BATCH_MESSAGES;
             batch.finish();
             if caught_up {
                 tokio::time::sleep(GATHER_PAUSE).await;

@@ -1,5 +1,6 @@
 //! The servers as production runs them. Each topology carries a sale, and a wrong login is refused in clear words.
 
+use nix::sys::signal::Signal;
 use seckill_sandbox::{
     Authority, Kafka, KafkaCluster, Postgres, Redis, RedisCluster, RedisSentinel, Scratch,
 };
@@ -220,6 +221,28 @@ async fn three_kafka_brokers_of_which_one_is_killed_in_mid_sale() {
 
     shop.settle().await;
     shop.expect_sold_out(&voucher, 60, &early.and(late)).await;
+}
+
+#[tokio::test]
+async fn a_consumer_goes_on_when_a_topic_whose_leaders_have_changed_is_replaced() {
+    let scratch = Scratch::new().unwrap();
+    let kafka = KafkaCluster::start(scratch.path()).await.unwrap();
+    let shop = Shop::on(kafka.settings()).await;
+    let [_, _, consumer] = shop.start_all(["api", "relay", "consumer"]).await;
+    let voucher = shop.create_voucher(500).await;
+    kafka.brokers()[0].stop().await;
+    kafka.brokers()[0].restart().await.unwrap();
+    shop.rush(&voucher, &buyers(0..200)).await;
+    shop.settle().await;
+
+    // Frozen, it never sees the topic missing, and the new topic's leader epochs are below its own.
+    consumer.signal(Signal::SIGSTOP);
+    shop.topic("orders.v1").delete().await;
+    shop.run(&["migrate"]).await.expect_code(0);
+    consumer.signal(Signal::SIGCONT);
+    shop.rush(&voucher, &buyers(200..230)).await;
+
+    until("the later orders are confirmed", async || shop.count("orders").await == 230).await;
 }
 
 #[tokio::test]

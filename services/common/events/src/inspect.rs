@@ -54,6 +54,10 @@ impl Progress {
         self.partitions.values().map(|at| at.end - at.next).sum()
     }
 
+    pub(crate) fn is_behind_in(&self, partition: i32) -> bool {
+        self.partitions.get(&partition).is_some_and(|at| at.next < at.end)
+    }
+
     /// Whether the group is done with every message that the topic had at `earlier`. If the topic
     /// has been replaced since, being done with all that it has now is enough.
     pub fn has_passed(&self, earlier: &Self) -> bool {

@@ -8,6 +8,7 @@ mod inspect;
 mod produce;
 mod read;
 mod settings;
+mod stall;
 mod subscribe;
 mod topics;
 
@@ -36,6 +37,8 @@ pub enum Error {
     },
     #[error("the topic {0} is missing; run `seckill migrate`")]
     MissingTopic(String),
+    #[error("partition {0} has messages, but Kafka's client has stopped delivering them")]
+    Stalled(i32),
     #[error("Kafka refuses even the shortest form of a dead letter: {0}")]
     LetterRefused(String),
 }

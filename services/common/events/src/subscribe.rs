@@ -1,6 +1,10 @@
 //! The consumer group's view of the orders topic: batches in, offsets stored once they are applied.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Instant,
+};
 
 use futures_util::FutureExt;
 use rdkafka::{
@@ -12,15 +16,17 @@ use rdkafka::{
 use seckill_domain::Topic;
 
 use crate::{
-    Content, Error, Kafka,
+    Content, Error, Kafka, Progress,
     client::{Context, blocking},
     cloud_event::{self, Envelope},
+    stall::Stalls,
 };
 
 /// One member of the consumer group. After an error, close it and join again.
 pub struct Subscription {
     client: StreamConsumer<Context>,
     topic: String,
+    stalls: Mutex<Stalls>,
 }
 
 /// Messages that have been received and not yet applied.
@@ -50,7 +56,7 @@ impl Kafka {
         ])?;
         let topic = self.topic(Topic::Orders);
         client.subscribe(&[&topic]).map_err(|error| context.failed("subscribe", error))?;
-        Ok(Subscription { client, topic })
+        Ok(Subscription { client, topic, stalls: Mutex::default() })
     }
 }
 
@@ -71,7 +77,21 @@ impl Subscription {
                 None => break,
             }
         }
+        self.stalls().delivered(messages.iter().map(Message::partition));
         Ok(Batch { subscription: self, messages })
+    }
+
+    /// Fails if one of this member's partitions has long been behind and has delivered nothing.
+    /// Without `progress`, the watch starts afresh. It waits for librdkafka's thread, so call it seldom.
+    pub fn check_flow(&self, progress: Option<&Progress>) -> Result<(), Error> {
+        let assigned = self.client.assignment().unwrap_or_default();
+        let ids = assigned.elements().into_iter().map(|element| element.partition());
+        let behind = ids.filter(|id| progress.is_some_and(|progress| progress.is_behind_in(*id)));
+        self.stalls().behind(behind, Instant::now()).map_or(Ok(()), |id| Err(Error::Stalled(id)))
+    }
+
+    fn stalls(&self) -> MutexGuard<'_, Stalls> {
+        self.stalls.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Commits the stored offsets and leaves the group, so that the others take over at once.
@@ -120,7 +140,7 @@ impl Batch<'_> {
             .iter()
             .map(|message| (message.partition(), message.offset() + 1))
             .collect();
-        let Subscription { client, topic } = self.subscription;
+        let Subscription { client, topic, .. } = self.subscription;
         let mut offsets = TopicPartitionList::new();
         let stored = ends
             .into_iter()

@@ -31,7 +31,8 @@ pub enum SetupError {
 /// Logs to standard error: for people on a terminal, and otherwise as JSON lines.
 pub fn init_logs(filter: &str) -> Result<(), SetupError> {
     // These libraries narrate their routine, or repeat at each retry what a monitor reports once.
-    let quiet = "opentelemetry=warn,refinery_core=warn,redis=error,tokio_postgres=warn";
+    let quiet =
+        "deadpool=error,opentelemetry=warn,refinery_core=warn,redis=error,tokio_postgres=warn";
     let filter = EnvFilter::try_new(format!("{quiet},{filter}"))?;
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     if std::io::stderr().is_terminal() {
