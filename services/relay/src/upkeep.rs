@@ -16,6 +16,9 @@ const ROWS_BETWEEN_VACUUMS: usize = 100_000;
 /// Rest this many times as long as a vacuum took. Beside an old open transaction it clears nothing
 /// and takes longer each time.
 const VACUUM_REST: u32 = 20;
+const SHORTEST_REST: Duration = Duration::from_secs(5);
+/// The outbox's `autovacuum_vacuum_threshold`.
+const AUTOVACUUM_ROWS: usize = 1_000;
 
 /// Recreates a topic that has gone, where the login allows. It also tells an idle relay's readiness.
 pub(crate) async fn keep_topics(
@@ -44,9 +47,8 @@ pub(crate) struct Vacuum {
 
 impl Vacuum {
     pub(crate) fn count(&self, deleted: usize) {
-        if deleted > 0 && self.deleted.fetch_add(deleted, Ordering::Relaxed) >= ROWS_BETWEEN_VACUUMS
-        {
-            self.deleted.store(0, Ordering::Relaxed);
+        let before = self.deleted.fetch_add(deleted, Ordering::Relaxed);
+        if before % ROWS_BETWEEN_VACUUMS + deleted >= ROWS_BETWEEN_VACUUMS {
             self.due.notify_one();
         }
     }
@@ -56,7 +58,12 @@ impl Vacuum {
             self.due.notified().await;
             let began = tokio::time::Instant::now();
             monitor.record(None, &ledger.vacuum_outbox().await);
-            tokio::time::sleep(began.elapsed() * VACUUM_REST).await;
+            let before = self.deleted.load(Ordering::Relaxed);
+            tokio::time::sleep((began.elapsed() * VACUUM_REST).max(SHORTEST_REST)).await;
+            // Too few dead rows are left to bring autovacuum, so nothing else would shrink the file.
+            if self.deleted.load(Ordering::Relaxed) - before <= AUTOVACUUM_ROWS {
+                monitor.record(None, &ledger.shrink_outbox().await);
+            }
         }
     }
 }

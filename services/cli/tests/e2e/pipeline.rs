@@ -129,6 +129,25 @@ async fn an_outbox_row_that_commits_after_a_higher_id_is_still_published() {
 }
 
 #[tokio::test]
+async fn the_space_of_a_drained_backlog_goes_back_to_the_disk() {
+    let shop = Shop::migrated().await;
+    // The relay's own vacuum can leave autovacuum no reason to come.
+    shop.execute(
+        "ALTER TABLE outbox SET (autovacuum_enabled = false);
+         INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent)
+         SELECT gen_random_uuid(), now(), n % 16, 'seckill.order.paid', n::text, '{}', ''
+         FROM generate_series(1, 100000) n",
+    )
+    .await;
+    let size = async || shop.number("SELECT pg_relation_size('outbox')").await;
+    let full = size().await;
+
+    shop.start("relay").await;
+    until("the outbox is empty", async || shop.count("outbox").await == 0).await;
+    until("its file has shrunk", async || size().await < full / 100).await;
+}
+
+#[tokio::test]
 async fn the_consumers_guard_stops_an_oversell_that_a_tampered_quota_let_in() {
     let shop = Shop::open().await;
     let voucher = shop.create_voucher(10).await;

@@ -114,10 +114,18 @@ impl Ledger {
     }
 
     /// Clears deleted rows away. Autovacuum comes once a minute at best, and until then every read
-    /// of the oldest row steps over all of them. Truncating would block the writers, so that is left
-    /// to autovacuum.
+    /// of the oldest row steps over all of them. The file keeps its size.
     pub async fn vacuum_outbox(&self) -> Result<(), Error> {
-        let vacuum = format!("VACUUM (SKIP_LOCKED, TRUNCATE false) \"{}\".outbox", self.namespace);
+        self.vacuum("SKIP_LOCKED, TRUNCATE false").await
+    }
+
+    /// Also gives the file's empty end back to the disk, which blocks the writers for a moment.
+    pub async fn shrink_outbox(&self) -> Result<(), Error> {
+        self.vacuum("SKIP_LOCKED").await
+    }
+
+    async fn vacuum(&self, options: &str) -> Result<(), Error> {
+        let vacuum = format!("VACUUM ({options}) \"{}\".outbox", self.namespace);
         self.connection(VACUUM_TIMEOUT).await?.end("VACUUM", &vacuum).await
     }
 }
