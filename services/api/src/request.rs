@@ -1,4 +1,4 @@
-//! What surrounds every request: its span, its duration, its language and the limit on its size.
+//! What surrounds every request: its span, its duration, its language and the limits on its body.
 
 use std::{sync::Arc, time::Instant};
 
@@ -8,7 +8,6 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use hyper::body::Body;
 use seckill_domain::TraceContext;
 use seckill_telemetry::{RequestSpan, metrics};
 
@@ -42,9 +41,10 @@ pub(crate) async fn surround(request: Request, next: Next) -> Response {
         RequestSpan::start(request.headers(), method, route.as_deref(), request.uri().path());
     let current = Current { chinese: prefers_chinese(request.headers()), trace: span.context() };
     let answer = async {
-        match request.body().size_hint().lower() > input::MAX_BODY_BYTES as u64 {
-            true => input::body_too_large().into_response(),
-            false => next.run(request).await,
+        match input::receive(request).await {
+            Ok(request) => next.run(request).await,
+            // The rest of the body is still on the connection.
+            Err(problem) => ([(header::CONNECTION, "close")], problem).into_response(),
         }
     };
     let response = CURRENT.scope(current, answer).await;

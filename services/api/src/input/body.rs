@@ -1,9 +1,9 @@
-//! A JSON object in the body, within the limits of size and time.
+//! The body, within the limits of size and time, and the JSON object in it.
 
 use std::time::Duration;
 
 use axum::{
-    body::Body,
+    body::{Body, HttpBody, to_bytes},
     extract::{FromRequest, Request},
     http::{HeaderMap, StatusCode, header},
 };
@@ -12,13 +12,13 @@ use serde::de::DeserializeOwned;
 
 use crate::problem::Problem;
 
-pub(crate) const MAX_BODY_BYTES: usize = 64 * 1024;
+const MAX_BODY_BYTES: usize = 64 * 1024;
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// No body at all reads as `{}`, so that a missing field is named and an optional body is optional.
 pub(crate) struct JsonBody<T>(pub T);
 
-pub(crate) fn body_too_large() -> Problem {
+fn body_too_large() -> Problem {
     Problem::invalid(StatusCode::PAYLOAD_TOO_LARGE, "body", "the body is larger than 64 KiB")
 }
 
@@ -31,8 +31,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
         let (parts, body) = request.into_parts();
-        let bytes = tokio::time::timeout(BODY_TIMEOUT, read(body)).await;
-        let bytes = bytes.map_err(|_| unreadable("the body did not arrive within 10 s"))??;
+        let bytes = to_bytes(body, MAX_BODY_BYTES).await.map_err(unreadable)?;
         if bytes.is_empty() {
             return parse("{}").map(Self);
         }
@@ -45,7 +44,22 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
     }
 }
 
+/// Takes the whole body off the connection, whether or not the route will look at it. hyper closes a
+/// connection with a body left on it, and may not say so, which loses the client's next request.
+pub(crate) async fn receive(request: Request) -> Result<Request, Problem> {
+    if request.body().is_end_stream() {
+        return Ok(request);
+    }
+    let (parts, body) = request.into_parts();
+    let bytes = tokio::time::timeout(BODY_TIMEOUT, read(body)).await;
+    let bytes = bytes.map_err(|_| unreadable("the body did not arrive within 10 s"))??;
+    Ok(Request::from_parts(parts, bytes.into()))
+}
+
 async fn read(body: Body) -> Result<Vec<u8>, Problem> {
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(body_too_large());
+    }
     let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
     while let Some(chunk) = chunks.next().await {
         bytes.extend_from_slice(&chunk.map_err(|_| unreadable("the body was cut short"))?);

@@ -5,7 +5,7 @@ mod fields;
 mod headers;
 mod url;
 
-pub(crate) use body::{JsonBody, MAX_BODY_BYTES, body_too_large};
+pub(crate) use body::{JsonBody, receive};
 pub(crate) use fields::{Line, LooseId, Time, Whole, present};
 pub(crate) use headers::{Wait, if_match, most_wanted};
 pub(crate) use url::{IdInPath, PageSize, Params};

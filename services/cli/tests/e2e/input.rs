@@ -179,5 +179,29 @@ async fn slow_idle_and_endless_requests_are_cut_off() {
     assert!(silent.1 && slow_headers.1 && idle.1 && idle.0.contains("200 OK"));
     assert!(slow_body.1 && slow_body.0.contains("within 10 s"), "{slow_body:?}");
     assert!(huge.0.starts_with("HTTP/1.1 413"), "{huge:?}");
+    for (heard, _) in [slow_body, huge] {
+        assert!(heard.contains("connection: close"), "{heard}");
+    }
     long_wait.expect(202);
+}
+
+#[tokio::test]
+async fn a_body_that_no_route_reads_does_not_cost_the_next_request_its_answer() {
+    let (shop, api) = api_only().await;
+    let purchase = format!("/v1/vouchers/{}/orders", shop.create_voucher(1).await);
+    let buyer = format!("Authorization: Bearer {}\r\n", token("ann", ""));
+    for (path, headers, status) in
+        [(&*purchase, &*buyer, 202), (&purchase, "", 401), ("/v2", "", 404)]
+    {
+        let mut stream = tokio::net::TcpStream::connect(api.address).await.unwrap();
+        let head = format!("POST {path} HTTP/1.1\r\n{headers}Content-Length: 2\r\n\r\n");
+        stream.write_all(head.as_bytes()).await.unwrap();
+        // Many clients send the body in a packet of its own.
+        tokio::time::sleep(Duration::from_millis(300)).await;
+        stream.write_all(b"{}GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n").await.unwrap();
+        let mut heard = String::new();
+        stream.read_to_string(&mut heard).await.unwrap();
+        assert!(heard.starts_with(&format!("HTTP/1.1 {status}")), "{heard}");
+        assert!(heard.contains("HTTP/1.1 200"), "{heard}");
+    }
 }
