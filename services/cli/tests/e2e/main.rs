@@ -7,9 +7,12 @@
 mod audit;
 mod callers;
 mod commands;
+mod cost;
 mod dashboards;
 mod dead_letters;
 mod event_contract;
+mod failover;
+mod front;
 mod input;
 mod jwks;
 mod lists;
@@ -27,6 +30,7 @@ mod redis_faults;
 mod sale;
 #[path = "../support/mod.rs"]
 mod support;
+mod surroundings;
 mod topologies;
 mod traces;
 mod upgrade;

@@ -1,0 +1,1 @@
+//! Postgres fails over, and nothing that was told is lost.

@@ -1,0 +1,1 @@
+//! Servers as providers set them up: codecs, client properties, least privileges and poolers.
