@@ -20,6 +20,7 @@ pub enum Error {
     Stalled { what: &'static str, seconds: u64 },
     #[error("Redis answered: {0}")]
     RedisRefused(String),
+    #[cfg(feature = "test-servers")]
     #[error("could not make a certificate")]
     Certificate(#[source] rcgen::Error),
     #[error("could not {action}")]

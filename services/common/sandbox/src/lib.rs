@@ -4,9 +4,11 @@
 //! caller names. None outlives the process that started it, however that process ends. Nothing here is
 //! tied to a tokio runtime, so a server started on one may be used and stopped from another.
 //!
-//! [`Sandbox`] is one plain server of each kind. The topologies of production are [`RedisSentinel`],
-//! [`RedisCluster`], [`KafkaCluster`], and each server's `start_secure` with an [`Authority`].
+//! [`Sandbox`] is one plain server of each kind. The feature `test-servers` adds the topologies of
+//! production: `RedisSentinel`, `RedisCluster`, `KafkaCluster`, and each server's `start_secure` with an
+//! `Authority`.
 
+#[cfg(feature = "test-servers")]
 mod authority;
 mod error;
 mod folder;
@@ -21,13 +23,18 @@ mod server;
 
 use std::path::Path;
 
-pub use crate::authority::Authority;
 pub use crate::error::Error;
 use crate::folder::Folder;
-pub use crate::kafka::{Kafka, KafkaCluster, kafka_jars};
+pub use crate::kafka::{Kafka, kafka_jars};
 pub use crate::postgres::Postgres;
-pub use crate::redis::{Redis, RedisCluster, RedisSentinel};
+pub use crate::redis::Redis;
 pub use crate::scratch::Scratch;
+#[cfg(feature = "test-servers")]
+pub use crate::{
+    authority::Authority,
+    kafka::KafkaCluster,
+    redis::{RedisCluster, RedisSentinel},
+};
 
 /// The `SECKILL_*` environment variables that point a role at a server.
 pub type Settings = Vec<(&'static str, String)>;

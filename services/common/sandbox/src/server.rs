@@ -109,6 +109,7 @@ impl Server {
 }
 
 /// Polls `check` until it is true. `what` completes the sentence "waited in vain until ...".
+#[cfg(feature = "test-servers")]
 pub(crate) async fn wait_until<F>(what: &'static str, check: impl Fn() -> F) -> Result<(), Error>
 where
     F: Future<Output = Result<bool, Error>>,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Kafka, Quorum, Seat};
+use crate::folder::Folder;
 use crate::{Error, Settings};
 
 pub struct KafkaCluster {
@@ -14,8 +15,8 @@ impl KafkaCluster {
         let [a, b, c] = [Seat::claim(1)?, Seat::claim(2)?, Seat::claim(3)?];
         let quorum = &Quorum::of(&[&a, &b, &c]);
         let launch = |seat: Seat| async move {
-            Kafka::launch(&dir.join(format!("node-{}", seat.node_id)), quorum, seat, None, &[])
-                .await
+            let folder = Folder::claim(&dir.join(format!("node-{}", seat.node_id)))?;
+            Kafka::launch(folder, quorum, seat, None, &[]).await
         };
         // Together, because no node is ready before a majority runs.
         Ok(Self { brokers: tokio::try_join!(launch(a), launch(b), launch(c))?.into() })

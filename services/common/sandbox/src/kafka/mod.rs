@@ -1,8 +1,10 @@
 //! Private Apache Kafka in KRaft mode: nodes that are each both a broker and a controller.
 
+#[cfg(feature = "test-servers")]
 mod cluster;
 mod jars;
 mod jvm;
+#[cfg(feature = "test-servers")]
 mod login;
 
 use std::net::SocketAddr;
@@ -12,15 +14,15 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use nix::sys::signal::Signal;
 
+#[cfg(feature = "test-servers")]
 pub use self::cluster::KafkaCluster;
 pub use self::jars::locate as kafka_jars;
 use self::jvm::Jvm;
-use self::login::Login;
 use crate::folder::Folder;
 use crate::port::Port;
 use crate::process::Process;
 use crate::server::{Kind, START_LIMIT, Server, controls};
-use crate::{Authority, Error, Settings};
+use crate::{Error, Settings};
 
 const KIND: Kind = Kind {
     name: "Kafka",
@@ -35,6 +37,18 @@ pub struct Kafka {
     seat: Seat,
     login: Option<Login>,
     _folder: Folder,
+}
+
+/// A second listener, on which clients log in.
+struct Login {
+    port: Port,
+    password: String,
+    /// Lines for `server.properties`.
+    config: &'static str,
+    /// Has the storage tool create the user.
+    format_argument: String,
+    /// For librdkafka, one on each line.
+    client_properties: String,
 }
 
 /// One node's place in a cluster.
@@ -81,30 +95,22 @@ impl Kafka {
     /// `extra` holds broker settings by their names in `server.properties`.
     pub async fn start_with(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
         let seat = Seat::claim(1)?;
-        Self::launch(dir, &Quorum::of(&[&seat]), seat, None, extra).await
-    }
-
-    /// A node whose clients use TLS and log in with SASL/SCRAM. `dir` must not hold a plain node's data.
-    pub async fn start_secure(dir: &Path, authority: &Authority) -> Result<Self, Error> {
-        let seat = Seat::claim(1)?;
-        Self::launch(dir, &Quorum::of(&[&seat]), seat, Some(authority), &[]).await
+        Self::launch(Folder::claim(dir)?, &Quorum::of(&[&seat]), seat, None, extra).await
     }
 
     async fn launch(
-        dir: &Path,
+        folder: Folder,
         quorum: &Quorum,
         seat: Seat,
-        tls: Option<&Authority>,
+        login: Option<Login>,
         extra: &[(&str, &str)],
     ) -> Result<Self, Error> {
-        let folder = Folder::claim(dir)?;
         let jvm = Jvm::in_folder(&folder).await?;
-        let login = tls.map(|authority| Login::prepare(&folder, authority)).transpose()?;
 
         let mut config = include_str!("server.properties").to_owned() + &quorum.config;
         let mut listeners = format!("PLAINTEXT://{}", seat.broker.address());
         if let Some(login) = &login {
-            config += Login::CONFIG;
+            config += login.config;
             listeners += &format!(",SASL_SSL://{}", login.port.address());
         }
         config += &format!("node.id={}\nadvertised.listeners={listeners}\n", seat.node_id);
@@ -120,7 +126,7 @@ impl Kafka {
                 "--config=server.properties",
                 &format!("--cluster-id={}", quorum.cluster_id),
             ]);
-            command.args(login.as_ref().map(Login::format_argument));
+            command.args(login.as_ref().map(|login| &login.format_argument));
             Process::run("Kafka's storage tool", command, &folder.join("log"), START_LIMIT).await?;
             folder.write("formatted", "")?;
         }
@@ -148,7 +154,7 @@ impl Kafka {
         let properties = self
             .login
             .as_ref()
-            .map(|login| ("SECKILL_KAFKA_PROPERTIES", login.client_properties()));
+            .map(|login| ("SECKILL_KAFKA_PROPERTIES", login.client_properties.clone()));
         [("SECKILL_KAFKA_BROKERS", self.address().to_string())]
             .into_iter()
             .chain(properties)

@@ -1,6 +1,8 @@
 //! A private PostgreSQL server that keeps its commits, as the promises require.
 
 mod account;
+#[cfg(feature = "test-servers")]
+mod secure;
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -12,7 +14,7 @@ use crate::folder::Folder;
 use crate::port::Port;
 use crate::process::Process;
 use crate::server::{Kind, START_LIMIT, Server, controls};
-use crate::{Authority, Error, Settings, programs};
+use crate::{Error, Settings, programs};
 
 const KIND: Kind = Kind {
     name: "Postgres",
@@ -34,9 +36,6 @@ const DEFAULTS: [(&str, &str); 7] = [
     ("max_wal_size", "4GB"),
 ];
 
-const TLS: [(&str, &str); 3] =
-    [("ssl", "on"), ("ssl_cert_file", "../server.pem"), ("ssl_key_file", "../server.pem")];
-
 /// A password keeps the machine's other users out. SCRAM would add nothing on loopback, and costs an
 /// unoptimised client a noticeable time for each connection.
 const PLAIN_LOGIN: &str =
@@ -47,6 +46,8 @@ pub struct Postgres {
     port: Port,
     password: String,
     ca_file: Option<PathBuf>,
+    bin: PathBuf,
+    account: Account,
     folder: Folder,
 }
 
@@ -57,52 +58,36 @@ impl Postgres {
 
     /// `extra` holds settings by their names in `postgresql.conf`.
     pub async fn start_with(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
-        Self::launch(dir, None, extra).await
+        let postgres = Self::prepare(dir, extra).await?;
+        postgres.launch(PLAIN_LOGIN).await?;
+        Ok(postgres)
     }
 
-    /// A server that takes only TLS connections with a SCRAM login, as managed ones do.
-    pub async fn start_secure(dir: &Path, authority: &Authority) -> Result<Self, Error> {
-        Self::launch(dir, Some(authority), &TLS).await
-    }
-
-    async fn launch(
-        dir: &Path,
-        tls: Option<&Authority>,
-        extra: &[(&str, &str)],
-    ) -> Result<Self, Error> {
+    /// Claims the folder and a port, and starts nothing yet.
+    async fn prepare(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
         let bin = programs::postgres_bin().await?;
         let folder = Folder::claim(dir)?;
         let account = Account::for_folder(folder.path())?;
-        let password = folder.password()?;
-        if !folder.join("data").exists() {
-            create_data(&bin, &folder, &account).await?;
-        }
-        let rule = if tls.is_some() {
-            "hostssl all all 127.0.0.1/32 scram-sha-256\n"
-        } else {
-            PLAIN_LOGIN
-        };
-        account.give(&folder.write("data/pg_hba.conf", rule)?)?;
-        if let Some(authority) = tls {
-            account.give(&authority.install(&folder)?)?;
-        }
         let port = Port::claim()?;
         let mut arguments = vec![format!("--port={}", port.number())];
         arguments
             .extend(DEFAULTS.iter().chain(extra).map(|(name, value)| format!("--{name}={value}")));
+        let (program, owner) = (bin.join("postgres"), account.clone());
         let server = Server::new(&KIND, folder.join("log"), move || {
-            let mut command = account.command(&bin.join("postgres"))?;
-            command.arg("-D").arg(account.path("data")).args(&arguments);
+            let mut command = owner.command(&program)?;
+            command.arg("-D").arg(owner.path("data")).args(&arguments);
             Ok(command)
         });
-        server.start().await?;
-        Ok(Self {
-            server,
-            port,
-            password,
-            ca_file: tls.map(|tls| tls.ca_file().to_owned()),
-            folder,
-        })
+        Ok(Self { server, port, password: folder.password()?, ca_file: None, bin, account, folder })
+    }
+
+    /// `login_rules` are the lines of `pg_hba.conf`.
+    async fn launch(&self, login_rules: &str) -> Result<(), Error> {
+        if !self.data_dir().exists() {
+            create_data(&self.bin, &self.folder, &self.account).await?;
+        }
+        self.account.give(&self.folder.write("data/pg_hba.conf", login_rules)?)?;
+        self.server.start().await
     }
 
     controls!();

@@ -1,7 +1,9 @@
 //! A private Redis server that never evicts, alone or as a node of a larger topology.
 
 mod access;
+#[cfg(feature = "test-servers")]
 mod cluster;
+#[cfg(feature = "test-servers")]
 mod sentinel;
 
 use std::net::SocketAddr;
@@ -11,12 +13,12 @@ use std::process::{Command, Stdio};
 use nix::sys::signal::Signal;
 
 use self::access::Access;
-pub use self::cluster::RedisCluster;
-pub use self::sentinel::RedisSentinel;
+#[cfg(feature = "test-servers")]
+pub use self::{cluster::RedisCluster, sentinel::RedisSentinel};
 use crate::folder::Folder;
 use crate::port::Port;
 use crate::server::{Kind, Server, controls};
-use crate::{Authority, Error, Settings, programs};
+use crate::{Error, Settings, programs};
 
 const DATA: Kind = Kind {
     name: "Redis",
@@ -25,7 +27,6 @@ const DATA: Kind = Kind {
     stop: Signal::SIGTERM,
     abort: Signal::SIGKILL,
 };
-const SENTINEL: Kind = Kind { name: "Redis Sentinel", ready: "+monitor", ..DATA };
 
 const DATA_DEFAULTS: [(&str, &str); 2] = [
     ("maxmemory-policy", "noeviction"),
@@ -51,7 +52,8 @@ impl Redis {
     }
 
     /// A server that takes only TLS connections with a password.
-    pub async fn start_secure(dir: &Path, authority: &Authority) -> Result<Self, Error> {
+    #[cfg(feature = "test-servers")]
+    pub async fn start_secure(dir: &Path, authority: &crate::Authority) -> Result<Self, Error> {
         Self::start_data(dir, &Access::with_password(Some(authority)), &[]).await
     }
 

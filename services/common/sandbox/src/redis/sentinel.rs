@@ -5,10 +5,11 @@
 
 use std::path::Path;
 
-use super::{Access, Redis, SENTINEL};
-use crate::server::wait_until;
+use super::{Access, DATA, Redis};
+use crate::server::{Kind, wait_until};
 use crate::{Authority, Error, Settings};
 
+const SENTINEL: Kind = Kind { name: "Redis Sentinel", ready: "+monitor", ..DATA };
 const NAME: &str = "seckill";
 const REPLICAS: usize = 2;
 const SENTINELS: usize = 3;
