@@ -18,6 +18,10 @@ pub enum Error {
     TimedOut { name: &'static str, seconds: u64, log: PathBuf, tail: String },
     #[error("waited {seconds} s in vain until {what}")]
     Stalled { what: &'static str, seconds: u64 },
+    #[error("{0} is not running")]
+    NotRunning(&'static str),
+    #[error("Postgres answered: {0}")]
+    PostgresRefused(String),
     #[error("Redis answered: {0}")]
     RedisRefused(String),
     #[cfg(feature = "test-servers")]

@@ -5,11 +5,15 @@
 //! tied to a tokio runtime, so a server started on one may be used and stopped from another.
 //!
 //! [`Sandbox`] is one plain server of each kind. The feature `test-servers` adds the topologies of
-//! production: `RedisSentinel`, `RedisCluster`, `KafkaCluster`, and each server's `start_secure` with an
-//! `Authority`.
+//! production: `PostgresPair`, `RedisSentinel`, `RedisCluster`, `KafkaCluster`, and each server's
+//! `start_secure` with an `Authority`. It also adds a `Disk` that can be filled.
 
 #[cfg(feature = "test-servers")]
 mod authority;
+#[cfg(feature = "test-servers")]
+mod cleanup;
+#[cfg(feature = "test-servers")]
+mod disk;
 mod error;
 mod folder;
 mod kafka;
@@ -32,7 +36,9 @@ pub use crate::scratch::Scratch;
 #[cfg(feature = "test-servers")]
 pub use crate::{
     authority::Authority,
+    disk::Disk,
     kafka::KafkaCluster,
+    postgres::{Frozen, PostgresPair},
     redis::{RedisCluster, RedisSentinel},
 };
 

@@ -76,6 +76,12 @@ impl Server {
         self.end(Signal::SIGKILL).await;
     }
 
+    /// A crash that lets the server give back what the kernel would not, such as shared memory.
+    #[cfg(feature = "test-servers")]
+    pub async fn abort(&self) {
+        self.end(self.kind.abort).await;
+    }
+
     async fn end(&self, signal: Signal) {
         let Some(mut process) = self.process().take() else { return };
         process.signal(signal);

@@ -2,6 +2,12 @@
 
 mod account;
 #[cfg(feature = "test-servers")]
+mod client;
+#[cfg(feature = "test-servers")]
+mod freeze;
+#[cfg(feature = "test-servers")]
+mod pair;
+#[cfg(feature = "test-servers")]
 mod secure;
 
 use std::net::SocketAddr;
@@ -10,6 +16,8 @@ use std::path::{Path, PathBuf};
 use nix::sys::signal::Signal;
 
 use self::account::Account;
+#[cfg(feature = "test-servers")]
+pub use self::{freeze::Frozen, pair::PostgresPair};
 use crate::folder::Folder;
 use crate::port::Port;
 use crate::process::Process;
@@ -18,7 +26,8 @@ use crate::{Error, Settings, programs};
 
 const KIND: Kind = Kind {
     name: "Postgres",
-    ready: "database system is ready to accept connections",
+    // A standby goes on with "read-only connections".
+    ready: "database system is ready to accept",
     held: &["is still in use", "\"postmaster.pid\" already exists"],
     // SIGTERM would wait for every client to leave.
     stop: Signal::SIGINT,
