@@ -2,6 +2,7 @@
 //!
 //! Nothing here does I/O, so the rules of a sale can be read and tested on their own.
 
+pub mod admission;
 mod edit;
 mod event;
 mod id;
