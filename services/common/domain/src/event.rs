@@ -1,10 +1,9 @@
 //! The events that other teams consume, before they are given their Kafka form.
 
 use jiff::Timestamp;
-use serde::Serialize;
 use uuid::Uuid;
 
-use crate::{Order, OrderStatus, TraceContext, Voucher};
+use crate::{Order, OrderStatus, TraceContext, Voucher, published};
 
 /// The topics of a namespace.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -81,12 +80,14 @@ impl Event {
         // A lost reservation is sent again under its first id, so that id has to be derivable.
         let id = if order.status == OrderStatus::Reserved { order.id.0 } else { Uuid::now_v7() };
         let (kind, key) = (EventKind::Order(order.status), order.id.to_string());
-        Self { id, kind, key, payload: json(order), time: order.updated_at, trace }
+        let payload = published::order_payload(order);
+        Self { id, kind, key, payload, time: order.updated_at, trace }
     }
 
     pub fn of_voucher(kind: EventKind, voucher: &Voucher, trace: TraceContext) -> Self {
         let (key, time) = (voucher.id.to_string(), voucher.server_time);
-        Self { id: Uuid::now_v7(), kind, key, payload: json(voucher), time, trace }
+        let payload = published::voucher_payload(voucher);
+        Self { id: Uuid::now_v7(), kind, key, payload, time, trace }
     }
 
     /// Announces that `voucher` has just run out or come back, if it has.
@@ -98,8 +99,4 @@ impl Event {
         };
         Some(Self::of_voucher(kind, voucher, trace.clone()))
     }
-}
-
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("orders and vouchers hold only text, numbers and times")
 }

@@ -8,6 +8,7 @@ mod event;
 mod id;
 mod namespace;
 mod order;
+pub mod published;
 mod purchase;
 mod trace;
 mod voucher;

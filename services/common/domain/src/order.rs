@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{OrderId, UserId, VoucherId};
+use crate::{OrderId, UserId, VoucherId, published};
 
 /// Where an order stands. A `reserved`, `confirmed` or `paid` order is live: it has a unit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
@@ -54,36 +54,24 @@ impl OrderStatus {
     }
 }
 
-/// One buyer's order for one unit of a voucher.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+/// One buyer's order for one unit of a voucher. Callers and events see it as [`published::Order`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "published::Order", from = "published::Order")]
 pub struct Order {
-    #[schema(value_type = String, format = "uuid")]
     pub id: OrderId,
-    #[schema(value_type = String, example = "coffee")]
     pub voucher_id: VoucherId,
-    #[schema(value_type = String, example = "alice")]
     pub user_id: UserId,
     pub status: OrderStatus,
     /// 1 when reserved, and one higher with each change of status.
     pub version: i32,
     /// When the purchase was accepted.
-    #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
     /// When the order took its present status.
-    #[schema(value_type = String, format = DateTime)]
     pub updated_at: Timestamp,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
     pub confirmed_at: Option<Timestamp>,
     /// When the order expires unless paid. Later edits of the voucher do not move it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
     pub pay_by: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
     pub paid_at: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(nullable = false)]
     pub payment_reference: Option<String>,
 }
 

@@ -1,10 +1,10 @@
-//! A voucher as callers see it, and the quota that decides whether it can be bought.
+//! A voucher, and the quota that decides whether it can be bought.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Refusal, VoucherId, VoucherTerms};
+use crate::{Refusal, VoucherId, VoucherTerms, published};
 
 /// The gate of one voucher at one moment. Postgres holds the truth and Redis a snapshot.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,12 +48,11 @@ pub enum VoucherState {
     Ended,
 }
 
-/// A voucher on sale.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+/// A voucher on sale. Callers and events see it as [`published::Voucher`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "published::Voucher", from = "published::Voucher")]
 pub struct Voucher {
-    #[schema(value_type = String, example = "coffee")]
     pub id: VoucherId,
-    #[schema(example = "A free coffee")]
     pub name: String,
     /// The most units that can have a live order at once.
     pub total: i64,
@@ -62,29 +61,19 @@ pub struct Voucher {
     pub state: VoucherState,
     pub paused: bool,
     /// Absent if the sale opened when it was created.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
     pub starts_at: Option<Timestamp>,
     /// Absent if the sale has no end.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
     pub ends_at: Option<Timestamp>,
     /// How long after its confirmation an unpaid order expires. Absent if it never does.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(nullable = false)]
     pub pay_within_seconds: Option<i32>,
     /// Rises with every edit and every sale.
     pub version: i64,
-    #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
     /// The moment that `state` refers to, on the clock that opens and ends the sale.
-    #[schema(value_type = String, format = DateTime)]
     pub server_time: Timestamp,
     /// Reservations ever made. With `version` and `available` it rebuilds the quota.
-    #[serde(skip)]
     pub taken: i64,
     /// Rises with edits only: it is the entity tag.
-    #[serde(skip)]
     pub revision: i64,
 }
 
