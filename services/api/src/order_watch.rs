@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use seckill_domain::{Order, OrderId, OrderStatus};
 use seckill_ledger::Ledger;
 use seckill_telemetry::{Health, Need};
@@ -15,8 +16,12 @@ use crate::{
     problem::Code,
 };
 
-const FIRST_PAUSE: Duration = Duration::from_millis(20);
-const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+/// The pauses grow slowly, because most orders are confirmed within the first few.
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(20))
+    .with_factor(1.25)
+    .with_max_delay(Duration::from_millis(500))
+    .without_max_times();
 
 pub(crate) struct OrderWatch {
     orders: Lookup<OrderId, Order>,
@@ -57,18 +62,19 @@ impl OrderWatch {
         }
         let (id, deadline) = (order.id, Instant::now() + wait);
         let watch = async {
-            let mut pause = FIRST_PAUSE;
-            loop {
+            for pause in PAUSES.build() {
                 tokio::time::sleep(pause).await;
-                match self.get(id).await {
-                    Ok(order) if order.status != OrderStatus::Reserved => return order,
-                    _ => pause = (pause * 5 / 4).min(LONGEST_PAUSE),
+                if let Ok(order) = self.get(id).await
+                    && order.status != OrderStatus::Reserved
+                {
+                    return Some(order);
                 }
             }
+            None
         };
         // Boxed, so that purchases that do not wait do not carry its size.
         let waiting =
             Box::pin(self.shutdown.run_until_cancelled(tokio::time::timeout_at(deadline, watch)));
-        waiting.await.and_then(Result::ok).unwrap_or(order)
+        waiting.await.and_then(Result::ok).flatten().unwrap_or(order)
     }
 }

@@ -8,6 +8,7 @@ mod writer;
 
 use std::time::{Duration, Instant};
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use seckill_domain::{Buyer, Purchase};
 use seckill_ledger::Ledger;
 use seckill_stock::Stock;
@@ -21,8 +22,10 @@ use crate::{Settings, problem::Code};
 
 /// How long a buyer waits for other buyers' holds to settle before hearing `busy`.
 const CONTENTION_LIMIT: Duration = Duration::from_secs(2);
-const FIRST_PAUSE: Duration = Duration::from_millis(5);
-const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+const CONTENTION_PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(5))
+    .with_max_delay(Duration::from_millis(100))
+    .without_max_times();
 
 enum Answer {
     Decided(Purchase),
@@ -80,9 +83,9 @@ impl Sale {
     }
 
     pub(crate) async fn buy(&self, buyer: Buyer) -> Result<Purchase, Code> {
-        let (began, mut pause) = (Instant::now(), FIRST_PAUSE);
+        let began = Instant::now();
         let mut queued_at = began;
-        loop {
+        for pause in CONTENTION_PAUSES.build() {
             let (reply, answer) = oneshot::channel();
             self.filter
                 .try_send(Ticket { buyer: buyer.clone(), queued_at, reply })
@@ -90,14 +93,13 @@ impl Sale {
             match answer.await {
                 Ok(Answer::Decided(purchase)) => return Ok(purchase),
                 Ok(Answer::Failed(code)) => return Err(code),
-                Ok(Answer::Contended) if began.elapsed() > CONTENTION_LIMIT => {
-                    return Err(Code::Busy);
-                }
+                Ok(Answer::Contended) if began.elapsed() > CONTENTION_LIMIT => break,
                 Ok(Answer::Contended) => tokio::time::sleep(pause).await,
                 Err(_) => return Err(Code::OutcomeUnknown),
             }
-            (queued_at, pause) = (Instant::now(), (pause * 2).min(LONGEST_PAUSE));
+            queued_at = Instant::now();
         }
+        Err(Code::Busy)
     }
 }
 
