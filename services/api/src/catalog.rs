@@ -9,21 +9,23 @@ use std::{
     time::{Duration, Instant},
 };
 
-use moka::sync::Cache;
+use moka::{Expiry, future, sync};
 use seckill_domain::{Voucher, VoucherId};
 use seckill_ledger::Ledger;
 use seckill_telemetry::{Health, Monitor, Need};
-use tokio::task::JoinSet;
+use tokio::{sync::Semaphore, task::JoinSet};
 
 use crate::{
     lookup::{self, Asks, Lookup},
     problem::Code,
+    request,
 };
 
 const FRESH: Duration = Duration::from_millis(250);
 const QUERY_GAP: Duration = Duration::from_millis(20);
 const MAX_VOUCHERS: u64 = 20_000;
 const PAGE_QUERIES_AT_ONCE: usize = 2;
+const PAGE_QUEUE_LIMIT: Duration = Duration::from_secs(3);
 const MAX_PAGES: u64 = 32;
 
 struct Entry {
@@ -31,37 +33,87 @@ struct Entry {
     read_at: Instant,
 }
 
-type Entries = Cache<VoucherId, Arc<Entry>>;
+/// Counts an entry's age from the start of its query, so that a slow query does not make it last.
+struct SinceRead;
+
+impl Expiry<VoucherId, Arc<Entry>> for SinceRead {
+    fn expire_after_create(
+        &self,
+        _: &VoucherId,
+        entry: &Arc<Entry>,
+        now: Instant,
+    ) -> Option<Duration> {
+        Some((entry.read_at + FRESH).saturating_duration_since(now))
+    }
+
+    fn expire_after_update(
+        &self,
+        id: &VoucherId,
+        entry: &Arc<Entry>,
+        now: Instant,
+        _: Option<Duration>,
+    ) -> Option<Duration> {
+        self.expire_after_create(id, entry, now)
+    }
+}
+
+#[derive(Clone)]
+struct Vouchers {
+    fresh: sync::Cache<VoucherId, Arc<Entry>>,
+    /// Vouchers are never deleted, so these do not expire.
+    existing: sync::Cache<VoucherId, ()>,
+}
+
+impl Vouchers {
+    /// Keeps whichever was read later: a query may end after a write that began later.
+    fn store(&self, voucher: Voucher, read_at: Instant) -> Arc<Entry> {
+        self.existing.get_with_by_ref(&voucher.id, || ());
+        let entry = self.fresh.entry(voucher.id.clone());
+        entry
+            .or_insert_with_if(|| Arc::new(Entry { voucher, read_at }), |old| old.read_at < read_at)
+            .into_value()
+    }
+}
 
 pub(crate) struct Catalog {
-    entries: Entries,
+    vouchers: Vouchers,
+    /// The cache could share a query among those who ask for one id. This shares it among all ids.
     misses: Lookup<VoucherId, Arc<Entry>>,
     ledger: Ledger,
-    pages: Cache<(Option<VoucherId>, usize), Arc<Vec<Voucher>>>,
-    page_queries: tokio::sync::Semaphore,
+    pages: future::Cache<(Option<VoucherId>, usize), Arc<Vec<Voucher>>>,
+    page_queries: Arc<Semaphore>,
+    monitor: Monitor,
 }
 
 impl Catalog {
     pub(crate) fn start(ledger: &Ledger, health: &Health, workers: &mut JoinSet<()>) -> Self {
-        let (entries, (misses, asks)) = (Cache::new(MAX_VOUCHERS), lookup::channel());
+        let vouchers = Vouchers {
+            fresh: sync::Cache::builder()
+                .max_capacity(MAX_VOUCHERS)
+                .expire_after(SinceRead)
+                .build(),
+            existing: sync::Cache::new(MAX_VOUCHERS),
+        };
+        let (misses, asks) = lookup::channel();
         let monitor = health.monitor("api", "read_vouchers", Need::Optional);
-        workers.spawn(load(asks, entries.clone(), ledger.with_own_pool(1), monitor));
+        workers.spawn(load(asks, vouchers.clone(), ledger.with_own_pool(1), monitor.clone()));
         Self {
-            entries,
+            vouchers,
             misses,
             ledger: ledger.clone(),
-            pages: Cache::builder().max_capacity(MAX_PAGES).time_to_live(FRESH).build(),
-            page_queries: tokio::sync::Semaphore::new(PAGE_QUERIES_AT_ONCE),
+            pages: future::Cache::builder().max_capacity(MAX_PAGES).time_to_live(FRESH).build(),
+            page_queries: Arc::new(Semaphore::new(PAGE_QUERIES_AT_ONCE)),
+            monitor,
         }
     }
 
-    /// Vouchers are never deleted, so an entry of any age proves that one exists.
+    /// Fails unless the voucher exists.
     pub(crate) async fn require(&self, id: &VoucherId) -> Result<(), Code> {
-        if self.entries.contains_key(id) { Ok(()) } else { self.get(id).await.map(drop) }
+        if self.vouchers.existing.contains_key(id) { Ok(()) } else { self.get(id).await.map(drop) }
     }
 
     pub(crate) async fn get(&self, id: &VoucherId) -> Result<Voucher, Code> {
-        let entry = match fresh(&self.entries, id) {
+        let entry = match self.vouchers.fresh.get(id) {
             Some(entry) => entry,
             None => self.misses.get(id.clone()).await?.ok_or(Code::VoucherNotFound)?,
         };
@@ -75,49 +127,43 @@ impl Catalog {
         after: Option<VoucherId>,
         limit: usize,
     ) -> Result<Arc<Vec<Voucher>>, Code> {
-        let key = (after, limit);
-        if let Some(page) = self.pages.get(&key) {
+        let key = (after.clone(), limit);
+        if let Some(page) = self.pages.get(&key).await {
             return Ok(page);
         }
-        let turn = tokio::time::timeout(Duration::from_secs(3), self.page_queries.acquire()).await;
-        let _turn = turn.map_err(|_| Code::Busy)?;
-        if let Some(page) = self.pages.get(&key) {
-            return Ok(page);
-        }
-        let page = self.ledger.voucher_page(key.0.as_ref(), limit).await;
-        let page = Arc::new(page.map_err(|error| crate::problem::Problem::from(error).code)?);
-        self.pages.insert(key, Arc::clone(&page));
-        Ok(page)
+        let (ledger, queries) = (self.ledger.clone(), Arc::clone(&self.page_queries));
+        let (monitor, trace) = (self.monitor.clone(), request::trace());
+        let read = async move {
+            let turn = tokio::time::timeout(PAGE_QUEUE_LIMIT, queries.acquire()).await;
+            let _turn = turn.map_err(|_| Code::Busy)?;
+            let page = ledger.voucher_page(after.as_ref(), limit).await;
+            monitor.record(Some(&trace), &page);
+            page.map(Arc::new).map_err(|error| Code::from(&error))
+        };
+        // Everyone who asks for this page waits for the first caller's query. It runs in a task of
+        // its own, because it would otherwise start again whenever that caller hangs up.
+        let pages = self.pages.clone();
+        let shared = tokio::spawn(async move { pages.try_get_with(key, read).await });
+        shared.await.map_err(|_| Code::Internal)?.map_err(|code| *code)
     }
 
     /// Takes in a voucher that this process has just written, so that its author reads it back.
     pub(crate) fn remember(&self, voucher: &Voucher) {
-        store(&self.entries, voucher.clone(), Instant::now());
+        self.vouchers.store(voucher.clone(), Instant::now());
         self.pages.invalidate_all();
     }
 }
 
-fn fresh(entries: &Entries, id: &VoucherId) -> Option<Arc<Entry>> {
-    entries.get(id).filter(|entry| entry.read_at.elapsed() < FRESH)
-}
-
-fn store(entries: &Entries, voucher: Voucher, read_at: Instant) -> Arc<Entry> {
-    let entry = entries.entry(voucher.id.clone());
-    entry
-        .or_insert_with_if(|| Arc::new(Entry { voucher, read_at }), |old| old.read_at < read_at)
-        .into_value()
-}
-
 async fn load(
     mut asks: Asks<VoucherId, Arc<Entry>>,
-    entries: Entries,
+    cache: Vouchers,
     ledger: Ledger,
     monitor: Monitor,
 ) {
     while let Some(mut ids) = asks.next().await {
         // Most of those who asked during the last query were after what it has just brought.
         let mut found = HashMap::new();
-        ids.retain(|id| fresh(&entries, id).map(|entry| found.insert(id.clone(), entry)).is_none());
+        ids.retain(|id| cache.fresh.get(id).map(|entry| found.insert(id.clone(), entry)).is_none());
         if ids.is_empty() {
             asks.answer(Ok(found));
             continue;
@@ -128,7 +174,7 @@ async fn load(
             found.extend(
                 vouchers
                     .into_iter()
-                    .map(|voucher| (voucher.id.clone(), store(&entries, voucher, began))),
+                    .map(|voucher| (voucher.id.clone(), cache.store(voucher, began))),
             );
             found
         }));
