@@ -11,6 +11,7 @@ use seckill_api::{Signer, TokenSettings};
 
 pub use outcome::Outcome;
 
+use self::shop::Shop;
 use crate::{
     exit::Verdict,
     output::{count, say},
@@ -24,6 +25,9 @@ pub struct Args {
     url: reqwest::Url,
     #[command(flatten)]
     crowd: Crowd,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     tokens: TokenSettings,
 }
@@ -52,25 +56,40 @@ impl Crowd {
 }
 
 pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
-    let outcome = rehearse(&args.crowd, args.url.as_str(), &Signer::new(&args.tokens)?).await?;
+    let (url, signer) = (args.url.as_str(), Signer::new(&args.tokens)?);
+    let outcome = if args.json {
+        let shop = Shop::open(url, &signer, args.crowd.units).await?;
+        let outcome = sell(&args.crowd, shop, &signer).await?;
+        say!("{:#}", outcome.to_json())?;
+        outcome
+    } else {
+        rehearse(&args.crowd, url, &signer).await?
+    };
     Ok(Verdict::good_if(outcome.is_sound()))
 }
 
 /// Runs the sale, waits for its confirmations, and prints what the buyers saw.
 pub async fn rehearse(crowd: &Crowd, url: &str, signer: &Signer) -> anyhow::Result<Outcome> {
-    let shop = Arc::new(shop::Shop::open(url, signer, crowd.units).await?);
+    let shop = Shop::open(url, signer, crowd.units).await?;
     let (buyers, units, clicks) = (count(crowd.buyers), count(crowd.units), crowd.clicks().count());
     say!(
         "{buyers} buyers send {} requests for {units} units of the voucher {}.",
         count(clicks),
         shop.voucher
     )?;
+    let outcome = sell(crowd, shop, signer).await?;
+    say!("\n{outcome}")?;
+    Ok(outcome)
+}
+
+async fn sell(crowd: &Crowd, shop: Shop, signer: &Signer) -> anyhow::Result<Outcome> {
+    let shop = Arc::new(shop);
     // It draws only on a terminal.
-    let progress = ProgressBar::new(clicks as u64)
+    let progress = ProgressBar::new(crowd.clicks().count() as u64)
         .with_style(ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} requests")?);
 
     let began = Instant::now();
-    let mut outcome = Outcome::new(crowd.units.min(crowd.buyers) as usize)?;
+    let mut outcome = Outcome::new(&shop.voucher, crowd.units.min(crowd.buyers) as usize)?;
     let click = |buyer| {
         let (shop, token) = (Arc::clone(&shop), shop.token_of(buyer, signer));
         tokio::spawn(async move { (buyer, shop.buy(&token).await) })
@@ -86,6 +105,5 @@ pub async fn rehearse(crowd: &Crowd, url: &str, signer: &Signer) -> anyhow::Resu
     outcome.answered_in = began.elapsed();
     outcome.confirmed_in = shop.await_confirmations().await?.then(|| began.elapsed());
     shop.close().await?;
-    say!("\n{outcome}")?;
     Ok(outcome)
 }
