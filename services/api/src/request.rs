@@ -32,7 +32,7 @@ pub(crate) fn wants_chinese() -> bool {
     CURRENT.try_with(|current| current.chinese).unwrap_or(false)
 }
 
-pub(crate) async fn surround(request: Request, next: Next) -> Response {
+pub(crate) async fn trace_request(request: Request, next: Next) -> Response {
     let began = Instant::now();
     let method = method_label(request.method());
     let route =

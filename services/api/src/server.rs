@@ -1,4 +1,4 @@
-//! Accepts connections, bounds their number and their patience, and drains them at shutdown.
+//! Accepts connections, limits how many are open and how long each may idle, and drains them at shutdown.
 //!
 //! `axum::serve` sets no timer, so with it a client could take for ever over its headers.
 
@@ -60,7 +60,7 @@ pub(crate) async fn serve(
                 Ok((stream, _)) => {
                     // A token of its own, or every poll of every connection would take one lock.
                     let connection =
-                        converse(stream, router.clone(), shutdown.child_token(), grace);
+                        serve_connection(stream, router.clone(), shutdown.child_token(), grace);
                     tokio::spawn(async move {
                         connection.await;
                         drop(place);
@@ -94,7 +94,12 @@ async fn grace_ends(shutdown: &CancellationToken, grace: Duration) {
     tokio::time::sleep(grace).await;
 }
 
-async fn converse(stream: TcpStream, router: Router, shutdown: CancellationToken, grace: Duration) {
+async fn serve_connection(
+    stream: TcpStream,
+    router: Router,
+    shutdown: CancellationToken,
+    grace: Duration,
+) {
     if stream.set_nodelay(true).is_err() {
         return;
     }

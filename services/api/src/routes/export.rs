@@ -56,8 +56,8 @@ fn rows(orders: &[Order]) -> Vec<u8> {
     for order in orders {
         let cells = [
             &*order.id.to_string(),
-            &inert(order.voucher_id.as_str()),
-            &inert(order.user_id.as_str()),
+            &escape_formula(order.voucher_id.as_str()),
+            &escape_formula(order.user_id.as_str()),
             order.status.as_str(),
             &order.version.to_string(),
             &order.created_at.to_string(),
@@ -65,7 +65,7 @@ fn rows(orders: &[Order]) -> Vec<u8> {
             &time(order.confirmed_at),
             &time(order.pay_by),
             &time(order.paid_at),
-            &inert(order.payment_reference.as_deref().unwrap_or_default()),
+            &escape_formula(order.payment_reference.as_deref().unwrap_or_default()),
         ];
         csv.write_record(cells).expect("writing to memory cannot fail");
     }
@@ -74,7 +74,7 @@ fn rows(orders: &[Order]) -> Vec<u8> {
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula. Text that starts with an
 /// apostrophe gets one too, so that dropping one always gives the original back.
-fn inert(text: &str) -> Cow<'_, str> {
+fn escape_formula(text: &str) -> Cow<'_, str> {
     match text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠', '\'']) {
         true => format!("'{text}").into(),
         false => text.into(),
