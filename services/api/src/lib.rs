@@ -21,7 +21,7 @@ use seckill_telemetry::{Health, Need};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-pub use auth::{Signer, TokenSettings};
+pub use auth::{ClaimName, Signer, StaffSettings, TokenSettings};
 pub use openapi::openapi_json;
 pub use server::listen;
 pub use settings::{InvalidSettings, Settings, listen_address};

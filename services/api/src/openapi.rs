@@ -27,7 +27,7 @@ pub fn openapi_json() -> String {
         "type": "http",
         "scheme": "bearer",
         "bearerFormat": "JWT",
-        "description": "`sub` is the user id. `scope` may list `seckill:admin`, `seckill:pay` and `seckill:delegate`."
+        "description": "`sub` is the user id. `scope`, a string or an array, may list `seckill:admin`, `seckill:pay` and `seckill:delegate`. The operator may name other claims for both."
     });
     let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     paths

@@ -6,7 +6,7 @@ use axum::http::{HeaderValue, Method, header};
 use secrecy::SecretString;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
-use crate::TokenSettings;
+use crate::{StaffSettings, TokenSettings, auth::Login};
 
 #[derive(Debug, Clone, clap::Args)]
 #[group(id = "api")]
@@ -55,6 +55,9 @@ pub struct Settings {
 
     #[command(flatten)]
     pub tokens: TokenSettings,
+
+    #[command(flatten)]
+    pub staff: StaffSettings,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -69,7 +72,19 @@ pub enum InvalidSettings {
     ShortSecret,
     #[error("SECKILL_JWKS_URL is not an http or https URL")]
     JwksUrl,
-    #[error("cannot set up the client for SECKILL_JWKS_URL")]
+    #[error("SECKILL_STAFF_JWKS_URL is not an http or https URL")]
+    StaffJwksUrl,
+    #[error("{0} does nothing without SECKILL_STAFF_JWKS_URL; set that too, or neither")]
+    NoStaffJwksUrl(&'static str),
+    #[error(
+        "SECKILL_STAFF_JWKS_URL needs SECKILL_STAFF_JWT_ISSUER, the `iss` of the staff's tokens"
+    )]
+    NoStaffIssuer,
+    #[error(
+        "a customer's token could pass for a staff token; give SECKILL_STAFF_JWT_ISSUER or SECKILL_STAFF_JWT_AUDIENCE a value that differs from SECKILL_JWT_ISSUER or SECKILL_JWT_AUDIENCE"
+    )]
+    StaffLikeCustomers,
+    #[error("cannot set up the client that fetches public keys")]
     JwksClient(#[source] reqwest::Error),
     #[error("SECKILL_CORS_ORIGINS has {0:?}, which is not an origin such as https://shop.example")]
     Origin(String),
@@ -78,9 +93,11 @@ pub enum InvalidSettings {
 impl Settings {
     /// Refuses what [`crate::start`] would, without needing any server.
     pub fn check(&self) -> Result<(), InvalidSettings> {
-        if self.tokens.secret()?.is_none() && self.jwks_url.is_none() {
+        let urls = [Login::Customers.url(self)?, Login::Staff.url(self)?];
+        if self.tokens.secret()?.is_none() && urls.iter().all(Option::is_none) {
             return Err(InvalidSettings::NoKeys);
         }
+        self.staff.check(self)?;
         self.cors().map(drop)
     }
 

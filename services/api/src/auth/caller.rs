@@ -35,17 +35,12 @@ impl FromRequestParts<App> for Caller {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
         let claims = app.auth.verify(bearer(&parts.headers)?).await?;
-        let has = |scope| {
-            claims
-                .scope
-                .as_deref()
-                .is_some_and(|all| all.split_whitespace().any(|one| one == scope))
-        };
+        let has = |scope| claims.scopes.iter().any(|one| one == scope);
         let caller = if !parts.headers.contains_key(SECKILL_USER) {
             Self {
                 is_admin: has("seckill:admin"),
                 takes_payments: has("seckill:pay"),
-                user: claims.sub.0,
+                user: claims.user,
             }
         } else if has("seckill:delegate") {
             // The back end's own powers do not pass to the buyer that it speaks for.

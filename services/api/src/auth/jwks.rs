@@ -1,4 +1,4 @@
-//! The identity provider's public keys.
+//! A login service's public keys.
 //!
 //! They are fetched at the start, every few minutes, and when a token names a key that is not known,
 //! but never more than once a second. A failed fetch keeps the keys that there are.
@@ -9,17 +9,21 @@ use std::{
 };
 
 use jsonwebtoken::{
-    Algorithm, DecodingKey, Validation,
+    Algorithm, DecodingKey,
+    errors::ErrorKind,
     jwk::{AlgorithmParameters, EllipticCurve, Jwk, PublicKeyUse},
 };
 use seckill_telemetry::{Health, Monitor, Need};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::ExposeSecret;
 use serde::Deserialize;
 use tokio::{sync::Mutex, task::JoinSet, time::Instant};
 
-use super::token::{self, Claims, TokenSettings};
+use super::{
+    claims::Claims,
+    rules::{Rules, Verifier},
+};
 use crate::{
-    InvalidSettings,
+    InvalidSettings, Settings,
     problem::{Code, Problem},
 };
 
@@ -28,54 +32,89 @@ const REFRESH_PAUSE: Duration = Duration::from_secs(300);
 const MIN_FETCH_GAP: Duration = Duration::from_secs(1);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_DOCUMENT_BYTES: usize = 1 << 20;
+/// The firewalls before some login services refuse a request that has none.
+const USER_AGENT: &str = concat!("seckill/", env!("CARGO_PKG_VERSION"));
+
+/// Whose login service a key set belongs to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Login {
+    Customers,
+    Staff,
+}
+
+impl Login {
+    fn setting(self) -> &'static str {
+        match self {
+            Self::Customers => "SECKILL_JWKS_URL",
+            Self::Staff => "SECKILL_STAFF_JWKS_URL",
+        }
+    }
+
+    /// Where its keys are, if that is set.
+    pub(crate) fn url(self, settings: &Settings) -> Result<Option<reqwest::Url>, InvalidSettings> {
+        let (text, invalid) = match self {
+            Self::Customers => (&settings.jwks_url, InvalidSettings::JwksUrl),
+            Self::Staff => (&settings.staff.staff_jwks_url, InvalidSettings::StaffJwksUrl),
+        };
+        let Some(text) = text else { return Ok(None) };
+        let url = reqwest::Url::parse(text.expose_secret().trim()).ok();
+        url.filter(|url| matches!(url.scheme(), "http" | "https")).map(Some).ok_or(invalid)
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 enum FetchError {
-    #[error("cannot fetch SECKILL_JWKS_URL")]
-    Http(#[source] reqwest::Error),
-    #[error("SECKILL_JWKS_URL does not give a JSON Web Key Set with an RS256 or ES256 key")]
-    NoKeys,
+    #[error("cannot fetch {}", .0.setting())]
+    Http(Login, #[source] reqwest::Error),
+    #[error("{} does not give a JSON Web Key Set with an RS256 or ES256 key", .0.setting())]
+    NoKeys(Login),
 }
 
 struct Key {
     id: Option<String>,
     algorithm: Algorithm,
-    key: DecodingKey,
-    validation: Validation,
+    verifier: Verifier,
 }
 
 pub(super) struct KeySet {
+    login: Login,
     client: reqwest::Client,
     url: reqwest::Url,
-    settings: TokenSettings,
+    pub rules: Rules,
     keys: RwLock<Vec<Key>>,
     /// When the last fetch began, and whether it succeeded.
     last_fetch: Mutex<Option<(Instant, bool)>>,
     fetching: Monitor,
-    has_keys: Monitor,
+    /// Only for the customers' keys: the sale goes on without the staff's.
+    has_keys: Option<Monitor>,
 }
 
 impl KeySet {
     pub(super) fn start(
-        url: &SecretString,
-        settings: &TokenSettings,
+        login: Login,
+        url: reqwest::Url,
+        rules: Rules,
         health: &Health,
         workers: &mut JoinSet<()>,
     ) -> Result<Arc<Self>, InvalidSettings> {
-        let url = reqwest::Url::parse(url.expose_secret().trim()).ok();
+        let task = match login {
+            Login::Customers => "jwks",
+            Login::Staff => "staff_jwks",
+        };
         let set = Arc::new(Self {
-            url: url
-                .filter(|url| matches!(url.scheme(), "http" | "https"))
-                .ok_or(InvalidSettings::JwksUrl)?,
+            login,
+            url,
             client: reqwest::Client::builder()
+                .user_agent(USER_AGENT)
                 .timeout(FETCH_TIMEOUT)
                 .build()
                 .map_err(InvalidSettings::JwksClient)?,
-            settings: settings.clone(),
+            rules,
             keys: RwLock::default(),
             last_fetch: Mutex::default(),
-            fetching: health.monitor("api", "jwks", Need::Optional),
-            has_keys: health.monitor("api", "first_keys", Need::Required),
+            fetching: health.monitor("api", task, Need::Optional),
+            has_keys: (login == Login::Customers)
+                .then(|| health.monitor("api", "first_keys", Need::Required)),
         });
         let refreshed = Arc::clone(&set);
         workers.spawn(async move {
@@ -89,9 +128,10 @@ impl KeySet {
     }
 
     pub(super) async fn verify(self: &Arc<Self>, token: &str) -> Result<Claims, Problem> {
-        let header = jsonwebtoken::decode_header(token).map_err(token::refusal)?;
+        let header =
+            jsonwebtoken::decode_header(token).map_err(|error| self.rules.refusal(error.kind()))?;
         if !matches!(header.alg, Algorithm::RS256 | Algorithm::ES256) {
-            return Err(token::refusal(jsonwebtoken::errors::ErrorKind::InvalidAlgorithm.into()));
+            return Err(self.rules.refusal(&ErrorKind::InvalidAlgorithm));
         }
         let check = || {
             let keys = self.keys.read().unwrap_or_else(PoisonError::into_inner);
@@ -100,13 +140,12 @@ impl KeySet {
             });
             let mut verdict = None;
             for key in fitting {
-                match verdict.insert(jsonwebtoken::decode(token, &key.key, &key.validation)) {
-                    Err(error)
-                        if *error.kind() == jsonwebtoken::errors::ErrorKind::InvalidSignature => {}
+                match verdict.insert(key.verifier.decode(token)) {
+                    Err(error) if *error.kind() == ErrorKind::InvalidSignature => {}
                     _ => break,
                 }
             }
-            verdict.map(|verdict| verdict.map(|token| token.claims).map_err(token::refusal))
+            verdict.map(|decoded| self.rules.claims(decoded))
         };
         // A task of its own, so that a caller who hangs up does not fail the others' fetch.
         let refreshed = || {
@@ -136,8 +175,8 @@ impl KeySet {
         let (_, succeeded) = last.insert((Instant::now(), false));
         let fetched = self.fetch().await;
         self.fetching.record(None, &fetched);
-        if fetched.is_ok() {
-            self.has_keys.record(None, &fetched);
+        if let (Ok(_), Some(has_keys)) = (&fetched, &self.has_keys) {
+            has_keys.record(None, &fetched);
         }
         if let Ok(keys) = fetched {
             *self.keys.write().unwrap_or_else(PoisonError::into_inner) = keys;
@@ -154,7 +193,7 @@ impl KeySet {
         }
 
         // The URL may carry a credential.
-        let failed = |error: reqwest::Error| FetchError::Http(error.without_url());
+        let failed = |error: reqwest::Error| FetchError::Http(self.login, error.without_url());
         let response = self.client.get(self.url.clone()).send().await;
         let mut response =
             response.and_then(reqwest::Response::error_for_status).map_err(failed)?;
@@ -164,13 +203,14 @@ impl KeySet {
         {
             body.extend_from_slice(&chunk);
         }
-        let document: Document = serde_json::from_slice(&body).map_err(|_| FetchError::NoKeys)?;
+        let document: Document =
+            serde_json::from_slice(&body).map_err(|_| FetchError::NoKeys(self.login))?;
         let keys: Vec<Key> = document
             .keys
             .into_iter()
             .filter_map(|key| self.key(serde_json::from_value(key).ok()?))
             .collect();
-        if keys.is_empty() { Err(FetchError::NoKeys) } else { Ok(keys) }
+        if keys.is_empty() { Err(FetchError::NoKeys(self.login)) } else { Ok(keys) }
     }
 
     fn key(&self, jwk: Jwk) -> Option<Key> {
@@ -182,8 +222,7 @@ impl KeySet {
             }
             _ => return None,
         };
-        let (key, validation) =
-            (DecodingKey::from_jwk(&jwk).ok()?, self.settings.validation(algorithm));
-        Some(Key { id: jwk.common.key_id, algorithm, key, validation })
+        let verifier = self.rules.verifier(algorithm, DecodingKey::from_jwk(&jwk).ok()?);
+        Some(Key { id: jwk.common.key_id, algorithm, verifier })
     }
 }

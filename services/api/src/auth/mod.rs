@@ -1,27 +1,40 @@
 //! Who is calling, what they may do, and how often.
 
 mod caller;
+mod claims;
 mod jwks;
 mod rate_limit;
+mod rules;
+mod staff;
 mod token;
 
 use std::sync::Arc;
 
-use jsonwebtoken::{Algorithm, DecodingKey, Validation, errors::ErrorKind};
+use jsonwebtoken::{Algorithm, DecodingKey, errors::ErrorKind};
 use seckill_telemetry::Health;
 use tokio::task::JoinSet;
 
 pub(crate) use caller::{Admin, Caller};
+pub use claims::ClaimName;
+pub(crate) use jwks::Login;
+pub use staff::StaffSettings;
 pub use token::{Signer, TokenSettings};
 
-use crate::{
-    InvalidSettings, Settings,
-    problem::{Code, Problem},
+use self::{
+    claims::Claims,
+    jwks::KeySet,
+    rules::{Rules, Verifier},
 };
+use crate::{InvalidSettings, Settings, problem::Problem};
+
+/// How every scope starts that gives more than a buyer's rights.
+const POWERS: &str = "seckill:";
 
 pub(crate) struct Authenticator {
-    secret: Option<(DecodingKey, Validation)>,
-    jwks: Option<Arc<jwks::KeySet>>,
+    rules: Rules,
+    secret: Option<Verifier>,
+    customers: Option<Arc<KeySet>>,
+    staff: Option<Arc<KeySet>>,
     rate_limit: Option<Arc<rate_limit::RateLimit>>,
 }
 
@@ -32,31 +45,45 @@ impl Authenticator {
         workers: &mut JoinSet<()>,
     ) -> Result<Self, InvalidSettings> {
         settings.check()?;
-        let tokens = &settings.tokens;
-        let secret = tokens.secret()?.map(DecodingKey::from_secret).transpose();
+        let rules = settings.tokens.rules();
+        let secret = settings.tokens.secret()?.map(DecodingKey::from_secret).transpose();
         let secret = secret.map_err(|_| InvalidSettings::ShortSecret)?;
-        let jwks =
-            settings.jwks_url.as_ref().map(|url| jwks::KeySet::start(url, tokens, health, workers));
+        let mut key_set = |login: Login, rules: Rules| {
+            let url = login.url(settings)?;
+            url.map(|url| KeySet::start(login, url, rules, health, workers)).transpose()
+        };
         Ok(Self {
-            secret: secret.map(|key| (key, tokens.validation(Algorithm::HS256))),
-            jwks: jwks.transpose()?,
+            secret: secret.map(|key| rules.verifier(Algorithm::HS256, key)),
+            customers: key_set(Login::Customers, rules.clone())?,
+            staff: key_set(Login::Staff, settings.staff.rules(&rules))?,
             rate_limit: rate_limit::RateLimit::start(settings, workers),
+            rules,
         })
     }
 
     /// The key decides the algorithm, never the token: a public key cannot be passed off as a secret.
-    async fn verify(&self, token: &str) -> Result<token::Claims, Problem> {
-        if let Some((key, validation)) = &self.secret {
-            match jsonwebtoken::decode(token, key, validation) {
-                Err(error)
-                    if self.jwks.is_some() && *error.kind() == ErrorKind::InvalidAlgorithm => {}
-                verdict => return verdict.map(|token| token.claims).map_err(token::refusal),
-            }
+    async fn verify(&self, token: &str) -> Result<Claims, Problem> {
+        match self.secret.as_ref().map(|secret| secret.decode(token)) {
+            Some(Err(error)) if *error.kind() == ErrorKind::InvalidAlgorithm => {}
+            Some(decoded) => return self.rules.claims(decoded),
+            None => {}
         }
-        match &self.jwks {
-            // Boxed, so that the common case does not carry the size of a fetch.
-            Some(jwks) => Box::pin(jwks.verify(token)).await,
-            None => Err(Code::Unauthenticated.into()),
+        // Boxed, so that the common case does not carry the size of a fetch.
+        Box::pin(self.verify_with_public_keys(token)).await
+    }
+
+    async fn verify_with_public_keys(&self, token: &str) -> Result<Claims, Problem> {
+        match (&self.customers, &self.staff) {
+            (None, None) => Err(self.rules.refusal(&ErrorKind::InvalidAlgorithm)),
+            (Some(only), None) | (None, Some(only)) => only.verify(token).await,
+            (_, Some(staff)) if staff::is_for_staff(token, &staff.rules, &self.rules) => {
+                staff.verify(token).await
+            }
+            (Some(customers), Some(_)) => {
+                let mut claims = customers.verify(token).await?;
+                claims.scopes.retain(|scope| !scope.starts_with(POWERS));
+                Ok(claims)
+            }
         }
     }
 }

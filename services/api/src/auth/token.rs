@@ -1,21 +1,20 @@
-//! What a token must say, and how to sign one with the shared secret.
+//! The settings for tokens, and signing one with the shared secret.
 
 use std::time::Duration;
 
-use jsonwebtoken::{Algorithm, EncodingKey, Header, Validation, errors::ErrorKind};
+use jsonwebtoken::{EncodingKey, Header};
 use seckill_domain::UserId;
 use secrecy::{ExposeSecret, SecretString};
-use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use crate::{
-    InvalidSettings,
-    input::LooseId,
-    problem::{Code, Problem},
+use super::{
+    claims::{ClaimName, Layout},
+    rules::Rules,
 };
+use crate::InvalidSettings;
 
 /// RFC 7518 asks for a key as long as the hash. A shorter one can be guessed from any token.
 const MIN_SECRET_BYTES: usize = 32;
-const CLOCK_SKEW_SECONDS: u64 = 5;
 
 #[derive(Debug, Clone, clap::Args)]
 #[group(id = "tokens")]
@@ -32,12 +31,24 @@ pub struct TokenSettings {
     /// The `aud` that tokens must have. Without it, a token that has an `aud` is refused
     #[arg(long, env = "SECKILL_JWT_AUDIENCE", value_name = "AUDIENCE")]
     pub jwt_audience: Option<String>,
-}
 
-#[derive(Deserialize)]
-pub(super) struct Claims {
-    pub sub: LooseId<UserId>,
-    pub scope: Option<String>,
+    /// The claim with the user id. A dot leads into an object
+    #[arg(long, env = "SECKILL_JWT_USER_CLAIM", default_value = "sub", value_name = "CLAIM")]
+    pub jwt_user_claim: ClaimName,
+
+    /// The claims with the scopes, such as scp or realm_access.roles, with commas between
+    #[arg(
+        long,
+        env = "SECKILL_JWT_SCOPE_CLAIM",
+        default_value = "scope",
+        value_delimiter = ',',
+        value_name = "CLAIMS"
+    )]
+    pub jwt_scope_claim: Vec<ClaimName>,
+
+    /// Text to drop from the start of a scope, such as Cognito's resource server and its slash
+    #[arg(long, env = "SECKILL_JWT_SCOPE_PREFIX", value_name = "PREFIX")]
+    pub jwt_scope_prefix: Option<String>,
 }
 
 impl TokenSettings {
@@ -53,38 +64,18 @@ impl TokenSettings {
         }
     }
 
-    pub(super) fn validation(&self, algorithm: Algorithm) -> Validation {
-        let mut validation = Validation::new(algorithm);
-        validation.leeway = CLOCK_SKEW_SECONDS;
-        validation.validate_nbf = true;
-        // Unless a claim is required, a token without it passes its check.
-        if let Some(issuer) = &self.jwt_issuer {
-            validation.set_issuer(&[issuer]);
-            validation.required_spec_claims.insert("iss".into());
+    pub(super) fn rules(&self) -> Rules {
+        Rules {
+            settings: "SECKILL_JWT",
+            issuer: self.jwt_issuer.clone(),
+            audience: self.jwt_audience.clone(),
+            layout: Layout {
+                user: self.jwt_user_claim.clone(),
+                scopes: self.jwt_scope_claim.clone(),
+                scope_prefix: self.jwt_scope_prefix.clone(),
+            },
         }
-        if let Some(audience) = &self.jwt_audience {
-            validation.set_audience(&[audience]);
-            validation.required_spec_claims.insert("aud".into());
-        }
-        validation
     }
-}
-
-/// Says what is wrong with a token, and never repeats any of it.
-pub(super) fn refusal(error: jsonwebtoken::errors::Error) -> Problem {
-    Code::Unauthenticated.because(match error.kind() {
-        ErrorKind::ExpiredSignature => "the token has expired".into(),
-        ErrorKind::ImmatureSignature => "the token's nbf is in the future".into(),
-        ErrorKind::InvalidSignature => "the token's signature is wrong".into(),
-        ErrorKind::InvalidAlgorithm => "the api has no key for the token's algorithm".into(),
-        ErrorKind::InvalidIssuer => "the token's iss is not SECKILL_JWT_ISSUER".into(),
-        ErrorKind::InvalidAudience => "the token's aud is not SECKILL_JWT_AUDIENCE".into(),
-        ErrorKind::MissingRequiredClaim(claim) => format!("the token has no {claim}"),
-        _ => {
-            "the token is not a signed JWT whose sub is a user id and whose scope, if any, is text"
-                .to_owned()
-        }
-    })
 }
 
 /// Signs tokens that an api with the same settings accepts.
@@ -101,26 +92,18 @@ impl Signer {
     }
 
     pub fn sign(&self, user: &UserId, scope: Option<&str>, valid_for: Duration) -> String {
-        #[derive(Serialize)]
-        struct Signed<'a> {
-            sub: &'a UserId,
-            exp: u64,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            scope: Option<&'a str>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            iss: Option<&'a str>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            aud: Option<&'a str>,
-        }
-
+        let settings = &self.settings;
         let exp = jsonwebtoken::get_current_timestamp().saturating_add(valid_for.as_secs());
-        let (iss, aud) =
-            (self.settings.jwt_issuer.as_deref(), self.settings.jwt_audience.as_deref());
-        jsonwebtoken::encode(
-            &Header::default(),
-            &Signed { sub: user, exp, scope, iss, aud },
-            &self.key,
-        )
-        .expect("an HMAC key signs any claims")
+        let mut claims = Map::from_iter([("exp".to_owned(), Value::from(exp))]);
+        // A name with dots is written as one claim, which the api looks for before a nested one.
+        let texts = [
+            (Some(settings.jwt_user_claim.to_string()), Some(user.as_str())),
+            (settings.jwt_scope_claim.first().map(ToString::to_string), scope),
+            (Some("iss".into()), settings.jwt_issuer.as_deref()),
+            (Some("aud".into()), settings.jwt_audience.as_deref()),
+        ];
+        claims.extend(texts.into_iter().filter_map(|(name, text)| Some((name?, text?.into()))));
+        jsonwebtoken::encode(&Header::default(), &claims, &self.key)
+            .expect("an HMAC key signs any claims")
     }
 }

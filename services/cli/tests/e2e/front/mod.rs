@@ -1,1 +1,5 @@
 //! What stands in front of the api: proxies, login services and the manifests that deploy it.
+
+mod claims;
+pub mod login_service;
+mod staff_login;

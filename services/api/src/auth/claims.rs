@@ -1,0 +1,109 @@
+//! Finds the user and the scopes in a token, wherever the login service has put them.
+
+use std::{collections::BTreeMap, fmt, str::FromStr};
+
+use seckill_domain::UserId;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::{
+    input::LooseId,
+    problem::{Code, Problem},
+};
+
+/// What a valid token says.
+pub(super) struct Claims {
+    pub user: UserId,
+    pub scopes: Vec<String>,
+}
+
+/// The name of a claim, such as `scp`, `realm_access.roles` or `https://shop.example/roles`.
+///
+/// A dot may be part of a name or lead into an object, and needs no escaping: the longest name
+/// that the token has is taken.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ClaimName(String);
+
+/// The members of a JSON object. Values stay unparsed, so that a long number keeps its digits.
+pub(super) type Object<'a> = BTreeMap<String, &'a RawValue>;
+
+impl FromStr for ClaimName {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.trim() {
+            name if name.is_empty() || name.contains(|c: char| c.is_whitespace() || c == ',') => {
+                Err("expected the name of a claim, such as sub or realm_access.roles")
+            }
+            name => Ok(Self(name.into())),
+        }
+    }
+}
+
+impl fmt::Display for ClaimName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Where the tokens of one login service have their user and their scopes.
+#[derive(Clone)]
+pub(super) struct Layout {
+    pub user: ClaimName,
+    pub scopes: Vec<ClaimName>,
+    pub scope_prefix: Option<String>,
+}
+
+/// One string with spaces between the scopes, or an array with one scope in each element.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(super) enum OneOrMany {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Layout {
+    /// A refusal names the claim, and never repeats its value.
+    pub(super) fn read(&self, token: &Object<'_>) -> Result<Claims, Problem> {
+        let refuse = |detail: String| Code::Unauthenticated.because(detail);
+        let user = find(token, &self.user.0)
+            .ok_or_else(|| refuse(format!("the token has no {}", self.user)))?;
+        let LooseId(user) = serde_json::from_str(user.get())
+            .map_err(|_| refuse(format!("the token's {} is not a user id", self.user)))?;
+        let mut scopes = Vec::new();
+        for name in &self.scopes {
+            match find(token, &name.0).map(|value| serde_json::from_str(value.get())) {
+                None => {}
+                Some(Ok(OneOrMany::One(all))) => {
+                    scopes.extend(all.split_whitespace().map(|one| self.without_prefix(one)));
+                }
+                // Not split at spaces: a group called "not seckill:admin" grants nothing.
+                Some(Ok(OneOrMany::Many(all))) => {
+                    scopes.extend(all.iter().map(|one| self.without_prefix(one)));
+                }
+                Some(Err(_)) => {
+                    return Err(refuse(format!(
+                        "the token's {name} is neither a string nor an array of strings"
+                    )));
+                }
+            }
+        }
+        Ok(Claims { user, scopes })
+    }
+
+    fn without_prefix(&self, scope: &str) -> String {
+        let stripped = self.scope_prefix.as_deref().and_then(|prefix| scope.strip_prefix(prefix));
+        stripped.unwrap_or(scope).to_owned()
+    }
+}
+
+/// A claim that is `null` counts as absent.
+fn find<'a>(object: &Object<'a>, name: &str) -> Option<&'a RawValue> {
+    let nested = || {
+        name.rmatch_indices('.').find_map(|(dot, _)| {
+            let inner: Object<'a> = serde_json::from_str(object.get(&name[..dot])?.get()).ok()?;
+            find(&inner, &name[dot + 1..])
+        })
+    };
+    object.get(name).copied().filter(|value| value.get() != "null").or_else(nested)
+}

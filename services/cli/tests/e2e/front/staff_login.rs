@@ -1,0 +1,119 @@
+//! With a login service for staff, the customers' login cannot make an admin.
+
+use serde_json::{Value, json};
+
+use super::login_service::{Key, LoginService};
+use crate::support::{Api, Shop, until};
+
+const POWERS: &str = "seckill:admin seckill:pay seckill:delegate";
+
+async fn admin_status(api: &Api, key: &Key, claims: Value) -> u16 {
+    api.get("/v1/blocked-users").bearer(&key.sign(claims)).await.status
+}
+
+#[tokio::test]
+async fn only_the_staffs_login_and_the_secret_grant_powers() {
+    // The same `kid`, which two services may well choose.
+    let (customers_key, staff_key) = (Key::elliptic("1"), Key::elliptic("1"));
+    let customers = LoginService::publishing(json!([customers_key.public()])).await;
+    let staff = LoginService::publishing(json!([staff_key.public()])).await;
+    let shop = Shop::migrated().await;
+    let settings = [
+        ("SECKILL_JWKS_URL", &*customers.url),
+        ("SECKILL_STAFF_JWKS_URL", &*staff.url),
+        ("SECKILL_STAFF_JWT_ISSUER", "office"),
+        ("SECKILL_STAFF_JWT_AUDIENCE", "sale"),
+        ("SECKILL_STAFF_JWT_USER_CLAIM", "oid"),
+        ("SECKILL_STAFF_JWT_SCOPE_CLAIM", "roles"),
+    ];
+    let api = shop.start_with("api", &settings).await.api();
+    let buy = format!("/v1/vouchers/{}/orders", shop.create_voucher(5).await);
+
+    let eve = customers_key.sign(json!({ "sub": "eve", "scope": POWERS }));
+    assert_eq!(api.post(&buy).bearer(&eve).await.expect(202).field("user_id"), "eve");
+    let anns = api.post(&buy).by("ann").await.expect(202).field("id");
+    for call in [
+        api.get("/v1/blocked-users"),
+        api.step(&anns, "refund"),
+        api.post(&buy).header("seckill-user", "bob"),
+    ] {
+        call.bearer(&eve).await.expect_problem(403, "forbidden");
+    }
+
+    let boss = |iss: &str, aud: &str| json!({ "oid": "boss", "roles": ["seckill:admin"], "iss": iss, "aud": aud });
+    assert_eq!(admin_status(&api, &staff_key, boss("office", "sale")).await, 200);
+    assert_eq!(admin_status(&api, &staff_key, boss("office", "payroll")).await, 401);
+    assert_eq!(admin_status(&api, &staff_key, boss("elsewhere", "sale")).await, 401);
+    assert_eq!(admin_status(&api, &customers_key, boss("office", "sale")).await, 401);
+}
+
+#[tokio::test]
+async fn two_logins_that_share_their_keys_are_told_apart_by_issuer_or_audience() {
+    let key = Key::elliptic("shared");
+    let login = LoginService::publishing(json!([key.public()])).await;
+    let shop = Shop::migrated().await;
+    for (staff_issuer, staff_audience) in [("office", "sale"), ("shop", "back-office")] {
+        let settings = [
+            ("SECKILL_JWKS_URL", &*login.url),
+            ("SECKILL_JWT_ISSUER", "shop"),
+            ("SECKILL_JWT_AUDIENCE", "sale"),
+            ("SECKILL_STAFF_JWKS_URL", &*login.url),
+            ("SECKILL_STAFF_JWT_ISSUER", staff_issuer),
+            ("SECKILL_STAFF_JWT_AUDIENCE", staff_audience),
+        ];
+        let api = shop.start_with("api", &settings).await.api();
+        let claims = |iss, aud| json!({ "sub": "ann", "scope": POWERS, "iss": iss, "aud": aud });
+        assert_eq!(admin_status(&api, &key, claims(staff_issuer, staff_audience)).await, 200);
+        assert_eq!(admin_status(&api, &key, claims("shop", "sale")).await, 403);
+        assert_eq!(admin_status(&api, &key, claims(staff_issuer, "payroll")).await, 401);
+    }
+}
+
+#[tokio::test]
+async fn the_sale_goes_on_while_the_staffs_login_is_down() {
+    let (customers_key, staff_key) = (Key::elliptic("customers"), Key::elliptic("staff"));
+    let customers = LoginService::publishing(json!([customers_key.public()])).await;
+    let staff = LoginService::publishing(json!([])).await;
+    staff.go_down();
+    let shop = Shop::migrated().await;
+    let settings = [
+        ("SECKILL_JWKS_URL", &*customers.url),
+        ("SECKILL_STAFF_JWKS_URL", &*staff.url),
+        ("SECKILL_STAFF_JWT_ISSUER", "office"),
+    ];
+    let role = shop.start_with("api", &settings).await;
+    let (api, boss) = (role.api(), json!({ "sub": "boss", "scope": POWERS, "iss": "office" }));
+
+    let buy = format!("/v1/vouchers/{}/orders", shop.create_voucher(1).await);
+    api.post(&buy).bearer(&customers_key.sign(json!({ "sub": "ann" }))).await.expect(202);
+    assert_eq!(admin_status(&api, &staff_key, boss.clone()).await, 503);
+    let readiness = role.ops().get("/readyz").await.expect(200);
+    assert!(readiness.text.contains("SECKILL_STAFF_JWKS_URL"), "{}", readiness.text);
+    assert!(!(shop.logs() + &readiness.text).contains("hunter2"));
+
+    staff.publish(json!([staff_key.public()]));
+    until("staff are let in", async || admin_status(&api, &staff_key, boss.clone()).await == 200)
+        .await;
+}
+
+#[tokio::test]
+async fn settings_that_would_not_keep_customers_out_are_refused_by_name() {
+    let login = LoginService::publishing(json!([])).await;
+    let shop = Shop::migrated().await;
+    let (keys, staff_keys) =
+        (("SECKILL_JWKS_URL", &*login.url), ("SECKILL_STAFF_JWKS_URL", &*login.url));
+    let (issuer, staff_issuer) = (("SECKILL_JWT_ISSUER", "a"), ("SECKILL_STAFF_JWT_ISSUER", "a"));
+    let audiences = [("SECKILL_JWT_AUDIENCE", "b"), ("SECKILL_STAFF_JWT_AUDIENCE", "b")];
+    for (settings, complaint) in [
+        (&[staff_issuer][..], "SECKILL_STAFF_JWT_ISSUER does nothing without"),
+        (&[staff_keys], "needs SECKILL_STAFF_JWT_ISSUER"),
+        (&[("SECKILL_STAFF_JWKS_URL", "keys.json")], "SECKILL_STAFF_JWKS_URL is not an http"),
+        (&[keys, staff_keys, staff_issuer], "could pass for a staff token"),
+        (
+            &[keys, staff_keys, issuer, staff_issuer, audiences[0], audiences[1]],
+            "could pass for a staff token",
+        ),
+    ] {
+        shop.run_with(&["api"], settings).await.expect_code(2).expect_text(complaint);
+    }
+}
