@@ -2,6 +2,7 @@
 
 mod auth;
 mod catalog;
+mod idle;
 mod input;
 mod lookup;
 mod openapi;

@@ -14,21 +14,16 @@ use hyper::{
     server::conn::http1,
     service::{Service, service_fn},
 };
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    service::TowerToHyperService,
-};
+use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
     sync::Semaphore,
 };
 use tokio_io_timeout::TimeoutWriter;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{io::InspectReader, sync::CancellationToken};
 
-use crate::Settings;
+use crate::{Settings, idle::IdleTimer};
 
-/// Also how long a kept-alive connection may stay idle.
-const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 /// A crowd connects all at once. The kernel lowers this to its own limit.
@@ -52,15 +47,23 @@ pub(crate) async fn serve(
 ) {
     let (most, grace) =
         (settings.max_connections as usize, Duration::from_millis(settings.shutdown_grace_ms));
+    let idle = Duration::from_secs(settings.idle_timeout_seconds);
     let places = Arc::new(Semaphore::new(most));
     let accepting = async {
         let mut warned = false;
         while let Ok(place) = Arc::clone(&places).acquire_owned().await {
             match listener.accept().await {
                 Ok((stream, _)) => {
+                    let timer = IdleTimer::new(Arc::clone(&places));
                     // A token of its own, or every poll of every connection would take one lock.
-                    let connection =
-                        serve_connection(stream, router.clone(), shutdown.child_token(), grace);
+                    let connection = serve_connection(
+                        stream,
+                        router.clone(),
+                        shutdown.child_token(),
+                        grace,
+                        timer,
+                        idle,
+                    );
                     tokio::spawn(async move {
                         connection.await;
                         drop(place);
@@ -99,11 +102,13 @@ async fn serve_connection(
     router: Router,
     shutdown: CancellationToken,
     grace: Duration,
+    timer: IdleTimer,
+    idle: Duration,
 ) {
     if stream.set_nodelay(true).is_err() {
         return;
     }
-    let mut stream = TimeoutWriter::new(stream);
+    let mut stream = TimeoutWriter::new(InspectReader::new(stream, |bytes| timer.note_read(bytes)));
     stream.set_timeout(Some(WRITE_TIMEOUT));
     let stream = pin!(stream);
     let router = TowerToHyperService::new(router);
@@ -119,8 +124,8 @@ async fn serve_connection(
     });
     let mut connection = pin!(
         http1::Builder::new()
-            .timer(TokioTimer::new())
-            .header_read_timeout(HEADER_TIMEOUT)
+            .timer(timer.clone())
+            .header_read_timeout(idle)
             .max_buf_size(MAX_HEADER_BYTES)
             .serve_connection(TokioIo::new(stream), service)
     );

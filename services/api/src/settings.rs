@@ -43,6 +43,11 @@ pub struct Settings {
           value_parser = clap::value_parser!(u32).range(1..))]
     pub max_connections: u32,
 
+    /// How long a kept-alive connection may stay idle. Keep it above your proxy's own limit
+    #[arg(long, env = "SECKILL_IDLE_TIMEOUT_SECONDS", default_value_t = 75, value_name = "SECONDS",
+          value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    pub idle_timeout_seconds: u64,
+
     /// How long to go on serving after SIGTERM, while /readyz fails and clients are told to move on
     #[arg(long, env = "SECKILL_SHUTDOWN_GRACE_MS", default_value_t = 1_000, value_name = "MS",
           value_parser = clap::value_parser!(u64).range(..=600_000))]

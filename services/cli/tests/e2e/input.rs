@@ -148,7 +148,7 @@ async fn any_user_id_is_text_and_a_bad_one_fails_nobody_else() {
 }
 
 #[tokio::test]
-async fn slow_idle_and_endless_requests_are_cut_off() {
+async fn slow_and_endless_requests_are_cut_off() {
     let (shop, api) = api_only().await;
     let converse = async |sent: String| {
         let began = Instant::now();
@@ -167,16 +167,15 @@ async fn slow_idle_and_endless_requests_are_cut_off() {
         )
     };
     let voucher = shop.create_voucher(1).await;
-    let (silent, slow_headers, idle, slow_body, huge, long_wait) = tokio::join!(
+    let (silent, slow_headers, slow_body, huge, long_wait) = tokio::join!(
         converse(String::new()),
         converse("GET /healthz HTTP/1.1\r\nHo".into()),
-        converse("GET /healthz HTTP/1.1\r\n\r\n".into()),
         converse(post(100)),
         converse(post(1 << 30)),
         // With no consumer the order stays reserved, and the wait ends at its limit of 30 s.
         api.buy(&voucher, "ann").header("prefer", "wait=3600").into_future(),
     );
-    assert!(silent.1 && slow_headers.1 && idle.1 && idle.0.contains("200 OK"));
+    assert!(silent.1 && slow_headers.1);
     assert!(slow_body.1 && slow_body.0.contains("within 10 s"), "{slow_body:?}");
     assert!(huge.0.starts_with("HTTP/1.1 413"), "{huge:?}");
     for (heard, _) in [slow_body, huge] {
