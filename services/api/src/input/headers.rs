@@ -1,10 +1,10 @@
-//! The request headers that change an answer: `Prefer`, `If-Match` and the `Accept` family.
+//! The request headers that change an answer: `Prefer`, `Via`, `If-Match` and the `Accept` family.
 
 use std::{convert::Infallible, time::Duration};
 
 use axum::{
     extract::FromRequestParts,
-    http::{HeaderMap, HeaderName, header, request::Parts},
+    http::{HeaderMap, HeaderName, Version, header, request::Parts},
 };
 
 const MAX_WAIT_SECONDS: u64 = 30;
@@ -32,6 +32,20 @@ impl<S: Sync> FromRequestParts<S> for Wait {
                     .then(|| value.trim().trim_matches('"').parse::<u64>().ok())?
             });
         Ok(Self(Duration::from_secs(seconds.unwrap_or(0).min(MAX_WAIT_SECONDS))))
+    }
+}
+
+/// Whether an answer in chunks reaches the caller as one. HTTP/1.0 has no chunks, and it may be
+/// spoken to us or, as `Via` tells, to a proxy on the way.
+pub(crate) struct TakesChunks(pub bool);
+
+impl<S: Sync> FromRequestParts<S> for TakesChunks {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        let is_old = |hop: &str| matches!(hop.split(' ').next(), Some("1.0" | "HTTP/1.0"));
+        let has_old_hop = items(&parts.headers, header::VIA).any(is_old);
+        Ok(Self(parts.version >= Version::HTTP_11 && !has_old_hop))
     }
 }
 

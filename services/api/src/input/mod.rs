@@ -7,5 +7,5 @@ mod url;
 
 pub(crate) use body::{JsonBody, receive};
 pub(crate) use fields::{Line, LooseId, Time, Whole, present};
-pub(crate) use headers::{Wait, if_match, most_wanted};
+pub(crate) use headers::{TakesChunks, Wait, if_match, most_wanted};
 pub(crate) use url::{IdInPath, PageSize, Params};

@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 
 use axum::{
-    body::Body,
     http::header,
     response::{IntoResponse, Response},
 };
-use futures_util::{StreamExt, stream};
+use futures_util::stream;
 use jiff::Timestamp;
 use seckill_domain::{Order, OrderId, VoucherId};
 use seckill_ledger::{Ledger, OrderFilter};
 
-use crate::problem::Problem;
+use super::download;
+use crate::{input::TakesChunks, problem::Problem};
 
 const PAGE_ORDERS: usize = 2_000;
 /// The byte order mark makes Excel read UTF-8.
@@ -23,9 +23,9 @@ pub(super) async fn stream(
     voucher: &VoucherId,
     filter: OrderFilter,
     after: Option<OrderId>,
+    takes_chunks: TakesChunks,
 ) -> Result<Response, Problem> {
-    // Read before the status is sent, so that an outage is a 503. A later one breaks the connection,
-    // which clients report: the file never just ends early.
+    // Read before the status is sent, so that an outage is a 503.
     let first = ledger.order_page(&filter, after, PAGE_ORDERS).await?;
     let head = [HEADER.as_bytes(), &rows(&first)].concat();
     let rest =
@@ -39,7 +39,11 @@ pub(super) async fn stream(
         (header::CONTENT_DISPOSITION, format!("attachment; filename=\"orders-{voucher}.csv\"")),
         (header::CACHE_CONTROL, "no-store".to_owned()),
     ];
-    Ok((headers, Body::from_stream(stream::iter([Ok(head)]).chain(rest))).into_response())
+    let file = match next(&first) {
+        Some(_) => download::in_parts(head, rest, takes_chunks).await?,
+        None => Response::new(head.into()),
+    };
+    Ok((headers, file).into_response())
 }
 
 fn next(page: &[Order]) -> Option<OrderId> {

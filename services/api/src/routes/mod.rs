@@ -2,6 +2,7 @@
 
 mod blocks;
 mod docs;
+mod download;
 mod export;
 mod order_life;
 mod order_lists;

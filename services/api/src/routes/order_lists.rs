@@ -15,7 +15,7 @@ use super::{export, page::Page};
 use crate::{
     App,
     auth::{Admin, Caller},
-    input::{self, IdInPath, PageSize, Params},
+    input::{self, IdInPath, PageSize, Params, TakesChunks},
     problem::{Code, Problem},
 };
 
@@ -76,7 +76,8 @@ pub(super) async fn of_caller(
 /// List or export a voucher's orders
 ///
 /// Needs `seckill:admin`. In the order in which they were accepted. With `Accept: text/csv`, all of them
-/// are streamed as CSV that is safe to open in a spreadsheet.
+/// are streamed as CSV that is safe to open in a spreadsheet. A failure on the way breaks the transfer, so
+/// a file that arrives without an error is complete.
 #[utoipa::path(get, path = "/v1/vouchers/{id}/orders", operation_id = "list_voucher_orders", tag = "Vouchers",
     security(("token" = [])), params(("id" = String, Path, example = "coffee"), VoucherSearch),
     responses(
@@ -88,6 +89,7 @@ pub(super) async fn of_voucher(
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
     Params(search): Params<VoucherSearch>,
+    takes_chunks: TakesChunks,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     app.catalog.require(&voucher).await?;
@@ -97,7 +99,7 @@ pub(super) async fn of_voucher(
     };
     match input::most_wanted(&headers, header::ACCEPT, format) {
         Some("text/csv") => {
-            export::stream(app.ledger.clone(), &voucher, filter, search.cursor).await
+            export::stream(app.ledger.clone(), &voucher, filter, search.cursor, takes_chunks).await
         }
         _ => page(&app, &filter, search.cursor, search.limit).await,
     }

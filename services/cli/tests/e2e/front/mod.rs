@@ -1,6 +1,8 @@
 //! What stands in front of the api: proxies, login services and the manifests that deploy it.
 
 mod claims;
+mod exports;
 mod keep_alive;
 pub mod login_service;
+mod nginx;
 mod staff_login;
