@@ -45,6 +45,8 @@ pub fn openapi_json() -> String {
 fn add_common_parts(operation: &mut Value) {
     let (needs_token, has_body) =
         (operation.get("security").is_some(), operation.get("requestBody").is_some());
+    let parameters = operation.get("parameters").and_then(Value::as_array);
+    let waits = parameters.into_iter().flatten().any(|parameter| parameter["name"] == "Prefer");
     let common = [
         (true, "400", "`invalid_request`: a parameter, a header or the JSON cannot be read"),
         (needs_token, "401", "`unauthenticated`"),
@@ -63,6 +65,13 @@ fn add_common_parts(operation: &mut Value) {
     let Some(responses) = operation["responses"].as_object_mut() else { return };
     for (_, status, description) in common.into_iter().filter(|(applies, ..)| *applies) {
         responses.entry(status).or_insert_with(|| json!({ "description": description }));
+    }
+    for (_, response) in responses.iter_mut().filter(|(status, _)| waits && status.starts_with('2'))
+    {
+        response["headers"]["Preference-Applied"] = json!({
+            "description": "`wait=N`, if `Prefer` asked for a wait: the most seconds that were granted",
+            "schema": { "type": "string" }
+        });
     }
     for (status, response) in responses.iter_mut().filter(|(status, _)| status.as_str() >= "400") {
         response["content"] = json!({ problem::CONTENT_TYPE: { "schema": { "$ref": "#/components/schemas/Problem" } } });

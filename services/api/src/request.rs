@@ -1,10 +1,10 @@
 //! What surrounds every request: its span, its duration, its language and the limits on its body.
 
-use std::{sync::Arc, time::Instant};
+use std::{cell::Cell, sync::Arc, time::Instant};
 
 use axum::{
     extract::{MatchedPath, Request},
-    http::{HeaderMap, Method, header},
+    http::{HeaderMap, HeaderName, HeaderValue, Method, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -12,6 +12,8 @@ use seckill_domain::TraceContext;
 use seckill_telemetry::{RequestSpan, metrics};
 
 use crate::input;
+
+pub(crate) const PREFERENCE_APPLIED: HeaderName = HeaderName::from_static("preference-applied");
 
 tokio::task_local! {
     /// Lets an error be worded and logged where it arises, without every handler passing these on.
@@ -21,6 +23,8 @@ tokio::task_local! {
 struct Current {
     chinese: bool,
     trace: TraceContext,
+    /// The wait that the route has granted, or 0.
+    wait_seconds: Cell<u64>,
 }
 
 /// The context of the request's span.
@@ -32,6 +36,22 @@ pub(crate) fn wants_chinese() -> bool {
     CURRENT.try_with(|current| current.chinese).unwrap_or(false)
 }
 
+/// Has a successful answer say, in `Preference-Applied`, that this wait was granted.
+pub(crate) fn grant_wait(seconds: u64) {
+    let _ = CURRENT.try_with(|current| current.wait_seconds.set(seconds));
+}
+
+fn with_preference_applied(mut response: Response) -> Response {
+    let seconds = CURRENT.with(|current| current.wait_seconds.get());
+    if seconds > 0
+        && response.status().is_success()
+        && let Ok(applied) = HeaderValue::try_from(format!("wait={seconds}"))
+    {
+        response.headers_mut().insert(PREFERENCE_APPLIED, applied);
+    }
+    response
+}
+
 pub(crate) async fn trace_request(request: Request, next: Next) -> Response {
     let began = Instant::now();
     let method = method_label(request.method());
@@ -39,10 +59,14 @@ pub(crate) async fn trace_request(request: Request, next: Next) -> Response {
         request.extensions().get::<MatchedPath>().map(|route| Arc::<str>::from(route.as_str()));
     let span =
         RequestSpan::start(request.headers(), method, route.as_deref(), request.uri().path());
-    let current = Current { chinese: prefers_chinese(request.headers()), trace: span.context() };
+    let current = Current {
+        chinese: prefers_chinese(request.headers()),
+        trace: span.context(),
+        wait_seconds: Cell::new(0),
+    };
     let answer = async {
         match input::receive(request).await {
-            Ok(request) => next.run(request).await,
+            Ok(request) => with_preference_applied(next.run(request).await),
             // The rest of the body is still on the connection.
             Err(problem) => ([(header::CONNECTION, "close")], problem).into_response(),
         }

@@ -6,7 +6,7 @@ use axum::http::{HeaderValue, Method, header};
 use secrecy::SecretString;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
-use crate::{StaffSettings, TokenSettings, auth::Login};
+use crate::{StaffSettings, TokenSettings, auth::Login, request::PREFERENCE_APPLIED};
 
 #[derive(Debug, Clone, clap::Args)]
 #[group(id = "api")]
@@ -118,12 +118,16 @@ impl Settings {
             ["*"] => AllowOrigin::any(),
             _ => AllowOrigin::list(origins.into_iter().map(origin).collect::<Result<Vec<_>, _>>()?),
         };
-        let applied = header::HeaderName::from_static("preference-applied");
         let layer = CorsLayer::new()
             .allow_origin(allowed)
             .allow_methods([Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE])
             .allow_headers(AllowHeaders::mirror_request())
-            .expose_headers([header::LOCATION, header::RETRY_AFTER, header::ETAG, applied])
+            .expose_headers([
+                header::LOCATION,
+                header::RETRY_AFTER,
+                header::ETAG,
+                PREFERENCE_APPLIED,
+            ])
             .max_age(Duration::from_secs(7_200));
         Ok(Some(layer))
     }

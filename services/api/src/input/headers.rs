@@ -7,6 +7,8 @@ use axum::{
     http::{HeaderMap, HeaderName, Version, header, request::Parts},
 };
 
+use crate::request;
+
 const MAX_WAIT_SECONDS: u64 = 30;
 const PREFER: HeaderName = HeaderName::from_static("prefer");
 
@@ -17,7 +19,8 @@ fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
 }
 
 /// How long the caller will wait, by `Prefer: wait=N`. RFC 7240 has a server ignore what it cannot
-/// honour, so a longer wait is shortened and anything else means no wait.
+/// honour, so a longer wait is shortened and anything else means no wait. A route that takes this
+/// answers with `Preference-Applied`.
 pub(crate) struct Wait(pub Duration);
 
 impl<S: Sync> FromRequestParts<S> for Wait {
@@ -31,7 +34,9 @@ impl<S: Sync> FromRequestParts<S> for Wait {
                     .eq_ignore_ascii_case("wait")
                     .then(|| value.trim().trim_matches('"').parse::<u64>().ok())?
             });
-        Ok(Self(Duration::from_secs(seconds.unwrap_or(0).min(MAX_WAIT_SECONDS))))
+        let seconds = seconds.unwrap_or(0).min(MAX_WAIT_SECONDS);
+        request::grant_wait(seconds);
+        Ok(Self(Duration::from_secs(seconds)))
     }
 }
 

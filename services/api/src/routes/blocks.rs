@@ -70,10 +70,10 @@ pub(super) async fn list(
     _: Admin,
     State(app): State<App>,
     Params(paging): Params<Paging>,
-) -> Result<Json<Page<Block>>, Problem> {
+) -> Result<Page<Block>, Problem> {
     let blocks = app.ledger.block_page(paging.cursor.as_ref(), paging.limit.0 + 1).await?;
     let blocks: Vec<Block> = blocks.into_iter().map(Block::from).collect();
-    Ok(Json(Page::of(blocks, paging.limit.0, |block| block.user_id.to_string())))
+    Ok(Page::of(blocks, paging.limit.0, |block| block.user_id.to_string()))
 }
 
 /// Block a buyer

@@ -1,7 +1,6 @@
 //! Listing orders.
 
 use axum::{
-    Json,
     extract::State,
     http::{HeaderMap, header},
     response::{IntoResponse, Response},
@@ -112,6 +111,5 @@ async fn page(
     limit: PageSize,
 ) -> Result<Response, Problem> {
     let orders = app.ledger.order_page(filter, after, limit.0 + 1).await?;
-    let page = Page::of(orders, limit.0, |order| order.id.to_string());
-    Ok(([(header::CACHE_CONTROL, "no-store")], Json(page)).into_response())
+    Ok(Page::of(orders, limit.0, |order| order.id.to_string()).into_response())
 }

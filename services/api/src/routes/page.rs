@@ -1,5 +1,10 @@
 //! One page of a list. Pages follow a key and not an offset, so new rows shift nothing.
 
+use axum::{
+    Json,
+    http::header,
+    response::{IntoResponse, Response},
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -18,5 +23,12 @@ impl<T> Page<T> {
         let more = rows.len() > limit;
         rows.truncate(limit);
         Self { next_cursor: rows.last().filter(|_| more).map(key), items: rows }
+    }
+}
+
+/// Without `Cache-Control`, a CDN would keep the page for as long as it likes.
+impl<T: Serialize> IntoResponse for Page<T> {
+    fn into_response(self) -> Response {
+        ([(header::CACHE_CONTROL, "no-store")], Json(self)).into_response()
     }
 }

@@ -38,13 +38,14 @@ pub(super) struct Paging {
 ///
 /// In id order. The answer may be 250 ms old.
 #[utoipa::path(get, path = "/v1/vouchers", operation_id = "list_vouchers", tag = "Vouchers", params(Paging),
-    responses((status = 200, description = "A page of vouchers", body = Page<Voucher>)))]
+    responses((status = 200, description = "A page of vouchers", body = Page<Voucher>,
+               headers(("Cache-Control" = String, description = "`no-store`")))))]
 pub(super) async fn list(
     State(app): State<App>,
     Params(paging): Params<Paging>,
-) -> Result<Json<Page<Voucher>>, Problem> {
+) -> Result<Page<Voucher>, Problem> {
     let vouchers = app.catalog.page(paging.cursor, paging.limit.0 + 1).await?;
-    Ok(Json(Page::of(vouchers.to_vec(), paging.limit.0, |voucher| voucher.id.to_string())))
+    Ok(Page::of(vouchers.to_vec(), paging.limit.0, |voucher| voucher.id.to_string()))
 }
 
 /// Read a voucher

@@ -2,6 +2,7 @@
 
 mod claims;
 mod exports;
+mod headers;
 mod keep_alive;
 pub mod login_service;
 mod nginx;
