@@ -1,4 +1,4 @@
-# The whole system on one machine, for trying it out. docs/operations.md says how to start it.
+# The whole system on one machine, for trying it out. docs/deploying.md says how to start it.
 name: seckill
 
 x-seckill: &seckill
@@ -6,10 +6,10 @@ x-seckill: &seckill
     context: ..
     dockerfile: docker/Dockerfile
   environment:
-    SECKILL_DATABASE_URL: postgres://seckill:${POSTGRES_PASSWORD:?see docs/operations.md}@postgres/seckill
+    SECKILL_DATABASE_URL: postgres://seckill:${POSTGRES_PASSWORD:?see docs/deploying.md}@postgres/seckill
     SECKILL_REDIS_URL: redis://redis:6379
     SECKILL_KAFKA_BROKERS: kafka:29092
-    SECKILL_JWT_SECRET: ${SECKILL_JWT_SECRET:?see docs/operations.md}
+    SECKILL_JWT_SECRET: ${SECKILL_JWT_SECRET:?see docs/deploying.md}
     OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: http://collector:4318/v1/traces
     OTEL_TRACES_SAMPLER_ARG: ${OTEL_TRACES_SAMPLER_ARG:-0.01}
 
@@ -29,9 +29,10 @@ x-check: &check
 services:
   postgres:
     image: postgres:18.6
+    restart: unless-stopped
     environment:
       POSTGRES_USER: seckill
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/operations.md}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/deploying.md}
     volumes:
       - postgres:/var/lib/postgresql
     healthcheck:
@@ -41,6 +42,7 @@ services:
   # It needs no volume: the reconciler rebuilds it from Postgres.
   redis:
     image: redis:8.10.1
+    restart: unless-stopped
     command: redis-server --save "" --maxmemory-policy noeviction
     healthcheck:
       <<: *check
@@ -48,6 +50,7 @@ services:
 
   kafka:
     image: apache/kafka:4.3.1
+    restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     environment:
       KAFKA_NODE_ID: 1
@@ -96,12 +99,14 @@ services:
   # Its image has no program to run a health check with.
   collector:
     image: otel/opentelemetry-collector-contrib:0.159.0
+    restart: unless-stopped
     volumes:
       - ../observability/collector.yml:/etc/otelcol-contrib/config.yaml:ro
     depends_on: [jaeger]
 
   jaeger:
     image: jaegertracing/jaeger:2.19.0
+    restart: unless-stopped
     ports: ["127.0.0.1:16686:16686"]
     healthcheck:
       <<: *check
@@ -109,6 +114,7 @@ services:
 
   prometheus:
     image: prom/prometheus:v3.13.1
+    restart: unless-stopped
     ports: ["127.0.0.1:9090:9090"]
     volumes:
       - ../observability/prometheus:/etc/prometheus:ro
@@ -119,9 +125,10 @@ services:
 
   grafana:
     image: grafana/grafana:13.1.0
+    restart: unless-stopped
     ports: ["127.0.0.1:3000:3000"]
     environment:
-      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?see docs/operations.md}
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?see docs/deploying.md}
     volumes:
       - ../observability/grafana/provisioning:/etc/grafana/provisioning:ro
       - ../observability/grafana/dashboards:/etc/grafana/dashboards:ro

@@ -91,6 +91,10 @@ fn the_container_files_name_only_what_exists() {
         values("image: ").iter().all(|image| image.contains(':') && !image.ends_with("latest"))
     );
 
+    let services = compose.split("\n\n").filter(|service| service.contains("\n    image: "));
+    let restarted = services.filter(|service| service.contains("\n    restart: unless-stopped"));
+    assert_eq!(restarted.count(), values("image: ").len(), "a server has no restart policy");
+
     let provisioned = [
         "prometheus/prometheus.yml",
         "collector.yml",
