@@ -1,9 +1,11 @@
 //! What stands in front of the api: proxies, login services and the manifests that deploy it.
 
+mod behind_nginx;
 mod claims;
 mod exports;
 mod headers;
 mod keep_alive;
 pub mod login_service;
+mod manifests;
 mod nginx;
 mod staff_login;

@@ -1,0 +1,28 @@
+# The first step of an installation or an upgrade. It only adds, so the running release goes on.
+# Not run on a cluster: see docs/deploying.md.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: seckill-migrate
+spec:
+  backoffLimit: 3
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: seckill, app.kubernetes.io/component: migrate}
+    spec:
+      restartPolicy: Never
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: migrate
+          image: seckill:VERSION
+          args: [migrate]
+          envFrom:
+            - secretRef: {name: seckill-migrate}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
