@@ -19,14 +19,14 @@ pub(crate) struct Applier {
     /// Made for the first dead letter.
     producer: Option<Producer>,
     confirming: Monitor,
-    burying: Monitor,
+    dead_letters: Monitor,
 }
 
 impl Applier {
     pub(crate) fn new(ledger: Ledger, kafka: Kafka, health: &Health) -> Self {
         let confirming = health.monitor("consumer", "confirm", Need::NoFailure);
-        let burying = health.monitor("consumer", "dead_letters", Need::NoFailure);
-        Self { ledger, kafka, producer: None, confirming, burying }
+        let dead_letters = health.monitor("consumer", "dead_letters", Need::NoFailure);
+        Self { ledger, kafka, producer: None, confirming, dead_letters }
     }
 
     /// Tries until the batch is applied, or gives `None` if `shutdown` comes during an outage.
@@ -65,7 +65,7 @@ impl Applier {
         }
 
         if let Some((place, Fault { reason, detail })) = faults.first() {
-            while self.bury(batch, &faults).await.is_err() {
+            while self.send_to_dead_letters(batch, &faults).await.is_err() {
                 shutdown.run_until_cancelled(tokio::time::sleep(RETRY_PAUSE)).await?;
             }
             faults.iter().for_each(|(_, fault)| metrics().dead_letters(fault.reason.as_str(), 1));
@@ -113,21 +113,21 @@ impl Applier {
         Some(outcomes)
     }
 
-    async fn bury(
+    async fn send_to_dead_letters(
         &mut self,
         batch: &Batch<'_>,
         faults: &[(usize, Fault)],
     ) -> Result<(), seckill_events::Error> {
         let attempt = async {
             let producer = self.producer.take().map_or_else(|| self.kafka.producer(), Ok)?;
-            let result = producer.bury(batch, faults).await;
+            let result = producer.send_to_dead_letters(batch, faults).await;
             match result {
                 Ok(()) => self.producer = Some(producer),
                 Err(_) => producer.close().await,
             }
             result
         };
-        self.burying.step(attempt).await
+        self.dead_letters.step(attempt).await
     }
 }
 

@@ -34,8 +34,17 @@ pub struct DeadLetter {
 }
 
 impl Producer {
-    /// Sends the messages at the given places of `batch` to the dead-letter topic.
+    #[deprecated(note = "renamed to `send_to_dead_letters`")]
     pub async fn bury(&self, batch: &Batch<'_>, faults: &[(usize, Fault)]) -> Result<(), Error> {
+        self.send_to_dead_letters(batch, faults).await
+    }
+
+    /// Sends the messages at the given places of `batch` to the dead-letter topic.
+    pub async fn send_to_dead_letters(
+        &self,
+        batch: &Batch<'_>,
+        faults: &[(usize, Fault)],
+    ) -> Result<(), Error> {
         let enqueue = |(index, fault): &(usize, Fault), whole| {
             self.enqueue_letter(&batch.messages[*index], fault, whole)
         };
