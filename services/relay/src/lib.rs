@@ -9,6 +9,7 @@ mod upkeep;
 
 use std::{sync::Arc, time::Duration};
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use seckill_events::{Kafka, Producer};
 use seckill_ledger::{Ledger, SHARDS};
 use seckill_telemetry::{Health, Need};
@@ -65,7 +66,7 @@ pub fn start(
         pass: None,
         shards: (0..SHARDS).collect(),
         most_shards: settings.relay_shards.into(),
-        pause: BUSY_PAUSE,
+        pauses: pauses(),
     };
     Ok(async move {
         let publishing = async { while monitor.turn(&shutdown, relay.step()).await {} };
@@ -84,7 +85,7 @@ struct Relay {
     /// In the order in which the next pass asks for them.
     shards: Vec<i32>,
     most_shards: usize,
-    pause: Duration,
+    pauses: ExponentialBackoff,
 }
 
 impl Relay {
@@ -113,7 +114,7 @@ impl Relay {
         let page = pass.publish_page(&self.ledger, self.most_shards, &self.kafka, producer).await?;
         self.vacuum.count(page.published);
         if page.published > 0 {
-            self.pause = BUSY_PAUSE;
+            self.pauses = pauses();
         }
         // An outage may be one partition's alone, so the pass goes on to the rows behind it.
         self.pass = page.more.then_some(pass);
@@ -125,7 +126,12 @@ impl Relay {
     }
 
     fn slow_down(&mut self) -> Duration {
-        let next = (self.pause * 3 / 2).min(IDLE_PAUSE);
-        std::mem::replace(&mut self.pause, next)
+        self.pauses.next().unwrap_or(IDLE_PAUSE)
     }
+}
+
+/// The rests between passes, which grow while the outbox stays empty.
+fn pauses() -> ExponentialBackoff {
+    let growing = ExponentialBuilder::new().with_min_delay(BUSY_PAUSE).with_factor(1.5);
+    growing.with_max_delay(IDLE_PAUSE).without_max_times().build()
 }
