@@ -4,6 +4,7 @@
 //! without breaking a promise: every error here means "ask Postgres".
 
 mod breaker;
+mod check;
 mod connect;
 mod inspect;
 mod reserve;
