@@ -24,7 +24,14 @@ pub enum Replayed {
 
 /// The dead letters that are still open: those whose order has not been confirmed since.
 pub async fn open_letters(ledger: &Ledger, kafka: &Kafka) -> Result<Vec<DeadLetter>, Error> {
-    let mut letters = kafka.dead_letters().await?;
+    keep_open(ledger, kafka.dead_letters().await?).await
+}
+
+/// Those of `letters` whose order has not been confirmed since.
+pub async fn keep_open(
+    ledger: &Ledger,
+    mut letters: Vec<DeadLetter>,
+) -> Result<Vec<DeadLetter>, Error> {
     let claimed = |letter: &DeadLetter| match &letter.content {
         Content::Reservation { order, .. } => {
             Some((order.id, order.voucher_id.clone(), order.user_id.clone()))
