@@ -164,7 +164,8 @@ impl Role {
                 api.check()?;
                 redis.check()?;
             }
-            Self::Relay(_, kafka) | Self::Consumer(kafka) => kafka.check()?,
+            Self::Relay(_, kafka) => kafka.check_for_producer()?,
+            Self::Consumer(kafka) => kafka.check_for_consumer()?,
             Self::Reconciler(redis, kafka) => {
                 redis.check()?;
                 kafka.check()?;

@@ -24,7 +24,8 @@ const PROBE_PAUSE: Duration = Duration::from_secs(2);
 /// So long without a message or an error counts as working.
 const QUIET_SPELL: Duration = Duration::from_secs(5);
 const REJOIN_PAUSE: Duration = Duration::from_millis(500);
-/// Closing commits offsets, which can take long when Kafka is down. They are only an economy.
+/// Closing commits offsets, which can take long when Kafka is down. Skipping the commit is safe: the
+/// messages are read again and ignored as repeats.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
@@ -48,14 +49,17 @@ pub fn start(
     let inspector = kafka.inspector()?;
     let servers = health.monitor("consumer", "servers", Need::Required);
     let group = health.monitor("consumer", "group", Need::NoFailure);
+    let partitions = health.monitor("consumer", "partitions", Need::Optional);
     let mut applier = Applier::new(ledger.clone(), kafka.clone(), health);
     let (report, mut progress) = watch::channel(None);
     Ok(async move {
         // An idle consumer touches neither server, so its readiness needs a probe.
         let probe = || async {
-            report.send_replace(inspector.progress().await.ok());
+            let progress = inspector.progress().await;
+            report.send_replace(progress.as_ref().ok().cloned());
             ledger.probe().await?;
             inspector.check().await?;
+            partitions.record(None, &progress?.require_complete());
             Ok::<_, Error>(PROBE_PAUSE)
         };
         let probing =
@@ -97,9 +101,8 @@ async fn consume(
 ) -> Result<(), seckill_events::Error> {
     let next = || tokio::time::timeout(QUIET_SPELL, subscription.next_batch(BATCH_MESSAGES));
     while let Some(waited) = shutdown.run_until_cancelled(next()).await {
-        let batch = waited.ok().transpose();
-        monitor.record(None, &batch);
-        let batch = batch?;
+        let batch = waited.ok().transpose()?;
+        monitor.record(None, &subscription.check_obstacles());
         // Behind a full batch, a partition may merely be waiting for its turn.
         let caught_up = batch.as_ref().is_none_or(|batch| batch.count() < BATCH_MESSAGES);
         if caught_up && progress.has_changed().unwrap_or(false) {

@@ -12,7 +12,7 @@ use std::{sync::Arc, time::Duration};
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use seckill_events::{Kafka, Producer};
 use seckill_ledger::{Ledger, SHARDS};
-use seckill_telemetry::{Health, Need};
+use seckill_telemetry::{Health, Monitor, Need};
 use tokio_util::sync::CancellationToken;
 
 use crate::{pass::Pass, upkeep::Vacuum};
@@ -62,6 +62,7 @@ pub fn start(
         ledger,
         kafka,
         vacuum,
+        partitions: health.monitor("relay", "partitions", Need::Optional),
         producer: None,
         pass: None,
         shards: (0..SHARDS).collect(),
@@ -79,6 +80,8 @@ struct Relay {
     ledger: Ledger,
     kafka: Kafka,
     vacuum: Arc<Vacuum>,
+    /// Fails while events wait for a partition that has no leader.
+    partitions: Monitor,
     producer: Option<Producer>,
     /// The pass under way. An error of Postgres drops it, since its cursor may then be wrong.
     pass: Option<Pass>,
@@ -105,6 +108,7 @@ impl Relay {
             Some(pass) => pass,
             None => {
                 let Some(newest) = self.ledger.newest_outbox_id().await? else {
+                    self.partitions.record(None, &Ok::<_, Error>(()));
                     return Ok(self.slow_down());
                 };
                 self.shards.rotate_left(self.most_shards);
@@ -115,6 +119,9 @@ impl Relay {
         self.vacuum.count(page.published);
         if page.published > 0 {
             self.pauses = pauses();
+        }
+        if !page.more {
+            self.partitions.record(None, &pass.leaderless.take().map_or(Ok(()), Err));
         }
         // An outage may be one partition's alone, so the pass goes on to the rows behind it.
         self.pass = page.more.then_some(pass);

@@ -29,6 +29,8 @@ pub(crate) struct Pass {
     shards: Vec<i32>,
     /// Keys with a row that the cursor has left behind. Their later rows wait for another pass.
     held_back: HashSet<String>,
+    /// Names a partition whose events this pass has left for later.
+    pub leaderless: Option<seckill_events::Error>,
 }
 
 pub(crate) struct Page {
@@ -40,7 +42,7 @@ pub(crate) struct Page {
 
 impl Pass {
     pub(crate) fn new(up_to: i64, shards: Vec<i32>) -> Self {
-        Self { after: i64::MIN, up_to, shards, held_back: HashSet::new() }
+        Self { after: i64::MIN, up_to, shards, held_back: HashSet::new(), leaderless: None }
     }
 
     pub(crate) async fn publish_page(
@@ -66,6 +68,7 @@ impl Pass {
             let round = Round::publish(oldest, &lock, kafka, producer).await?;
             page.published += round.published;
             self.held_back.extend(round.unpublished_keys);
+            self.leaderless = round.leaderless.or(self.leaderless.take());
             (rows, page.outage) = (later, round.outage);
         }
         self.held_back.extend(rows.into_iter().map(|row| row.key));

@@ -15,6 +15,8 @@ pub(crate) struct Round {
     pub published: usize,
     pub unpublished_keys: Vec<String>,
     pub outage: Option<seckill_events::Error>,
+    /// Names a partition whose events were left for later. It is no reason to stop.
+    pub leaderless: Option<seckill_events::Error>,
 }
 
 impl Round {
@@ -115,7 +117,10 @@ impl Round {
 
     fn fail(&mut self, event: Event, error: seckill_events::Error) {
         self.unpublished_keys.push(event.key);
-        self.outage = Some(error);
+        match error {
+            seckill_events::Error::Leaderless { .. } => self.leaderless = Some(error),
+            _ => self.outage = Some(error),
+        }
     }
 }
 

@@ -97,6 +97,11 @@ impl Topic {
 
     /// Appends the events' keys, headers and payloads, and waits until Kafka has them.
     pub async fn produce(&self, events: &[Event]) {
+        self.produce_to(None, events).await;
+    }
+
+    /// [`Topic::produce`] to a given partition, in place of each key's own.
+    pub async fn produce_to(&self, partition: Option<i32>, events: &[Event]) {
         let producer: FutureProducer =
             self.config.clone().set("partitioner", "murmur2_random").create().unwrap();
         let send = |event: &Event| {
@@ -104,7 +109,7 @@ impl Topic {
                 headers.insert(Header { key, value: Some(value) })
             };
             let headers = event.headers.iter().fold(OwnedHeaders::new(), add);
-            let record = FutureRecord::to(&self.name)
+            let record = FutureRecord { partition, ..FutureRecord::to(&self.name) }
                 .key(&event.key)
                 .payload(&event.payload)
                 .headers(headers);
@@ -141,10 +146,35 @@ impl Topic {
 
     /// Sets the largest batch of messages that the topic takes.
     pub async fn limit_bytes(&self, most: &str) {
+        self.configure("max.message.bytes", most).await;
+    }
+
+    /// Sets one of the topic's settings, and puts the others back to the broker's defaults.
+    pub async fn configure(&self, name: &str, value: &str) {
         let admin: AdminClient<_> = self.config.create().unwrap();
         let change = AlterConfig::new(ResourceSpecifier::Topic(&self.name));
-        let change = change.set("max.message.bytes", most);
+        let change = change.set(name, value);
         admin.alter_configs([&change], &AdminOptions::new()).await.unwrap().remove(0).unwrap();
+    }
+
+    pub async fn setting(&self, name: &str) -> String {
+        let admin: AdminClient<_> = self.config.create().unwrap();
+        let topic = ResourceSpecifier::Topic(&self.name);
+        let mut described = admin.describe_configs([&topic], &AdminOptions::new()).await.unwrap();
+        described.remove(0).unwrap().get(name).unwrap().value.clone().unwrap()
+    }
+
+    /// The node id of each partition's leader, or -1 for one that has none.
+    pub async fn leaders(&self) -> Vec<i32> {
+        let topic = self.clone();
+        let leaders = move || {
+            let consumer = topic.consumer("test-reader");
+            let metadata = consumer.fetch_metadata(Some(&topic.name), PATIENCE).unwrap();
+            let partitions = metadata.topics()[0].partitions().iter();
+            let by_id: BTreeMap<_, _> = partitions.map(|it| (it.id(), it.leader())).collect();
+            by_id.into_values().collect()
+        };
+        spawn_blocking(leaders).await.unwrap()
     }
 
     /// How many replicas each partition has.

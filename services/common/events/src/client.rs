@@ -1,30 +1,49 @@
 //! What every Kafka client of seckill has in common.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
+};
 
 use rdkafka::{
-    ClientConfig, ClientContext,
+    ClientContext, TopicPartitionList,
     config::{FromClientConfigAndContext, RDKafkaLogLevel},
     consumer::ConsumerContext,
-    error::KafkaError,
+    error::{KafkaError, KafkaResult},
     producer::{DeliveryResult, ProducerContext},
 };
 
-use crate::{Error, Kafka};
+use crate::{
+    Error, Kafka,
+    properties::{self, Kind},
+    trouble::Trouble,
+};
 
-pub(crate) type Properties<'a> = &'a [(&'a str, &'a str)];
+/// librdkafka meets an obstacle again about once a second, for as long as it is there.
+const OBSTACLE_MEMORY: Duration = Duration::from_secs(5);
 
 /// Keeps librdkafka's last complaint for the next error, in place of logging each of the many that
 /// an outage brings.
 #[derive(Clone, Default)]
 pub(crate) struct Context {
     complaint: Arc<Mutex<Option<String>>>,
+    obstacle: Arc<Mutex<Option<(Instant, Error)>>>,
 }
 
 impl Context {
     pub(crate) fn failed(&self, operation: &'static str, source: KafkaError) -> Error {
         let hint = self.complaint.lock().unwrap_or_else(PoisonError::into_inner).clone();
         Error::Failed { operation, hint, source }
+    }
+
+    pub(crate) fn note_obstacle(&self, error: Error) {
+        *self.obstacle.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some((Instant::now(), error));
+    }
+
+    pub(crate) fn recent_obstacle(&self) -> Option<Error> {
+        let (met, error) = self.obstacle.lock().unwrap_or_else(PoisonError::into_inner).clone()?;
+        (met.elapsed() < OBSTACLE_MEMORY).then_some(error)
     }
 
     pub(crate) fn forget_complaint(&self) {
@@ -46,7 +65,16 @@ impl ClientContext for Context {
     }
 }
 
-impl ConsumerContext for Context {}
+impl ConsumerContext for Context {
+    fn commit_callback(&self, result: KafkaResult<()>, _: &TopicPartitionList) {
+        if let Err(source) = result
+            && Trouble::of(&source) != Trouble::Routine
+        {
+            let operation = "store the consumer group's offsets";
+            self.note_obstacle(Error::Failed { operation, hint: None, source });
+        }
+    }
+}
 
 impl ProducerContext for Context {
     type DeliveryOpaque = ();
@@ -55,30 +83,12 @@ impl ProducerContext for Context {
 }
 
 impl Kafka {
-    /// Makes a client. The operator's properties come last, but may not name one that is fixed.
     pub(crate) fn client<T: FromClientConfigAndContext<Context>>(
         &self,
-        properties: Properties,
+        kind: Kind,
     ) -> Result<(T, Context), Error> {
-        let mut config = ClientConfig::new();
-        let common = [
-            ("bootstrap.servers", self.settings.kafka_brokers.as_str()),
-            ("client.id", "seckill"),
-            // A topic that a broker makes by itself would have the wrong partitions and replicas.
-            ("allow.auto.create.topics", "false"),
-            ("reconnect.backoff.max.ms", "1000"),
-            ("socket.connection.setup.timeout.ms", "5000"),
-            ("socket.timeout.ms", "10000"),
-            ("socket.keepalive.enable", "true"),
-            ("topic.metadata.refresh.interval.ms", "5000"),
-            ("topic.metadata.propagation.max.ms", "2000"),
-        ];
-        for (key, value) in common.iter().chain(properties) {
-            config.set(*key, *value);
-        }
-        self.settings.pass_through(&mut config);
         let context = Context::default();
-        match config.create_with_context(context.clone()) {
+        match properties::config(&self.settings, kind).create_with_context(context.clone()) {
             Ok(client) => Ok((client, context)),
             Err(error) => Err(context.failed("set up a client", error)),
         }

@@ -11,7 +11,7 @@ use seckill_domain::Topic;
 use crate::{
     Batch, Content, Delivery, Error, Fault, Kafka, Producer, Reason,
     cloud_event::{self, Envelope},
-    produce::Sending,
+    produce::Record,
 };
 
 const REASON: &str = "seckill_reason";
@@ -45,17 +45,27 @@ impl Producer {
         batch: &Batch<'_>,
         faults: &[(usize, Fault)],
     ) -> Result<(), Error> {
-        let enqueue = |(index, fault): &(usize, Fault), whole| {
-            self.enqueue_letter(&batch.messages[*index], fault, whole)
+        let topic = self.kafka.topic(Topic::DeadLetters);
+        self.leaders.refresh(&topic).await;
+        let letter = |(index, fault): &(usize, Fault), whole| {
+            letter(&topic, &batch.messages[*index], fault, whole)
         };
         let deliveries =
-            self.deliveries(faults.iter().map(|fault| enqueue(fault, true)).collect()).await;
+            self.deliver(faults.iter().map(|fault| letter(fault, true)).collect()).await;
         for (fault, mut delivery) in faults.iter().zip(deliveries) {
+            // Letters have no order to keep, so any partition will do for one whose own is down.
+            let mut partition = None;
+            if matches!(delivery, Delivery::Failed(Error::Leaderless { .. })) {
+                partition = self.leaders.substitute(&topic);
+                let moved = Record { partition, ..letter(fault, true) };
+                delivery = self.deliver(vec![moved]).await.remove(0);
+            }
             // First alone, since it may have been refused for a neighbour, then as a pointer to the
             // original. A letter that could never be sent would stop its partition.
             for whole in [true, false] {
                 if matches!(delivery, Delivery::Refused(_)) {
-                    delivery = self.deliveries(vec![enqueue(fault, whole)]).await.remove(0);
+                    let alone = Record { partition, ..letter(fault, whole) };
+                    delivery = self.deliver(vec![alone]).await.remove(0);
                 }
             }
             match delivery {
@@ -66,24 +76,29 @@ impl Producer {
         }
         Ok(())
     }
+}
 
-    fn enqueue_letter(&self, message: &BorrowedMessage, fault: &Fault, whole: bool) -> Sending {
-        let original = Envelope::of(message).0.into_iter().filter(|_| whole);
-        let (partition, offset) = (message.partition().to_string(), message.offset().to_string());
-        let added = [
-            (REASON, fault.reason.as_str()),
-            (DETAIL, &fault.detail),
-            (ORIGIN_TOPIC, message.topic()),
-            (ORIGIN_PARTITION, &partition),
-            (ORIGIN_OFFSET, &offset),
-        ];
-        let added = added.into_iter().chain((!whole).then_some((ORIGINAL_DROPPED, "true")));
-        let headers = original
-            .chain(added.map(|(key, value)| Header { key, value: Some(value.as_bytes()) }))
-            .fold(OwnedHeaders::new(), OwnedHeaders::insert);
-        let (key, value) = if whole { (message.key(), message.payload()) } else { (None, None) };
-        self.enqueue(&self.kafka.topic(Topic::DeadLetters), key, value, headers)
-    }
+fn letter<'a>(
+    topic: &'a str,
+    message: &'a BorrowedMessage,
+    fault: &Fault,
+    whole: bool,
+) -> Record<'a> {
+    let original = Envelope::of(message).0.into_iter().filter(|_| whole);
+    let (partition, offset) = (message.partition().to_string(), message.offset().to_string());
+    let added = [
+        (REASON, fault.reason.as_str()),
+        (DETAIL, &fault.detail),
+        (ORIGIN_TOPIC, message.topic()),
+        (ORIGIN_PARTITION, &partition),
+        (ORIGIN_OFFSET, &offset),
+    ];
+    let added = added.into_iter().chain((!whole).then_some((ORIGINAL_DROPPED, "true")));
+    let headers = original
+        .chain(added.map(|(key, value)| Header { key, value: Some(value.as_bytes()) }))
+        .fold(OwnedHeaders::new(), OwnedHeaders::insert);
+    let (key, payload) = if whole { (message.key(), message.payload()) } else { (None, None) };
+    Record { topic, partition: None, key, payload, headers }
 }
 
 impl Kafka {

@@ -13,6 +13,8 @@ use seckill_domain::Topic;
 use crate::{
     Error, Kafka,
     client::{Context, blocking},
+    partitions::Partitions,
+    properties::Kind,
 };
 
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(3);
@@ -35,10 +37,13 @@ impl Drop for Closing {
     }
 }
 
-/// How far the consumer group has got in the orders topic, by partition.
+/// How far the consumer group has got in the orders topic, by partition. It leaves out the
+/// partitions that have no leader, so that they hold up nothing else.
 #[derive(Debug, Clone)]
 pub struct Progress {
+    topic: String,
     partitions: BTreeMap<i32, Position>,
+    leaderless: Vec<i32>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -54,23 +59,31 @@ impl Progress {
         self.partitions.values().map(|at| at.end - at.next).sum()
     }
 
+    /// Fails if a partition was left out, for a caller who must know about all of them.
+    pub fn require_complete(&self) -> Result<(), Error> {
+        match self.leaderless.first() {
+            Some(&partition) => Err(Error::Leaderless { topic: self.topic.clone(), partition }),
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn is_behind_in(&self, partition: i32) -> bool {
         self.partitions.get(&partition).is_some_and(|at| at.next < at.end)
     }
 
     /// Whether the group is done with every message that the topic had at `earlier`. If the topic
-    /// has been replaced since, being done with all that it has now is enough.
+    /// has been replaced since, or a partition was left out then, what it has now counts instead.
     pub fn has_passed(&self, earlier: &Self) -> bool {
         self.partitions.iter().all(|(partition, at)| {
-            at.next >= earlier.partitions.get(partition).map_or(0, |then| then.end).min(at.end)
+            let unknown = if earlier.leaderless.contains(partition) { at.end } else { 0 };
+            at.next >= earlier.partitions.get(partition).map_or(unknown, |it| it.end).min(at.end)
         })
     }
 }
 
 impl Kafka {
     pub fn inspector(&self) -> Result<Inspector, Error> {
-        let (client, _) =
-            self.client(&[("group.id", self.group()), ("enable.auto.commit", "false")])?;
+        let (client, _) = self.client(Kind::Inspector { group: self.group() })?;
         Ok(Inspector { kafka: self.clone(), client: Arc::new(Closing(Some(client))) })
     }
 }
@@ -82,13 +95,16 @@ impl Inspector {
         self.ask("describe the topics", move |client| {
             let mut missing = Vec::new();
             for (topic, name) in names {
-                if partitions(client, &name)?.is_none() {
-                    missing.push(topic);
+                match partitions(client, &name) {
+                    Err(KafkaError::MetadataFetch(RDKafkaErrorCode::TopicAuthorizationFailed)) => {
+                        return Ok(Err(Error::ForbiddenTopic(name)));
+                    }
+                    found => missing.extend(found?.is_none().then_some(topic)),
                 }
             }
-            Ok(missing)
+            Ok(Ok(missing))
         })
-        .await
+        .await?
     }
 
     /// Succeeds if Kafka answers and has every topic.
@@ -103,7 +119,12 @@ impl Inspector {
         let topic = self.kafka.topic(Topic::Orders);
         let missing = Error::MissingTopic(topic.clone());
         let progress = self.ask("report the consumer group's progress", move |client| {
-            let Some(ids) = partitions(client, &topic)? else { return Ok(None) };
+            let Some(Partitions { led: ids, leaderless }) = partitions(client, &topic)? else {
+                return Ok(None);
+            };
+            if ids.is_empty() {
+                return Ok(Some(Progress { topic, partitions: BTreeMap::new(), leaderless }));
+            }
             // Read first, so that it cannot exceed the end unless the topic was replaced.
             let committed =
                 offsets(&client.committed_offsets(list(&topic, &ids, Offset::Invalid)?, TIMEOUT)?)?;
@@ -111,9 +132,13 @@ impl Inspector {
                 let next = committed.get(&id).copied().filter(|next| (start..=end).contains(next));
                 (id, Position { next: next.unwrap_or(start), end })
             });
-            Ok(Some(Progress { partitions: positions.collect() }))
+            Ok(Some(Progress { partitions: positions.collect(), topic, leaderless }))
         });
-        progress.await?.ok_or(missing)
+        let progress = progress.await?.ok_or(missing)?;
+        if progress.partitions.is_empty() {
+            progress.require_complete()?;
+        }
+        Ok(progress)
     }
 
     async fn ask<T: Send + 'static>(
@@ -141,14 +166,8 @@ pub(crate) fn drain_complaints(client: &Client) {
 }
 
 /// `None` if the topic does not exist.
-pub(crate) fn partitions(client: &Client, topic: &str) -> KafkaResult<Option<Vec<i32>>> {
-    let metadata = client.fetch_metadata(Some(topic), TIMEOUT)?;
-    let Some(topic) = metadata.topics().first() else { return Ok(None) };
-    match topic.error().map(RDKafkaErrorCode::from) {
-        None => Ok(Some(topic.partitions().iter().map(|partition| partition.id()).collect())),
-        Some(RDKafkaErrorCode::UnknownTopicOrPartition) => Ok(None),
-        Some(code) => Err(KafkaError::MetadataFetch(code)),
-    }
+pub(crate) fn partitions(client: &Client, topic: &str) -> KafkaResult<Option<Partitions>> {
+    Partitions::fetch(client.client(), topic, TIMEOUT)
 }
 
 /// The first offset and the end of each partition.

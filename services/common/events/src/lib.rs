@@ -5,12 +5,16 @@ mod client;
 mod cloud_event;
 mod dead_letter;
 mod inspect;
+mod leaders;
+mod partitions;
 mod produce;
+mod properties;
 mod read;
 mod settings;
 mod stall;
 mod subscribe;
 mod topics;
+mod trouble;
 
 use std::sync::Arc;
 
@@ -37,6 +41,11 @@ pub enum Error {
     },
     #[error("the topic {0} is missing; run `seckill migrate`")]
     MissingTopic(String),
+    #[error("Kafka's access rules do not let this login describe the topic {0}")]
+    ForbiddenTopic(String),
+    /// It concerns this partition alone, and the client that met it is still good.
+    #[error("partition {partition} of {topic} has no leader")]
+    Leaderless { topic: String, partition: i32 },
     #[error("partition {0} has messages, but Kafka's client has stopped delivering them")]
     Stalled(i32),
     #[error("Kafka refuses even the shortest form of a dead letter: {0}")]

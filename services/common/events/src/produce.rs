@@ -12,10 +12,9 @@ use crate::{
     Error, Kafka,
     client::{Context, blocking},
     cloud_event,
+    leaders::Leaders,
+    properties::Kind,
 };
-
-/// Shorter than the time for which Postgres lets a relay's transaction idle.
-const DELIVERY_TIMEOUT_MS: &str = "4000";
 
 /// What became of one message.
 #[derive(Debug, Clone)]
@@ -29,10 +28,11 @@ pub enum Delivery {
 }
 
 /// After a failed delivery, close it and make a new one: it may have met a fatal error, or remember
-/// a topic that has since been replaced.
+/// a topic that has since been replaced. [`Error::Leaderless`] is the exception.
 pub struct Producer {
     client: FutureProducer<Context>,
     context: Context,
+    pub(crate) leaders: Leaders,
     pub(crate) kafka: Kafka,
     source: String,
     topics: [String; 2],
@@ -40,15 +40,10 @@ pub struct Producer {
 
 impl Kafka {
     pub fn producer(&self) -> Result<Producer, Error> {
-        let (client, context) = self.client(&[
-            ("enable.idempotence", "true"),
-            ("acks", "all"),
-            ("partitioner", "murmur2_random"),
-            ("message.timeout.ms", DELIVERY_TIMEOUT_MS),
-            ("linger.ms", "2"),
-        ])?;
+        let (client, context) = self.client::<FutureProducer<_>>(Kind::Producer)?;
         let topics = [Topic::Orders, Topic::Vouchers].map(|topic| self.topic(topic));
         Ok(Producer {
+            leaders: Leaders::new(client.clone()),
             client,
             context,
             kafka: self.clone(),
@@ -58,55 +53,100 @@ impl Kafka {
     }
 }
 
-pub(crate) type Sending = Result<DeliveryFuture, KafkaError>;
+/// A message to send.
+pub(crate) struct Record<'a> {
+    pub topic: &'a str,
+    /// In place of the key's own partition.
+    pub partition: Option<i32>,
+    pub key: Option<&'a [u8]>,
+    pub payload: Option<&'a [u8]>,
+    pub headers: OwnedHeaders,
+}
+
+/// A message on its way.
+struct Sending<'a> {
+    topic: &'a str,
+    /// The key, if it decides the partition.
+    placed_by: Option<&'a [u8]>,
+    report: DeliveryFuture,
+}
 
 impl Producer {
-    /// Sends the events together and waits for what becomes of each, in their order.
+    /// Sends the events together and waits for what becomes of each, in their order. It does not
+    /// wait for a partition that has no leader: those events fail with [`Error::Leaderless`].
     pub async fn send(&self, events: &[&Event]) -> Vec<Delivery> {
-        let enqueue = |event: &&Event| {
-            let topic = &self.topics[usize::from(event.kind.topic() == Topic::Vouchers)];
-            let headers = cloud_event::encode(event, &self.source);
-            self.enqueue(topic, Some(event.key.as_bytes()), Some(event.payload.as_bytes()), headers)
-        };
-        self.deliveries(events.iter().map(enqueue).collect()).await
+        for topic in &self.topics {
+            self.leaders.refresh(topic).await;
+        }
+        let records = events.iter().map(|event| Record {
+            topic: &self.topics[usize::from(event.kind.topic() == Topic::Vouchers)],
+            partition: None,
+            key: Some(event.key.as_bytes()),
+            payload: Some(event.payload.as_bytes()),
+            headers: cloud_event::encode(event, &self.source),
+        });
+        self.deliver(records.collect()).await
     }
 
-    pub(crate) fn enqueue(
-        &self,
-        topic: &str,
-        key: Option<&[u8]>,
-        payload: Option<&[u8]>,
-        headers: OwnedHeaders,
-    ) -> Sending {
-        let record =
-            FutureRecord { key, payload, headers: Some(headers), ..FutureRecord::to(topic) };
-        self.client.send_result(record).map_err(|(error, _)| error)
-    }
-
-    pub(crate) async fn deliveries(&self, sendings: Vec<Sending>) -> Vec<Delivery> {
+    pub(crate) async fn deliver(&self, records: Vec<Record<'_>>) -> Vec<Delivery> {
+        let sendings: Vec<_> = records.into_iter().map(|record| self.enqueue(record)).collect();
         // Waiting for the last one first wakes this task a few times, not once for each message.
         let mut deliveries = Vec::with_capacity(sendings.len());
         for sending in sendings.into_iter().rev() {
-            let outcome = match sending {
-                Ok(report) => match report.await {
-                    Ok(report) => report.map_err(|(error, _)| error),
-                    Err(_) => Err(KafkaError::Canceled),
-                },
-                Err(error) => Err(error),
-            };
-            deliveries.push(match outcome {
-                Ok(at) => Delivery::Acknowledged { partition: at.partition, offset: at.offset },
-                Err(error) if is_about_the_message(&error) => Delivery::Refused(error.to_string()),
-                Err(error) => Delivery::Failed(self.context.failed("take a message", error)),
+            deliveries.push(match sending {
+                Ok(sending) => self.wait_for(sending).await,
+                Err(delivery) => delivery,
             });
         }
         deliveries.reverse();
         deliveries
     }
 
+    /// Fails with the outcome of a message that was not sent at all.
+    fn enqueue<'a>(&self, record: Record<'a>) -> Result<Sending<'a>, Delivery> {
+        let Record { topic, partition, key, payload, headers } = record;
+        let placed_by = key.filter(|_| partition.is_none());
+        if let Some(partition) = placed_by.and_then(|key| self.leaders.leaderless(topic, key)) {
+            return Err(leaderless(topic, partition));
+        }
+        let headers = Some(headers);
+        let record = FutureRecord { partition, key, payload, headers, ..FutureRecord::to(topic) };
+        match self.client.send_result(record) {
+            Ok(report) => Ok(Sending { topic, placed_by, report }),
+            Err((error, _)) => Err(self.undelivered(error)),
+        }
+    }
+
+    async fn wait_for(&self, Sending { topic, placed_by, report }: Sending<'_>) -> Delivery {
+        let report = tokio::select! {
+            biased;
+            // Tokio's budget would otherwise hide a report that has come.
+            report = tokio::task::unconstrained(report) => report,
+            // The message stays queued until it times out. If it is written, a resend is a repeat.
+            partition = self.leaders.lost(topic, placed_by.unwrap_or_default()),
+                if placed_by.is_some() => return leaderless(topic, partition),
+        };
+        match report {
+            Ok(Ok(at)) => Delivery::Acknowledged { partition: at.partition, offset: at.offset },
+            Ok(Err((error, _))) => self.undelivered(error),
+            Err(_) => self.undelivered(KafkaError::Canceled),
+        }
+    }
+
+    fn undelivered(&self, error: KafkaError) -> Delivery {
+        match is_about_the_message(&error) {
+            true => Delivery::Refused(error.to_string()),
+            false => Delivery::Failed(self.context.failed("take a message", error)),
+        }
+    }
+
     pub async fn close(self) {
         blocking(move || drop(self)).await;
     }
+}
+
+fn leaderless(topic: &str, partition: i32) -> Delivery {
+    Delivery::Failed(Error::Leaderless { topic: topic.to_owned(), partition })
 }
 
 fn is_about_the_message(error: &KafkaError) -> bool {

@@ -16,6 +16,7 @@ use crate::{
     client::blocking,
     cloud_event::Envelope,
     inspect::{self, Client},
+    properties::Kind,
 };
 
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -44,38 +45,39 @@ impl Kafka {
         mut pick: impl FnMut(&Message) -> Option<T> + Send + 'static,
     ) -> Result<Vec<T>, Error> {
         let name = self.topic(topic);
-        // librdkafka wants a group even for assigned partitions. Nothing is committed to it.
-        let (client, context) = self.client::<Client>(&[
-            ("group.id", &format!("{}.reader", self.group())),
-            ("enable.auto.commit", "false"),
-            ("enable.partition.eof", "true"),
-            ("auto.offset.reset", "earliest"),
-            ("fetch.queue.backoff.ms", "10"),
-            ("fetch.wait.max.ms", "50"),
-        ])?;
+        let (client, context) = self.client::<Client>(Kind::Reader { group: self.group() })?;
         blocking(move || {
-            let mut picked = Vec::new();
-            match read(&client, &name, |message| picked.extend(pick(message))) {
-                Ok(true) => Ok(picked),
-                Ok(false) => Err(Error::MissingTopic(name)),
-                Err(error) => {
-                    inspect::drain_complaints(&client);
-                    Err(context.failed("read a topic", error))
-                }
+            let failed = |error| {
+                inspect::drain_complaints(&client);
+                context.failed("read a topic", error)
+            };
+            let Some(partitions) = inspect::partitions(&client, &name).map_err(failed)? else {
+                return Err(Error::MissingTopic(name));
+            };
+            if let Some(&partition) = partitions.leaderless.first() {
+                return Err(Error::Leaderless { topic: name, partition });
             }
+            let mut picked = Vec::new();
+            read(&client, &name, &partitions.led, |message| picked.extend(pick(message)))
+                .map_err(failed)?;
+            Ok(picked)
         })
         .await
     }
 }
 
-/// Returns whether the topic exists.
-fn read(client: &Client, topic: &str, mut visit: impl FnMut(&Message)) -> KafkaResult<bool> {
-    let Some(ids) = inspect::partitions(client, topic)? else { return Ok(false) };
-    let mut unread = inspect::bounds(client, topic, &ids)?;
+fn read(
+    client: &Client,
+    topic: &str,
+    ids: &[i32],
+    mut visit: impl FnMut(&Message),
+) -> KafkaResult<()> {
+    let mut unread = inspect::bounds(client, topic, ids)?;
     unread.retain(|_, (start, end)| start < end);
     let ids: Vec<i32> = unread.keys().copied().collect();
     client.assign(&inspect::list(topic, &ids, Offset::Beginning)?)?;
     let mut heard = Instant::now();
+    let mut cause = KafkaError::MessageConsumption(RDKafkaErrorCode::OperationTimedOut);
     while !unread.is_empty() {
         match client.poll(Duration::from_millis(100)) {
             Some(Ok(message)) => {
@@ -89,10 +91,11 @@ fn read(client: &Client, topic: &str, mut visit: impl FnMut(&Message)) -> KafkaR
             Some(Err(KafkaError::PartitionEOF(partition))) => drop(unread.remove(&partition)),
             _ if heard.elapsed() > PATIENCE => {
                 client.unassign()?;
-                return Err(KafkaError::MessageConsumption(RDKafkaErrorCode::OperationTimedOut));
+                return Err(cause);
             }
-            _ => {}
+            Some(Err(error)) => cause = error,
+            None => {}
         }
     }
-    Ok(true)
+    Ok(())
 }

@@ -1,13 +1,22 @@
 //! Kafka's settings, and the librdkafka properties that operators may pass through.
 
-use rdkafka::{ClientConfig, error::KafkaError, producer::BaseProducer};
+use rdkafka::{
+    ClientConfig, config::FromClientConfigAndContext, consumer::BaseConsumer, error::KafkaError,
+    producer::BaseProducer,
+};
 use secrecy::{ExposeSecret, SecretString};
 
+use crate::{
+    client::Context,
+    properties::{self, Kind},
+};
+
 /// Properties that a promise rests on, with their aliases.
-const FIXED: [&str; 13] = [
+const FIXED: [&str; 14] = [
     "acks",
     "allow.auto.create.topics",
     "auto.offset.reset",
+    "delivery.report.only.error",
     "delivery.timeout.ms",
     "enable.auto.commit",
     "enable.auto.offset.store",
@@ -19,6 +28,20 @@ const FIXED: [&str; 13] = [
     "request.required.acks",
     "transactional.id",
 ];
+
+/// Fixed properties that providers' examples set to the value that seckill uses anyway.
+const AGREED: [(&str, &str); 8] = [
+    ("acks", "all"),
+    ("acks", "-1"),
+    ("allow.auto.create.topics", "false"),
+    ("auto.offset.reset", "earliest"),
+    ("delivery.report.only.error", "false"),
+    ("enable.idempotence", "true"),
+    ("request.required.acks", "all"),
+    ("request.required.acks", "-1"),
+];
+
+const MECHANISMS: [&str; 3] = ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"];
 
 #[derive(Debug, Clone, clap::Args)]
 #[group(id = "kafka")]
@@ -73,6 +96,13 @@ pub enum InvalidSettings {
         "SECKILL_KAFKA_MIN_INSYNC_REPLICAS exceeds SECKILL_KAFKA_REPLICATION, so no write could succeed"
     )]
     TooFewReplicas,
+    #[error(
+        "SECKILL_KAFKA_PROPERTIES must set sasl.mechanism to PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512; \
+         Kerberos (GSSAPI), OAUTHBEARER and AWS_MSK_IAM are not supported"
+    )]
+    Mechanism,
+    #[error("in SECKILL_KAFKA_PROPERTIES, heartbeat.interval.ms must be below session.timeout.ms")]
+    SlowHeartbeat,
 }
 
 impl Settings {
@@ -84,13 +114,22 @@ impl Settings {
             .map(|line| line.split_once('=').map(|(key, value)| (key.trim(), value.trim())))
     }
 
+    pub(crate) fn property(&self, name: &str) -> Option<&str> {
+        self.properties().flatten().filter(|(key, _)| *key == name).last().map(|(_, value)| value)
+    }
+
+    /// `None` also for a value that is no number, which librdkafka then refuses.
+    pub(crate) fn number(&self, name: &str) -> Option<u64> {
+        self.property(name)?.parse().ok()
+    }
+
     pub(crate) fn pass_through(&self, config: &mut ClientConfig) {
-        for (key, value) in self.properties().flatten() {
+        for (key, value) in self.properties().flatten().filter(|given| !AGREED.contains(given)) {
             config.set(key, value);
         }
     }
 
-    /// Refuses what cannot work, without needing any broker.
+    /// Refuses what cannot work in any client, without needing a broker.
     pub fn check(&self) -> Result<(), InvalidSettings> {
         if self
             .kafka_replication
@@ -99,18 +138,54 @@ impl Settings {
             return Err(InvalidSettings::TooFewReplicas);
         }
         for (index, property) in self.properties().enumerate() {
-            let (key, _) = property.ok_or(InvalidSettings::Syntax(index + 1))?;
-            if FIXED.contains(&key.trim_start_matches("topic.")) {
+            let (key, value) = property.ok_or(InvalidSettings::Syntax(index + 1))?;
+            if FIXED.contains(&key.trim_start_matches("topic.")) && !AGREED.contains(&(key, value))
+            {
                 return Err(InvalidSettings::Fixed(key.into()));
             }
         }
-        // A client with no brokers connects to nothing, but checks the values and opens the files.
-        let mut config = ClientConfig::new();
-        self.pass_through(&mut config);
-        match config.create_with_context::<_, BaseProducer<_>>(crate::client::Context::default()) {
+        self.check_login()?;
+        self.try_client::<BaseConsumer<_>>(Kind::Inspector { group: "" })
+    }
+
+    /// [`Settings::check`], and also what cannot work for sending.
+    pub fn check_for_producer(&self) -> Result<(), InvalidSettings> {
+        self.check()?;
+        self.try_client::<BaseProducer<_>>(Kind::Producer)
+    }
+
+    /// [`Settings::check`], and also what cannot work for a member of the group or its dead letters.
+    pub fn check_for_consumer(&self) -> Result<(), InvalidSettings> {
+        self.check_for_producer()?;
+        let (heartbeat, session) =
+            (self.number("heartbeat.interval.ms"), self.number("session.timeout.ms"));
+        if session.is_some() && heartbeat >= session {
+            return Err(InvalidSettings::SlowHeartbeat);
+        }
+        self.try_client::<BaseConsumer<_>>(Kind::Member { group: "" })
+    }
+
+    /// librdkafka accepts OAUTHBEARER, and then waits for ever for a token that nobody fetches.
+    fn check_login(&self) -> Result<(), InvalidSettings> {
+        let protocol = self.property("security.protocol").unwrap_or_default();
+        let mechanism = self.property("sasl.mechanism").or(self.property("sasl.mechanisms"));
+        let works = !protocol.to_ascii_lowercase().starts_with("sasl")
+            || mechanism.is_some_and(|name| MECHANISMS.contains(&name))
+            || self.property("enable.sasl.oauthbearer.unsecure.jwt") == Some("true");
+        works.then_some(()).ok_or(InvalidSettings::Mechanism)
+    }
+
+    /// A client with no brokers connects to nothing, but checks the values and opens the files.
+    fn try_client<T: FromClientConfigAndContext<Context>>(
+        &self,
+        kind: Kind,
+    ) -> Result<(), InvalidSettings> {
+        let mut config = properties::config(self, kind);
+        config.remove("bootstrap.servers").remove("metadata.broker.list").remove("group.id");
+        match config.create_with_context::<_, T>(Context::default()) {
             Ok(_) => Ok(()),
-            Err(KafkaError::ClientConfig(_, description, ..)) => {
-                Err(InvalidSettings::Refused(description))
+            Err(KafkaError::ClientConfig(_, description, key, _)) => {
+                Err(InvalidSettings::Refused(format!("{key}: {description}")))
             }
             Err(other) => Err(InvalidSettings::Refused(other.to_string())),
         }

@@ -10,7 +10,6 @@ use futures_util::FutureExt;
 use rdkafka::{
     Message, Offset, TopicPartitionList,
     consumer::{CommitMode, Consumer, StreamConsumer},
-    error::KafkaError,
     message::BorrowedMessage,
 };
 use seckill_domain::Topic;
@@ -19,7 +18,9 @@ use crate::{
     Content, Error, Kafka, Progress,
     client::{Context, blocking},
     cloud_event::{self, Envelope},
+    properties::Kind,
     stall::Stalls,
+    trouble::Trouble,
 };
 
 /// One member of the consumer group. After an error, close it and join again.
@@ -37,23 +38,8 @@ pub struct Batch<'a> {
 
 impl Kafka {
     pub fn subscribe(&self) -> Result<Subscription, Error> {
-        let (client, context) = self.client::<StreamConsumer<_>>(&[
-            ("group.id", self.group()),
-            ("auto.offset.reset", "earliest"),
-            // Only offsets that `Batch::finish` has stored are ever committed.
-            ("enable.auto.offset.store", "false"),
-            ("enable.auto.commit", "true"),
-            ("auto.commit.interval.ms", "500"),
-            // The broker's minimum: the partitions of a killed member wait this long.
-            ("session.timeout.ms", "6000"),
-            ("heartbeat.interval.ms", "500"),
-            // A member that is stuck on Postgres hands its partitions to one that may not be. It
-            // joins again at its next poll, and what it repeats changes nothing.
-            ("max.poll.interval.ms", "12000"),
-            ("fetch.queue.backoff.ms", "10"),
-            ("queued.max.messages.kbytes", "4096"),
-            ("fetch.max.bytes", "2097152"),
-        ])?;
+        let (client, context) =
+            self.client::<StreamConsumer<_>>(Kind::Member { group: self.group() })?;
         let topic = self.topic(Topic::Orders);
         client.subscribe(&[&topic]).map_err(|error| context.failed("subscribe", error))?;
         Ok(Subscription { client, topic, stalls: Mutex::default() })
@@ -70,10 +56,16 @@ impl Subscription {
             let next = if messages.is_empty() { Some(next.await) } else { next.now_or_never() };
             match next {
                 Some(Ok(message)) => messages.push(message),
-                Some(Err(error)) if is_lasting(&error) => {
-                    return Err(self.client.context().failed("deliver messages", error));
+                Some(Err(error)) => {
+                    let (trouble, context) = (Trouble::of(&error), self.client.context());
+                    let error = context.failed("deliver messages", error);
+                    match trouble {
+                        Trouble::Lasting => return Err(error),
+                        Trouble::Obstacle => context.note_obstacle(error),
+                        Trouble::Routine => {}
+                    }
+                    tokio::task::consume_budget().await;
                 }
-                Some(Err(_)) => tokio::task::consume_budget().await,
                 None => break,
             }
         }
@@ -81,10 +73,18 @@ impl Subscription {
         Ok(Batch { subscription: self, messages })
     }
 
+    /// Fails while librdkafka keeps meeting an error that it cannot mend, such as a refused join or
+    /// a batch that it cannot read. The subscription stays usable.
+    pub fn check_obstacles(&self) -> Result<(), Error> {
+        self.client.context().recent_obstacle().map_or(Ok(()), Err)
+    }
+
     /// Fails if one of this member's partitions has long been behind and has delivered nothing.
     /// Without `progress`, the watch starts afresh. It waits for librdkafka's thread, so call it seldom.
     pub fn check_flow(&self, progress: Option<&Progress>) -> Result<(), Error> {
-        let assigned = self.client.assignment().unwrap_or_default();
+        let assigned = self.client.assignment().map_err(|error| {
+            self.client.context().failed("list this member's partitions", error)
+        })?;
         let ids = assigned.elements().into_iter().map(|element| element.partition());
         let behind = ids.filter(|id| progress.is_some_and(|progress| progress.is_behind_in(*id)));
         self.stalls().behind(behind, Instant::now()).map_or(Ok(()), |id| Err(Error::Stalled(id)))
@@ -98,22 +98,6 @@ impl Subscription {
     pub async fn close(self) {
         blocking(move || drop(self)).await;
     }
-}
-
-/// librdkafka mends a lost connection or membership by itself, but not a topic that was replaced.
-fn is_lasting(error: &KafkaError) -> bool {
-    use rdkafka::types::RDKafkaErrorCode::*;
-    matches!(error, KafkaError::MessageConsumptionFatal(_))
-        || matches!(
-            error.rdkafka_error_code(),
-            Some(
-                UnknownTopicOrPartition
-                    | UnknownTopic
-                    | UnknownPartition
-                    | TopicAuthorizationFailed
-                    | GroupAuthorizationFailed
-            )
-        )
 }
 
 impl Batch<'_> {

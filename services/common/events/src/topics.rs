@@ -9,7 +9,7 @@ use rdkafka::{
 };
 use seckill_domain::Topic;
 
-use crate::{Error, Kafka, client::blocking};
+use crate::{Error, Kafka, client::blocking, properties::Kind};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 /// Asks for the broker's default.
@@ -37,7 +37,7 @@ impl Kafka {
             })
             .collect();
 
-        let (admin, context) = self.client::<AdminClient<_>>(&[])?;
+        let (admin, context) = self.client::<AdminClient<_>>(Kind::Admin)?;
         let options =
             AdminOptions::new().request_timeout(Some(TIMEOUT)).operation_timeout(Some(TIMEOUT));
         let results = admin.create_topics(&wanted, &options).await;

@@ -1,0 +1,52 @@
+//! Sorts the errors of a group member by what they call for.
+
+use rdkafka::{error::KafkaError, types::RDKafkaErrorCode::*};
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Trouble {
+    /// Part of a fail-over or a rebalance, which librdkafka sees through by itself. If a broker stays
+    /// out of reach, asking for the group's progress fails and reports it.
+    Routine,
+    /// Only a new client gets past it, as when the topic was replaced.
+    Lasting,
+    /// librdkafka keeps trying, perhaps for ever, while other partitions may go on. An operator has
+    /// to hear of it.
+    Obstacle,
+}
+
+impl Trouble {
+    pub(crate) fn of(error: &KafkaError) -> Self {
+        if matches!(error, KafkaError::MessageConsumptionFatal(_)) {
+            return Self::Lasting;
+        }
+        match error.rdkafka_error_code() {
+            Some(
+                UnknownTopicOrPartition
+                | UnknownTopic
+                | UnknownPartition
+                | TopicAuthorizationFailed
+                | GroupAuthorizationFailed,
+            ) => Self::Lasting,
+            Some(
+                BrokerTransportFailure
+                | AllBrokersDown
+                | Resolve
+                | OperationTimedOut
+                | TimedOutQueue
+                | WaitingForCoordinator
+                | NotCoordinator
+                | CoordinatorNotAvailable
+                | CoordinatorLoadInProgress
+                | LeaderNotAvailable
+                | NotLeaderForPartition
+                | RebalanceInProgress
+                | IllegalGeneration
+                | UnknownMemberId
+                | AssignmentLost
+                | PollExceeded
+                | NoOffset,
+            ) => Self::Routine,
+            _ => Self::Obstacle,
+        }
+    }
+}
