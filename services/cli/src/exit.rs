@@ -1,6 +1,10 @@
 //! Turns a command's result into its last words and its exit code.
 
-use std::{io::ErrorKind, process::ExitCode};
+use std::{
+    fmt,
+    io::{ErrorKind, Write},
+    process::ExitCode,
+};
 
 /// What a command found, once it has done its job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,6 +19,18 @@ impl Verdict {
     }
 }
 
+/// An argument that cannot be right, though only a server could tell.
+#[derive(Debug)]
+pub struct UsageError(pub String);
+
+impl fmt::Display for UsageError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for UsageError {}
+
 pub fn report(result: anyhow::Result<Verdict>) -> ExitCode {
     let error = match result {
         Ok(Verdict::Good) => return ExitCode::SUCCESS,
@@ -28,8 +44,10 @@ pub fn report(result: anyhow::Result<Verdict>) -> ExitCode {
     {
         return ExitCode::from(141);
     }
-    eprintln!("error: {}", seckill_telemetry::chain(&*error));
-    let is_about_settings = error.is::<seckill_api::InvalidSettings>()
+    // If nobody reads the log any more, the exit code still has to tell.
+    let _ = writeln!(std::io::stderr(), "error: {}", seckill_telemetry::chain(&*error));
+    let is_about_settings = error.is::<UsageError>()
+        || error.is::<seckill_api::InvalidSettings>()
         || error.is::<seckill_events::InvalidSettings>()
         || error.is::<seckill_ledger::InvalidSettings>()
         || error.is::<seckill_stock::InvalidSettings>()

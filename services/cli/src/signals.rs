@@ -17,8 +17,8 @@ pub fn shutdown_on_signal() -> std::io::Result<CancellationToken> {
             if trigger.is_cancelled() {
                 std::process::exit(130);
             }
-            tracing::info!("stopping");
             trigger.cancel();
+            tracing::info!("stopping");
         }
     });
     Ok(shutdown)

@@ -14,7 +14,7 @@ use seckill_stock::Stock;
 pub use report::Report;
 
 use crate::{
-    exit::Verdict,
+    exit::{UsageError, Verdict},
     output::say,
     servers::{self, Servers},
 };
@@ -58,7 +58,7 @@ pub async fn examine(
     if let Some(voucher) =
         voucher.filter(|_| report.vouchers.is_empty() && report.broken.is_empty())
     {
-        bail!("there is no voucher {voucher} in {namespace}");
+        bail!(UsageError(format!("there is no voucher {voucher} in {namespace}")));
     }
     report.ok = report.broken.is_empty();
     Ok(report)

@@ -1,13 +1,18 @@
 //! An OTLP/HTTP receiver that keeps what it is sent.
 
+use std::collections::BTreeSet;
+use std::io::{Seek, Write};
+use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, State};
+use axum::http::HeaderMap;
 use axum::routing::post;
 use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
+use opentelemetry_proto::tonic::common::v1::any_value::Value;
 use opentelemetry_proto::tonic::metrics::v1::Metric;
 use opentelemetry_proto::tonic::trace::v1::Span;
 use prost::Message;
@@ -17,6 +22,8 @@ use tokio::net::TcpListener;
 struct Received {
     spans: Vec<Span>,
     metrics: Vec<Metric>,
+    instances: BTreeSet<String>,
+    compressed: usize,
 }
 
 type Shared = Arc<Mutex<Received>>;
@@ -48,6 +55,20 @@ impl Collector {
         ]
     }
 
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// The `service.instance.id` of each process that has sent metrics.
+    pub fn instances(&self) -> BTreeSet<String> {
+        self.received.lock().unwrap().instances.clone()
+    }
+
+    /// How many requests came compressed with gzip.
+    pub fn compressed(&self) -> usize {
+        self.received.lock().unwrap().compressed
+    }
+
     pub fn spans(&self) -> Vec<Span> {
         self.received.lock().unwrap().spans.clone()
     }
@@ -57,7 +78,18 @@ impl Collector {
     }
 }
 
-async fn traces(State(received): State<Shared>, body: Bytes) {
+fn unpack(received: &Shared, headers: &HeaderMap, body: Bytes) -> Bytes {
+    if headers.get("content-encoding").is_none_or(|encoding| encoding != "gzip") {
+        return body;
+    }
+    received.lock().unwrap().compressed += 1;
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(&body).and_then(|()| file.rewind()).unwrap();
+    Command::new("gzip").arg("-d").stdin(file).output().unwrap().stdout.into()
+}
+
+async fn traces(State(received): State<Shared>, headers: HeaderMap, body: Bytes) {
+    let body = unpack(&received, &headers, body);
     let scopes = ExportTraceServiceRequest::decode(body)
         .unwrap()
         .resource_spans
@@ -66,8 +98,15 @@ async fn traces(State(received): State<Shared>, body: Bytes) {
     received.lock().unwrap().spans.extend(scopes.flat_map(|scope| scope.spans));
 }
 
-async fn metrics(State(received): State<Shared>, body: Bytes) {
+async fn metrics(State(received): State<Shared>, headers: HeaderMap, body: Bytes) {
+    let body = unpack(&received, &headers, body);
     let resources = ExportMetricsServiceRequest::decode(body).unwrap().resource_metrics;
+    let attributes = resources.iter().flat_map(|it| &it.resource).flat_map(|it| &it.attributes);
+    for attribute in attributes.filter(|attribute| attribute.key == "service.instance.id") {
+        if let Some(Value::StringValue(id)) = attribute.value.clone().and_then(|it| it.value) {
+            received.lock().unwrap().instances.insert(id);
+        }
+    }
     let scopes = resources.into_iter().flat_map(|resource| resource.scope_metrics);
     received.lock().unwrap().metrics.extend(scopes.flat_map(|scope| scope.metrics));
 }

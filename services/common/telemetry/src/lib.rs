@@ -8,6 +8,7 @@ mod gauge;
 mod health;
 mod metrics;
 mod ops;
+mod otlp;
 mod request_span;
 mod setup;
 mod trace;

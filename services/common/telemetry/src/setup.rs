@@ -3,7 +3,7 @@
 use std::{io::IsTerminal, time::Duration};
 
 use opentelemetry::{KeyValue, global};
-use opentelemetry_otlp::{ExporterBuildError, MetricExporter, SpanExporter};
+use opentelemetry_otlp::{ExporterBuildError, MetricExporter, SpanExporter, WithHttpConfig};
 use opentelemetry_sdk::{
     Resource,
     error::OTelSdkError,
@@ -11,12 +11,14 @@ use opentelemetry_sdk::{
     trace::{Config, Sampler, SdkTracerProvider},
 };
 use tracing_subscriber::EnvFilter;
+use uuid::Uuid;
 
-use crate::trace;
+use crate::{otlp::Signal, trace};
 
 /// Keeps a hundred traces of a rush of ten thousand buyers a second.
 const DEFAULT_SAMPLING: f64 = 0.01;
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
+const INSTANCE_ID: &str = "service.instance.id";
 
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
@@ -24,6 +26,14 @@ pub enum SetupError {
     LogFilter(#[from] tracing_subscriber::filter::ParseError),
     #[error("the OTEL_EXPORTER_OTLP_* variables cannot be used; seckill exports http/protobuf")]
     Otlp(#[from] ExporterBuildError),
+    #[error("{variable} {problem}")]
+    OtlpVariable { variable: String, problem: &'static str },
+    #[error("cannot read the file that {variable} names")]
+    OtlpFile { variable: String, source: std::io::Error },
+    #[error(
+        "cannot make a client from OTEL_EXPORTER_OTLP_CERTIFICATE, _CLIENT_CERTIFICATE and _CLIENT_KEY"
+    )]
+    OtlpClient(#[source] reqwest::Error),
     #[error("cannot set up /metrics")]
     Prometheus(#[from] OTelSdkError),
 }
@@ -35,6 +45,8 @@ pub fn init_logs(filter: &str) -> Result<(), SetupError> {
         "deadpool=error,opentelemetry=warn,refinery_core=warn,redis=error,tokio_postgres=warn";
     let filter = EnvFilter::try_new(format!("{quiet},{filter}"))?;
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    // Its complaint about a closed pipe would go to that pipe, and panic in whichever task logged.
+    let logs = logs.log_internal_errors(false);
     if std::io::stderr().is_terminal() {
         logs.compact().with_target(false).init();
     } else {
@@ -67,8 +79,9 @@ impl Telemetry {
         let mut traces = SdkTracerProvider::builder()
             .with_resource(resource.clone())
             .with_sampler(trace::KeepBatches(sampler));
-        if exports("TRACES") {
-            traces = traces.with_batch_exporter(SpanExporter::builder().with_http().build()?);
+        if let Some(client) = Signal("TRACES").client()? {
+            let exporter = SpanExporter::builder().with_http().with_http_client(client);
+            traces = traces.with_batch_exporter(exporter.build()?);
         }
         let traces = traces.build();
         trace::install(&traces);
@@ -79,9 +92,9 @@ impl Telemetry {
             .scope_info_enabled(false)
             .build()?;
         let mut metrics = SdkMeterProvider::builder().with_resource(resource).with_reader(scraped);
-        if exports("METRICS") {
-            metrics =
-                metrics.with_periodic_exporter(MetricExporter::builder().with_http().build()?);
+        if let Some(client) = Signal("METRICS").client()? {
+            let exporter = MetricExporter::builder().with_http().with_http_client(client);
+            metrics = metrics.with_periodic_exporter(exporter.build()?);
         }
         let metrics = metrics.build();
         global::set_meter_provider(metrics.clone());
@@ -100,27 +113,22 @@ impl Telemetry {
     }
 }
 
+/// What the environment says, and defaults for what it does not.
 fn resource(service: &str) -> Resource {
-    let detected = Resource::builder().build().get(&"service.name".into());
-    let resource = Resource::builder()
+    let detected = Resource::builder().build();
+    let mut resource = Resource::builder()
         .with_attribute(KeyValue::new("service.version", env!("CARGO_PKG_VERSION")));
-    match detected {
-        Some(name) if !name.as_str().starts_with("unknown_service") => resource.build(),
-        _ => resource.with_service_name(service.to_owned()).build(),
+    let name = detected.get(&"service.name".into());
+    if name.is_none_or(|name| name.as_str().starts_with("unknown_service")) {
+        resource = resource.with_service_name(service.to_owned());
     }
+    // Without it, two processes of a role would write the same series.
+    if detected.get(&INSTANCE_ID.into()).is_none() {
+        resource = resource.with_attribute(KeyValue::new(INSTANCE_ID, Uuid::now_v7().to_string()));
+    }
+    resource.build()
 }
 
-/// A signal is exported when it has an endpoint. The SDK itself reads neither of the off switches.
-fn exports(signal: &str) -> bool {
-    let is =
-        |name: &str, value: &str| variable(name).is_some_and(|set| set.eq_ignore_ascii_case(value));
-    let endpoint = variable("OTEL_EXPORTER_OTLP_ENDPOINT")
-        .or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{signal}_ENDPOINT")));
-    endpoint.is_some()
-        && !is("OTEL_SDK_DISABLED", "true")
-        && !is(&format!("OTEL_{signal}_EXPORTER"), "none")
-}
-
-fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }

@@ -2,4 +2,6 @@
 
 mod codecs;
 mod leaders;
+mod log_pipe;
+mod otlp;
 mod properties;
