@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::bail;
 use seckill_consumer::replay::{self, Replayed};
 use seckill_domain::Namespace;
 use seckill_events::{DeadLetter, Kafka, Reason};
 use seckill_ledger::{Ledger, ParkedEvent};
 
 use crate::{
-    exit::Verdict,
+    exit::{UsageError, Verdict},
     output::{count, printable, say},
     servers,
 };
@@ -37,6 +38,17 @@ pub enum Command {
         #[command(flatten)]
         selection: Selection,
     },
+    /// Drop dead letters that can never be applied: the malformed ones, or those selected
+    #[command(
+        after_help = "Examples:\n  seckill dlq discard\n  seckill dlq discard --reason unbacked --dry-run\n  seckill dlq discard --id 3:1041"
+    )]
+    Discard {
+        /// Say what would happen, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        selection: Selection,
+    },
 }
 
 #[derive(Debug, clap::Args)]
@@ -55,6 +67,7 @@ pub struct Selection {
 
 struct Selected {
     ledger: Ledger,
+    kafka: Kafka,
     letters: Vec<DeadLetter>,
     parked: Vec<ParkedEvent>,
 }
@@ -64,6 +77,9 @@ pub async fn run(command: &Command, namespace: &Namespace) -> anyhow::Result<Ver
         Command::List { limit, selection } => list(&selection.read(namespace).await?, *limit),
         Command::Replay { dry_run, selection } => {
             replay(&selection.read(namespace).await?, *dry_run).await
+        }
+        Command::Discard { dry_run, selection } => {
+            discard(selection.read_to_discard(namespace).await?, *dry_run).await
         }
     }
 }
@@ -77,22 +93,49 @@ impl Selection {
         let kafka = Kafka::new(&self.kafka, namespace)?;
         let ledger = servers::open_ledger(&self.postgres, namespace).await?;
         let (mut letters, mut parked) =
-            (replay::open_letters(&ledger, &kafka).await?, ledger.parked_events().await?);
+            (kafka.dead_letters_with_discarded().await?, ledger.parked_events().await?);
+        let unknown = self.id.iter().filter(|id| !has_id(&letters, &parked, id));
+        let unknown: Vec<_> = unknown.map(|id| printable(id)).collect();
+        if !unknown.is_empty() {
+            bail!(UsageError(format!(
+                "no dead letter or parked event has the id {}; see `seckill dlq list`",
+                unknown.join(", ")
+            )));
+        }
+
+        letters.retain(|letter| !letter.is_discarded());
+        let mut letters = replay::keep_open(&ledger, letters).await?;
+        for id in self.id.iter().filter(|id| !has_id(&letters, &parked, id)) {
+            say!("{}: not listed; it has been applied or discarded", printable(id))?;
+        }
         let wants = |id: &String, reason: &str| {
             (self.id.is_empty() || self.id.contains(id))
                 && self.reason.as_ref().is_none_or(|wanted| wanted == reason)
         };
         letters.retain(|letter| wants(&letter.origin, letter.fault.reason.as_str()));
         parked.retain(|event| wants(&parked_id(event), PARKED));
-        for id in &self.id {
-            if !letters.iter().any(|letter| letter.origin == *id)
-                && !parked.iter().any(|event| parked_id(event) == *id)
-            {
-                say!("{}: not listed; it has been applied, or there never was one", printable(id))?;
-            }
-        }
-        Ok(Selected { ledger, letters, parked })
+        Ok(Selected { ledger, kafka, letters, parked })
     }
+
+    /// With nothing selected, it takes only what no upgrade or repair could ever apply.
+    async fn read_to_discard(&self, namespace: &Namespace) -> anyhow::Result<Selected> {
+        let mut selected = self.read(namespace).await?;
+        if self.id.is_empty() && self.reason.is_none() {
+            selected.letters.retain(|letter| letter.fault.reason == Reason::Malformed);
+        } else if !selected.parked.is_empty() || self.reason.as_deref() == Some(PARKED) {
+            bail!(UsageError(
+                "a parked event cannot be discarded, since every change is published; mend the \
+                 topic and run `seckill dlq replay --reason parked`"
+                    .into()
+            ));
+        }
+        Ok(selected)
+    }
+}
+
+fn has_id(letters: &[DeadLetter], parked: &[ParkedEvent], id: &str) -> bool {
+    letters.iter().any(|letter| letter.origin == id)
+        || parked.iter().any(|event| parked_id(event) == id)
 }
 
 fn list(Selected { letters, parked, .. }: &Selected, limit: usize) -> anyhow::Result<Verdict> {
@@ -124,7 +167,7 @@ fn list(Selected { letters, parked, .. }: &Selected, limit: usize) -> anyhow::Re
 }
 
 async fn replay(
-    Selected { ledger, letters, parked }: &Selected,
+    Selected { ledger, letters, parked, .. }: &Selected,
     dry_run: bool,
 ) -> anyhow::Result<Verdict> {
     let (mut applied, mut still_dead) = (0_u64, 0_u64);
@@ -149,4 +192,31 @@ async fn replay(
     let lead = if dry_run { "Nothing was changed. A replay would end with: " } else { "" };
     say!("{lead}{applied} applied, {still} still dead, {handed} handed back to the relay.")?;
     Ok(Verdict::good_if(still_dead == 0))
+}
+
+/// A letter that a replay would apply is kept, whatever was selected.
+async fn discard(
+    Selected { ledger, kafka, letters, .. }: Selected,
+    dry_run: bool,
+) -> anyhow::Result<Verdict> {
+    let rehearsed = replay::replay(&ledger, &letters, true).await?;
+    let (mut hopeless, mut kept) = (Vec::new(), 0_u64);
+    for (letter, result) in letters.into_iter().zip(rehearsed) {
+        if result == Replayed::Applied {
+            kept += 1;
+            say!("{}: kept, since a replay would apply it", printable(&letter.origin))?;
+        } else {
+            hopeless.push(letter);
+        }
+    }
+    if !dry_run {
+        kafka.discard(&hopeless).await?;
+    }
+    let outcome = if dry_run { "would be discarded" } else { "discarded" };
+    for letter in &hopeless {
+        say!("{}: {outcome}", printable(&letter.origin))?;
+    }
+    let lead = if dry_run { "Nothing was changed. A discard would end with: " } else { "" };
+    say!("{lead}{} discarded, {} kept.", count(hopeless.len()), count(kept))?;
+    Ok(Verdict::good_if(kept == 0))
 }

@@ -80,3 +80,39 @@ async fn an_event_that_kafka_refuses_is_parked_and_holds_back_only_its_own_key()
     let kinds: Vec<_> = events.iter().filter(|event| event.key == large).map(Event::kind).collect();
     assert_eq!(kinds, ["voucher.created", "voucher.updated"]);
 }
+
+#[tokio::test]
+async fn discard_drops_only_what_cannot_be_applied_and_an_unknown_id_is_named() {
+    let shop = Shop::migrated().await;
+    shop.start_all(["api", "relay"]).await;
+    let (topic, voucher) = (shop.topic("orders.v1"), shop.create_voucher(5).await);
+    shop.buy(&voucher, "ann").await.expect(202);
+    shop.execute("UPDATE reservations SET user_id = 'someone else'").await;
+    let good = topic.wait_for(1, "order.reserved").await.remove(0);
+    let mut malformed = Event { key: "malformed".into(), payload: b"{".into(), ..good.clone() };
+    malformed.headers.insert("seckill_discards".into(), "0:0".into());
+    topic.produce(&[malformed]).await;
+    shop.start("consumer").await;
+    let letters = shop.topic("orders.v1.dlq");
+    // A consumer that crashes sends its letters again.
+    letters.produce(&letters.wait_for(2, "order.reserved").await).await;
+    let dlq = async |words: &[&str]| shop.run(&[&["dlq"], words].concat()).await;
+
+    dlq(&["discard", "--dry-run"]).await.expect_code(0).expect_text("would be discarded");
+    dlq(&["discard"]).await.expect_code(0).expect_text("1 discarded, 0 kept");
+    let listed = dlq(&["list"]).await.expect_text("unbacked: 1");
+    assert!(!listed.stdout.contains("malformed"), "{}", listed.stdout);
+    for letter in letters.read().await {
+        expect_valid("events/dead-letter-headers.json", &json!(letter.headers));
+    }
+
+    let id = format!("{}:{}", good.partition, good.offset);
+    for command in ["replay", "discard"] {
+        dlq(&[command, "--id", &id, "--id", "9:99"]).await.expect_code(2).expect_text("id 9:99;");
+    }
+    dlq(&["discard", "--reason", "parked"]).await.expect_code(2).expect_text("parked");
+    shop.execute("UPDATE reservations SET user_id = 'ann'").await;
+    dlq(&["discard", "--id", &id]).await.expect_code(1).expect_text("a replay would apply it");
+    dlq(&["replay", "--id", &id]).await.expect_code(0).expect_text("1 applied");
+    dlq(&["replay", "--id", &id]).await.expect_code(0).expect_text("has been applied");
+}

@@ -1,6 +1,6 @@
 //! The dead-letter topic: each message as it was received, with its reason and origin in headers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use rdkafka::{
     Message as _,
@@ -11,14 +11,15 @@ use seckill_domain::Topic;
 use crate::{
     Batch, Content, Delivery, Error, Fault, Kafka, Producer, Reason,
     cloud_event::{self, Envelope},
+    discard::DISCARDS,
     produce::Record,
 };
 
-const REASON: &str = "seckill_reason";
-const DETAIL: &str = "seckill_detail";
-const ORIGIN_TOPIC: &str = "seckill_origin_topic";
-const ORIGIN_PARTITION: &str = "seckill_origin_partition";
-const ORIGIN_OFFSET: &str = "seckill_origin_offset";
+pub(crate) const REASON: &str = "seckill_reason";
+pub(crate) const DETAIL: &str = "seckill_detail";
+pub(crate) const ORIGIN_TOPIC: &str = "seckill_origin_topic";
+pub(crate) const ORIGIN_PARTITION: &str = "seckill_origin_partition";
+pub(crate) const ORIGIN_OFFSET: &str = "seckill_origin_offset";
 /// Set when the original was too large to be kept with the added headers.
 const ORIGINAL_DROPPED: &str = "seckill_original_dropped";
 
@@ -31,6 +32,14 @@ pub struct DeadLetter {
     pub fault: Fault,
     /// What the message means to this build.
     pub content: Content,
+    /// The partition and offset of each of its copies in the dead-letter topic, unless discarded.
+    pub(crate) places: Vec<(i32, i64)>,
+}
+
+impl DeadLetter {
+    pub fn is_discarded(&self) -> bool {
+        self.places.is_empty()
+    }
 }
 
 impl Producer {
@@ -95,6 +104,8 @@ fn letter<'a>(
     ];
     let added = added.into_iter().chain((!whole).then_some((ORIGINAL_DROPPED, "true")));
     let headers = original
+        // With this header, the letter would be taken for a note.
+        .filter(|header| header.key != DISCARDS)
         .chain(added.map(|(key, value)| Header { key, value: Some(value.as_bytes()) }))
         .fold(OwnedHeaders::new(), OwnedHeaders::insert);
     let (key, payload) = if whole { (message.key(), message.payload()) } else { (None, None) };
@@ -102,20 +113,57 @@ fn letter<'a>(
 }
 
 impl Kafka {
-    /// Every dead letter that Kafka still keeps. One that was sent twice counts once.
+    /// Every dead letter that Kafka still keeps and nobody has discarded. One that was sent twice
+    /// counts once.
     pub async fn dead_letters(&self) -> Result<Vec<DeadLetter>, Error> {
-        let letters = self.read_all(Topic::DeadLetters, |message| {
-            let text = |name| message.envelope.text(name).unwrap_or("?");
-            let reason = Reason::ALL.into_iter().find(|reason| reason.as_str() == text(REASON));
-            let letter = DeadLetter {
-                origin: format!("{}:{}", text(ORIGIN_PARTITION), text(ORIGIN_OFFSET)),
-                key: message.key().map(|key| String::from_utf8_lossy(key).into_owned()),
-                fault: reason.unwrap_or(Reason::Malformed).because(text(DETAIL)),
-                content: cloud_event::decode(&message.envelope, message.inner.payload()),
-            };
-            // A topic that was replaced uses its offsets again, so the key is part of the identity.
-            Some(((letter.origin.clone(), letter.key.clone()), letter))
-        });
-        Ok(letters.await?.into_iter().collect::<BTreeMap<_, _>>().into_values().collect())
+        let mut letters = self.dead_letters_with_discarded().await?;
+        letters.retain(|letter| !letter.is_discarded());
+        Ok(letters)
+    }
+
+    pub async fn dead_letters_with_discarded(&self) -> Result<Vec<DeadLetter>, Error> {
+        let found = self.read_all(Topic::DeadLetters, |message| Some(Stored::of(message))).await?;
+        let (mut letters, mut discarded) = (BTreeMap::<_, DeadLetter>::new(), HashSet::new());
+        for stored in found {
+            match stored {
+                Stored::Note(place) => drop(discarded.insert(place)),
+                Stored::Letter(mut letter) => {
+                    // A replaced topic uses its offsets again, so the key is part of the identity.
+                    let identity = (letter.origin.clone(), letter.key.clone());
+                    let earlier = letters.remove(&identity).map(|earlier| earlier.places);
+                    letter.places.extend(earlier.unwrap_or_default());
+                    letters.insert(identity, letter);
+                }
+            }
+        }
+        for letter in letters.values_mut() {
+            let places = &mut letter.places;
+            places.retain(|(partition, at)| !discarded.contains(&format!("{partition}:{at}")));
+        }
+        Ok(letters.into_values().collect())
+    }
+}
+
+/// A message of the dead-letter topic.
+enum Stored {
+    Letter(DeadLetter),
+    /// Discards the letter at this `PARTITION:OFFSET`.
+    Note(String),
+}
+
+impl Stored {
+    fn of(message: &crate::Message) -> Self {
+        if let Some(place) = message.envelope.text(DISCARDS) {
+            return Self::Note(place.to_owned());
+        }
+        let text = |name| message.envelope.text(name).unwrap_or("?");
+        let reason = Reason::ALL.into_iter().find(|reason| reason.as_str() == text(REASON));
+        Self::Letter(DeadLetter {
+            origin: format!("{}:{}", text(ORIGIN_PARTITION), text(ORIGIN_OFFSET)),
+            key: message.key().map(|key| String::from_utf8_lossy(key).into_owned()),
+            fault: reason.unwrap_or(Reason::Malformed).because(text(DETAIL)),
+            content: cloud_event::decode(&message.envelope, message.inner.payload()),
+            places: vec![(message.inner.partition(), message.inner.offset())],
+        })
     }
 }

@@ -4,6 +4,7 @@
 mod client;
 mod cloud_event;
 mod dead_letter;
+mod discard;
 mod inspect;
 mod leaders;
 mod partitions;
