@@ -18,7 +18,7 @@ use crate::{
     exit::Verdict,
     migrate,
     output::say,
-    roles::{OpsArgs, Roles, Running, ServeArgs},
+    roles::{self, OpsArgs, Roles, Running, ServeArgs},
     servers::Servers,
     signals,
 };
@@ -42,6 +42,10 @@ pub struct Args {
 
 pub async fn run(args: Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
     let shutdown = signals::shutdown_on_signal()?;
+    // The servers take a while to start, so a port that is taken is reported first.
+    if !args.servers_only {
+        drop((roles::listen_for_api(&args.api)?, args.ops.listen().await?));
+    }
     let env_file = args.dir.join("env");
     // A run that was killed has left its file, and a script would take that to mean "ready".
     if File::open(&env_file).is_ok_and(|file| file.try_lock().is_ok()) {

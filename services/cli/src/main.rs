@@ -13,6 +13,7 @@ mod roles;
 mod rush;
 mod servers;
 mod signals;
+mod start_checks;
 mod token;
 
 use std::{process::ExitCode, time::Duration};

@@ -11,7 +11,7 @@ use seckill_telemetry::{Health, Need, Telemetry};
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
-use crate::{exit::Verdict, servers, signals};
+use crate::{exit::Verdict, servers, signals, start_checks};
 
 const USUAL_OPS_ADDRESS: &str = "127.0.0.1:9464";
 const POSTGRES_RETRY: Duration = Duration::from_millis(500);
@@ -149,6 +149,12 @@ impl Roles {
         });
         let Some(schema) = schema.await else { return Ok(running) };
         servers::require_current(schema?, namespace)?;
+        if let Some(redis) = self.roles.iter().find_map(Role::redis) {
+            start_checks::redis(redis, namespace, &running.health);
+        }
+        if let Some(kafka) = self.roles.iter().find_map(Role::kafka) {
+            start_checks::kafka(Kafka::new(kafka, namespace)?, &running.health);
+        }
         for role in self.roles {
             role.start(Ledger::new(&self.postgres, namespace)?, namespace, &mut running).await?;
         }
@@ -158,6 +164,22 @@ impl Roles {
 }
 
 impl Role {
+    fn redis(&self) -> Option<&seckill_stock::Settings> {
+        match self {
+            Self::Api(_, redis) | Self::Reconciler(redis, _) => Some(redis),
+            Self::Relay(..) | Self::Consumer(_) => None,
+        }
+    }
+
+    fn kafka(&self) -> Option<&seckill_events::Settings> {
+        match self {
+            Self::Relay(_, kafka) | Self::Consumer(kafka) | Self::Reconciler(_, kafka) => {
+                Some(kafka)
+            }
+            Self::Api(..) => None,
+        }
+    }
+
     fn check(&self) -> anyhow::Result<()> {
         match self {
             Self::Api(api, redis) => {
@@ -184,9 +206,7 @@ impl Role {
         match self {
             Self::Api(api, redis) => {
                 let stock = Stock::connect(&redis, namespace).await?;
-                let listener = seckill_api::listen(api.listen).with_context(|| {
-                    format!("cannot listen on {}; set SECKILL_LISTEN to a free address", api.listen)
-                })?;
+                let listener = listen_for_api(&api)?;
                 running.api_address = Some(announce("api", &listener)?);
                 running
                     .tasks
@@ -217,8 +237,14 @@ impl Role {
     }
 }
 
+pub fn listen_for_api(api: &seckill_api::Settings) -> anyhow::Result<TcpListener> {
+    seckill_api::listen(api.listen).with_context(|| {
+        format!("cannot listen on {}; set SECKILL_LISTEN to a free address", api.listen)
+    })
+}
+
 impl OpsArgs {
-    async fn listen(&self) -> anyhow::Result<TcpListener> {
+    pub async fn listen(&self) -> anyhow::Result<TcpListener> {
         let listener = match self.ops_listen {
             Some(address) => TcpListener::bind(address).await,
             // Several roles on one machine should start without being told how.

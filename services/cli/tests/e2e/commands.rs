@@ -1,6 +1,6 @@
 //! The command line as a person meets it: `demo`, `dev`, `rush`, `token`, and its errors.
 
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 
 use crate::support::{Role, SECRET, Shop, until};
 
@@ -44,6 +44,24 @@ async fn dev_prints_lines_that_work_keeps_its_data_and_leaves_no_server() {
     assert_ne!(secret(&env), secret(&new_env));
     shop.shell(&lines[1]).await.expect_code(0).expect_text("already_ordered");
     second.stop().await;
+}
+
+#[tokio::test]
+async fn dev_names_a_port_that_is_taken_before_it_starts_a_server() {
+    let shop = Shop::unmigrated(Vec::new()).await;
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (taken, free) = (&*listener.local_addr().unwrap().to_string(), "127.0.0.1:0");
+    for (api, ops, name) in [(taken, free, "SECKILL_LISTEN"), (free, taken, "SECKILL_OPS_LISTEN")] {
+        let dev = shop.bare_command(&["dev", "--dir", "d", "--listen", api, "--ops-listen", ops]);
+        shop.adopt("dev", dev).finished().await.expect_code(3).expect_text(name);
+        assert!(!shop.dir().join("d").exists());
+    }
+}
+
+#[tokio::test]
+async fn an_audit_of_an_unknown_voucher_is_a_usage_error() {
+    let shop = Shop::migrated().await;
+    shop.run(&["audit", "--voucher", "cofee"]).await.expect_code(2).expect_text("voucher cofee");
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! The only crate that knows Kafka, which carries events from the outbox to the consumer and to
 //! other teams.
 
+mod check;
 mod client;
 mod cloud_event;
 mod dead_letter;

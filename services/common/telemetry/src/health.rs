@@ -33,6 +33,7 @@ pub enum Need {
 #[derive(Clone)]
 pub struct Health {
     monitors: Arc<Mutex<Vec<Monitor>>>,
+    warnings: Arc<Mutex<Vec<String>>>,
     stall: Duration,
 }
 
@@ -60,7 +61,7 @@ impl Default for Health {
 
 impl Health {
     pub(crate) fn stalling_after(stall: Duration) -> Self {
-        Self { monitors: Arc::default(), stall }
+        Self { monitors: Arc::default(), warnings: Arc::default(), stall }
     }
 
     pub fn monitor(&self, role: &'static str, task: &'static str, need: Need) -> Monitor {
@@ -77,6 +78,16 @@ impl Health {
         });
         lock(&self.monitors).push(monitor.clone());
         monitor
+    }
+
+    /// Logs something risky in how a server is set up, and keeps it for `/readyz` to show.
+    pub fn warn(&self, finding: String) {
+        tracing::warn!(finding, "a server is not set up as seckill needs");
+        lock(&self.warnings).push(finding);
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        lock(&self.warnings).clone()
     }
 
     /// Why the process is not ready: each failing task that it needs, with the cause.

@@ -38,7 +38,10 @@ async fn readyz(
         (health.obstacles(), health.failures(|need| need == Need::Optional));
     reasons.extend(shutdown.is_cancelled().then(|| "shutting down".to_owned()));
     let ready = reasons.is_empty();
-    (status(ready), Json(json!({ "ready": ready, "reasons": reasons, "degraded": degraded })))
+    let warnings = health.warnings();
+    let body =
+        json!({ "ready": ready, "reasons": reasons, "degraded": degraded, "warnings": warnings });
+    (status(ready), Json(body))
 }
 
 async fn scrape(State(registry): State<Registry>) -> impl IntoResponse {

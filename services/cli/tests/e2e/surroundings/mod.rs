@@ -5,3 +5,4 @@ mod leaders;
 mod log_pipe;
 mod otlp;
 mod properties;
+mod start_checks;
