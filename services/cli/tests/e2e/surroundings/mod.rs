@@ -4,5 +4,8 @@ mod codecs;
 mod leaders;
 mod log_pipe;
 mod otlp;
+mod pgbouncer;
+mod privileges;
 mod properties;
+mod sale;
 mod start_checks;

@@ -1,5 +1,6 @@
 //! A client listener with TLS and SASL/SCRAM, as managed Kafka services have.
 
+use std::net::SocketAddr;
 use std::path::Path;
 
 use super::{Kafka, Login, Quorum, Seat};
@@ -15,9 +16,23 @@ const CONFIG: &str = "ssl.keystore.type=PEM\nssl.keystore.location=server.pem\n\
 impl Kafka {
     /// A node whose clients use TLS and log in with SASL/SCRAM. `dir` must not hold a plain node's data.
     pub async fn start_secure(dir: &Path, authority: &Authority) -> Result<Self, Error> {
+        Self::start_secure_with(dir, authority, &[]).await
+    }
+
+    /// `extra` holds broker settings by their names in `server.properties`.
+    pub async fn start_secure_with(
+        dir: &Path,
+        authority: &Authority,
+        extra: &[(&str, &str)],
+    ) -> Result<Self, Error> {
         let (folder, seat) = (Folder::claim(dir)?, Seat::claim(1)?);
         let login = Login::prepare(&folder, authority)?;
-        Self::launch(folder, &Quorum::of(&[&seat]), seat, Some(login), &[]).await
+        Self::launch(folder, &Quorum::of(&[&seat]), seat, Some(login), extra).await
+    }
+
+    /// The listener that needs no login. Its clients are `User:ANONYMOUS`.
+    pub fn plain_address(&self) -> SocketAddr {
+        self.seat.broker.address()
     }
 }
 
