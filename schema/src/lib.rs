@@ -1,6 +1,6 @@
 //! The migrations and statements of seckill, embedded so that the binary needs no files.
 
+mod migrations;
 pub mod queries;
 
-/// Each migration's name and SQL, oldest first. A released migration is never edited.
-pub const MIGRATIONS: &[(&str, &str)] = &[("V1__sale", include_str!("../migrations/V1__sale.sql"))];
+pub use migrations::{MIGRATIONS, STEPS, Step, VERSION};

@@ -55,6 +55,7 @@ queries! {
     RESERVATIONS_RANGE = "reservations/range",
     RESERVATIONS_STANDING = "reservations/standing",
     RESERVATIONS_UNCONFIRMED = "reservations/unconfirmed",
+    SCHEMA_STEPS = "schema/steps",
     SCHEMA_VERSION = "schema/version",
     STOCK_DECREMENT = "stock/decrement",
     STOCK_LEVELS = "stock/levels",

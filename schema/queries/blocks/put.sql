@@ -2,4 +2,4 @@
 INSERT INTO blocked_users (user_id, until, reason)
 VALUES ($1, $2, $3)
 ON CONFLICT (user_id) DO UPDATE SET until = excluded.until, reason = excluded.reason
-RETURNING *
+RETURNING user_id, until, reason, created_at

@@ -1,2 +1,4 @@
 -- The orders $1.
-SELECT * FROM order_details WHERE id = ANY ($1::uuid[])
+SELECT id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference
+FROM order_details
+WHERE id = ANY ($1::uuid[])

@@ -2,4 +2,4 @@
 UPDATE orders
 SET status = 'expired', version = version + 1, updated_at = statement_timestamp()
 WHERE id = ANY ($1::uuid[]) AND status = 'confirmed'
-RETURNING *
+RETURNING id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference

@@ -1,2 +1,5 @@
 -- The vouchers $1, with the time on the clock that opens and ends sales.
-SELECT *, clock_timestamp() AS now FROM voucher_details WHERE id = ANY ($1::text[])
+SELECT id, name, total, pay_within_seconds, revision, created_at, version, free, taken, starts_at, ends_at, paused,
+       clock_timestamp() AS now
+FROM voucher_details
+WHERE id = ANY ($1::text[])

@@ -1,6 +1,6 @@
 //! `seckill migrate`: creates or upgrades the schema and the topics.
 
-use std::time::Duration;
+use std::{sync::Mutex, time::Duration};
 
 use anyhow::Context;
 use seckill_domain::Namespace;
@@ -12,6 +12,10 @@ use crate::{exit::Verdict, output::say, servers};
 #[derive(Debug, clap::Args)]
 #[group(id = "migrate")]
 pub struct Args {
+    /// End an upgrade: switch the new abilities on and shut the earlier release out. Run it once
+    /// every process is replaced. It cannot be undone
+    #[arg(long)]
+    finish: bool,
     #[command(flatten)]
     postgres: seckill_ledger::Settings,
     #[command(flatten)]
@@ -19,29 +23,63 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
-    let changes = apply(&args.postgres, &args.kafka, namespace).await?;
-    changes.iter().try_for_each(|change| say!("{change}"))?;
+    let (ledger, kafka) =
+        (Ledger::new(&args.postgres, namespace)?, Kafka::new(&args.kafka, namespace)?);
+    for change in migrate(&ledger, &kafka, namespace, args.finish).await? {
+        say!("{change}")?;
+    }
     say!("The schema and the topics of {namespace} are up to date.")?;
+    if !ledger.upgrade_is_finished().await? {
+        say!(
+            "The earlier release can still run. Replace its processes, and then run \
+             `seckill migrate --finish`."
+        )?;
+    }
     Ok(Verdict::Good)
 }
 
-/// Returns a line for each thing that it changed.
+/// Does both steps of an upgrade at once, and returns a line for each thing that it changed.
 pub async fn apply(
     postgres: &seckill_ledger::Settings,
     kafka: &seckill_events::Settings,
     namespace: &Namespace,
 ) -> anyhow::Result<Vec<String>> {
     let (ledger, kafka) = (Ledger::new(postgres, namespace)?, Kafka::new(kafka, namespace)?);
+    migrate(&ledger, &kafka, namespace, true).await
+}
+
+async fn migrate(
+    ledger: &Ledger,
+    kafka: &Kafka,
+    namespace: &Namespace,
+    finish: bool,
+) -> anyhow::Result<Vec<String>> {
     if let newer @ SchemaState::Newer { .. } = ledger.schema_state().await? {
         servers::require_current(newer, namespace)?;
     }
-    let migrations =
-        ledger.migrate().await?.into_iter().map(|name| format!("Applied the migration {name}."));
+    let last_wait = Mutex::new("");
+    let waiting = |step| {
+        if last_wait.lock().is_ok_and(|mut last| std::mem::replace(&mut *last, step) != step) {
+            eprintln!("Waiting for a lock at `{step}`. The sale goes on meanwhile.");
+        }
+    };
+    let applied = ledger.migrate_reporting(waiting).await?.into_iter();
+    let mut changes: Vec<_> =
+        applied.map(|name| format!("Applied the migration {name}.")).collect();
     ledger
         .check_statements()
         .await
         .context("the stored schema is not the one that the migrations make")?;
+    let topics = create_missing_topics(kafka).await?.into_iter();
+    changes.extend(topics.map(|name| format!("Created the topic {name}.")));
+    if finish && ledger.finish_upgrade().await? {
+        changes
+            .push("Finished the upgrade. The earlier release can neither start nor write.".into());
+    }
+    Ok(changes)
+}
 
+async fn create_missing_topics(kafka: &Kafka) -> anyhow::Result<Vec<String>> {
     // A login that may not create topics can still migrate once someone else has made them.
     let inspector = kafka.inspector()?;
     let missing = inspector.missing_topics().await?;
@@ -54,7 +92,5 @@ pub async fn apply(
         }
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
-    Ok(migrations
-        .chain(topics.into_iter().map(|name| format!("Created the topic {name}.")))
-        .collect())
+    Ok(topics)
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use deadpool_postgres::PoolError;
+use tokio_postgres::error::SqlState;
 
 /// An operation that did not complete.
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +21,7 @@ pub enum Error {
     #[error("the stored rows contradict each other: {0}; run `seckill audit`")]
     Inconsistent(&'static str),
     #[error("cannot migrate the schema")]
-    Migrate(#[source] Box<refinery::Error>),
+    Migrate(#[source] Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl From<PoolError> for Error {
@@ -44,6 +45,10 @@ impl Error {
             }),
             Self::Row(_) | Self::Inconsistent(_) | Self::Migrate(_) => false,
         }
+    }
+
+    pub(crate) fn has_state(&self, state: &SqlState) -> bool {
+        matches!(self, Self::Statement { source, .. } if source.code() == Some(state))
     }
 }
 

@@ -16,6 +16,7 @@ mod orders;
 mod outbox;
 mod reconcile;
 mod rows;
+mod schema;
 mod tx;
 mod vouchers;
 
@@ -31,10 +32,10 @@ pub use confirm::{Claim, Confirmation};
 pub use connect::Settings;
 pub use error::{Error, InvalidSettings};
 pub use life::{Changed, Expired};
-pub use migrate::SchemaState;
 pub use orders::OrderFilter;
 pub use outbox::{Backlog, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
 pub use reconcile::{StockLevel, Unsettled, UnsettledVoucher};
+pub use schema::SchemaState;
 
 /// A pool of connections to one namespace's tables. Clones share the pool.
 #[derive(Clone)]

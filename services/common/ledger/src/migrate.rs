@@ -1,82 +1,143 @@
-//! Creates and upgrades a namespace's tables, and tells a role whether it can use them.
+//! Creates a namespace's tables, and upgrades them while the sale goes on.
+//!
+//! An upgrade has two steps. [`Ledger::migrate`] only adds, so that the earlier release keeps working
+//! and can still start. [`Ledger::finish_upgrade`] raises the version, which shuts that release out.
 
-use std::{cmp::Ordering, time::Duration};
+use std::time::Duration;
 
-use refinery::{Migration, Runner};
-use seckill_schema::{MIGRATIONS, queries};
+use backon::{ConstantBuilder, Retryable};
+use seckill_schema::{MIGRATIONS, STEPS, Step, VERSION};
 use tokio_postgres::error::SqlState;
 
-use crate::{Error, Ledger, rows, tx::Pace};
+use crate::{Error, Ledger, tx::Tx};
 
-/// How long a migration waits for another one that is running.
-const WAIT_FOR_OTHER_MIGRATION: Duration = Duration::from_secs(3_600);
-const HISTORY: &str = "migrations";
+/// Building an index reads the whole table, and waits for a backup that is under way.
+const STEP_TIMEOUT: Duration = Duration::from_secs(24 * 3_600);
+/// Purchases queue behind a step that waits for its lock, so this is how long each try may pause them.
+const LOCK_TIMEOUT_MS: u32 = 100;
+/// An hour of tries, which outlasts a vacuum or another run of `migrate`.
+const RETRIES: ConstantBuilder =
+    ConstantBuilder::new().with_delay(Duration::from_millis(500)).with_max_times(7_200);
 
-/// How the stored schema compares with the one that this build needs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum SchemaState {
-    Missing,
-    Older { found: usize, needed: usize },
-    Current,
-    Newer { found: usize, needed: usize },
-}
+/// `migrations` has the shape that release 0.1 gave it.
+const RECORDS: &str = "
+    CREATE TABLE IF NOT EXISTS migrations
+        (version integer PRIMARY KEY, name varchar(255), applied_on varchar(255), checksum varchar(255));
+    CREATE TABLE IF NOT EXISTS migration_steps
+        (version integer, name text, applied_at timestamptz NOT NULL DEFAULT now(), PRIMARY KEY (version, name))";
 
 impl Ledger {
-    /// Applies the missing migrations in one transaction and returns their names. The lock that
-    /// makes two runs take turns belongs to the session, so this needs a direct connection.
+    /// Applies what is missing and returns its names. A new installation is finished at once.
     pub async fn migrate(&self) -> Result<Vec<String>, Error> {
-        let failed = |error| Error::Migrate(Box::new(error));
-        let migrations = MIGRATIONS.iter().map(|(name, sql)| Migration::unapplied(name, sql));
-        let mut runner = Runner::new(&migrations.collect::<Result<Vec<_>, _>>().map_err(failed)?);
-        runner.set_migration_table_name(HISTORY);
+        self.migrate_reporting(|_| {}).await
+    }
 
-        // The connection is closed when this ends, and takes the lock and the path with it.
-        let mut session = self.connection(WAIT_FOR_OTHER_MIGRATION).await?;
-        let schema = &self.namespace;
+    /// The same, and tells `waiting` each time that it has to try again for a lock.
+    pub async fn migrate_reporting(
+        &self,
+        waiting: impl Fn(&'static str),
+    ) -> Result<Vec<String>, Error> {
+        let migration = Migration::begin(self, waiting).await?;
+        if migration.ledger.finished_version().await? == 0 {
+            return migration.install().await;
+        }
+        let mut applied = Vec::new();
+        for step in migration.ledger.missing_steps().await? {
+            migration.apply(&step).await?;
+            applied.push(format!("V{}/{}", step.version, step.name));
+        }
+        Ok(applied)
+    }
+
+    /// Ends an upgrade whose steps are all applied. Says whether it was still to be ended.
+    pub async fn finish_upgrade(&self) -> Result<bool, Error> {
+        let migration = Migration::begin(self, |_| {}).await?;
+        if !migration.ledger.missing_steps().await?.is_empty() {
+            return Err(Error::Migrate("some steps are missing; run `seckill migrate`".into()));
+        }
+        if migration.ledger.upgrade_is_finished().await? {
+            return Ok(false);
+        }
+        migration.transact("finish the upgrade", &finish(VERSION)).await?;
+        Ok(true)
+    }
+}
+
+/// A session that has the namespace's turn to migrate. The lock and the search path belong to the
+/// session and end with it, so this needs a direct connection.
+struct Migration<W> {
+    session: Tx,
+    /// Reads beside the session, whatever the size of the caller's pool.
+    ledger: Ledger,
+    waiting: W,
+}
+
+impl<W: Fn(&'static str)> Migration<W> {
+    async fn begin(ledger: &Ledger, waiting: W) -> Result<Self, Error> {
+        let session = ledger.connection(STEP_TIMEOUT).await?;
+        let migration = Self { session, ledger: ledger.with_own_pool(1), waiting };
+        let schema = &ledger.namespace;
+        let settings = format!(
+            "SET search_path = \"{schema}\"; SET statement_timeout = 0; SET lock_timeout = 0; \
+             SET seckill.version = {VERSION}"
+        );
+        migration.session.run("set the session up", &settings).await?;
+        // This waits in short tries. One long wait would hold a snapshot, and the run that has the
+        // lock could not finish an index until that snapshot was gone.
         let lock = format!("SELECT pg_advisory_lock(hashtext('seckill migrate {schema}'))");
-        session.run("lock the schema", &lock).await?;
+        migration.transact("take the turn to migrate", &lock).await?;
         // IF NOT EXISTS would ask for the right to create schemas even when there is one.
         let create = format!(
             "DO $$ BEGIN IF to_regnamespace('\"{schema}\"') IS NULL THEN CREATE SCHEMA \"{schema}\"; \
-             END IF; END $$; SET search_path = \"{schema}\""
+             END IF; END $$; {RECORDS}"
         );
-        session.run("create the schema", &create).await?;
-        let report =
-            runner.set_grouped(true).run_async(session.client_mut()).await.map_err(failed)?;
-        Ok(report.applied_migrations().iter().map(Migration::to_string).collect())
+        migration.transact("create the schema", &create).await?;
+        Ok(migration)
     }
 
-    pub async fn schema_state(&self) -> Result<SchemaState, Error> {
-        let found = match self.read(Pace::QUICK, queries::SCHEMA_VERSION, &[]).await {
-            Ok(found) => rows::get::<i32>(rows::only(&found)?, "version")?.unsigned_abs() as usize,
-            Err(Error::Statement { source, .. })
-                if source.code() == Some(&SqlState::UNDEFINED_TABLE) =>
-            {
-                0
+    /// Makes everything in one transaction, so that a half-made schema never passes for an older one.
+    async fn install(&self) -> Result<Vec<String>, Error> {
+        let mut statements = Vec::new();
+        for version in 1..=VERSION {
+            for step in STEPS.iter().filter(|step| step.version == version) {
+                statements.extend([step.sql.replace(" CONCURRENTLY", ""), record(step)]);
             }
-            Err(error) => return Err(error),
-        };
-        let needed = MIGRATIONS.len();
-        Ok(match found.cmp(&needed) {
-            _ if found == 0 => SchemaState::Missing,
-            Ordering::Less => SchemaState::Older { found, needed },
-            Ordering::Equal => SchemaState::Current,
-            Ordering::Greater => SchemaState::Newer { found, needed },
-        })
-    }
-
-    /// Fails unless Postgres answers and has the tables. A schema that has become newer is no failure,
-    /// so that the old roles go on while an upgrade replaces them.
-    pub async fn probe(&self) -> Result<(), Error> {
-        self.read(Pace::QUICK, queries::SCHEMA_VERSION, &[]).await.map(drop)
-    }
-
-    /// Prepares every statement, which proves that each fits the stored schema.
-    pub async fn check_statements(&self) -> Result<(), Error> {
-        let tx = self.begin(Pace::BROWSE).await?;
-        for query in queries::ALL {
-            tx.prepare(*query).await?;
+            statements.push(finish(version));
         }
-        tx.rollback().await
+        self.transact("create the tables", &statements.join(";\n")).await?;
+        Ok(MIGRATIONS.iter().map(|(name, _)| (*name).to_owned()).collect())
     }
+
+    async fn apply(&self, step: &Step) -> Result<(), Error> {
+        if !step.builds_index() {
+            return self.transact(step.name, &format!("{};\n{}", step.sql, record(step))).await;
+        }
+        // A build that was interrupted has left an invalid index. Neither statement blocks a writer.
+        let clear = format!("DROP INDEX CONCURRENTLY IF EXISTS {}", step.name);
+        self.session.run(step.name, &clear).await?;
+        self.session.run(step.name, step.sql).await?;
+        self.transact(step.name, &record(step)).await
+    }
+
+    /// Runs `sql` as one transaction, again and again while a lock is not to be had at once.
+    async fn transact(&self, operation: &'static str, sql: &str) -> Result<(), Error> {
+        // The statements of one message are one transaction, which an error rolls back.
+        let sql = format!("SET LOCAL lock_timeout = {LOCK_TIMEOUT_MS};\n{sql}");
+        (|| self.session.run(operation, &sql))
+            .retry(RETRIES)
+            .when(|error| error.has_state(&SqlState::LOCK_NOT_AVAILABLE))
+            .notify(|_, _| (self.waiting)(operation))
+            .await
+    }
+}
+
+fn record(Step { version, name, .. }: &Step) -> String {
+    format!("INSERT INTO migration_steps (version, name) VALUES ({version}, '{name}')")
+}
+
+fn finish(version: i32) -> String {
+    let (name, sql) = MIGRATIONS[version as usize - 1];
+    format!(
+        "{sql};\nINSERT INTO migrations (version, name, applied_on) VALUES ({version}, '{name}', now())"
+    )
 }

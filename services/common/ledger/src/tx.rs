@@ -10,7 +10,7 @@ use std::{
 };
 
 use deadpool_postgres::{Object, Pool};
-use seckill_schema::queries::Query;
+use seckill_schema::{VERSION, queries::Query};
 use tokio_postgres::{Row, types::ToSql};
 
 use crate::{Error, Ledger};
@@ -95,7 +95,7 @@ impl Ledger {
             "BEGIN ISOLATION LEVEL {isolation}; SET LOCAL search_path = \"{}\"; SET LOCAL jit = off; \
              SET LOCAL lock_timeout = {LOCK_TIMEOUT_MS}; SET LOCAL statement_timeout = {statement_ms}; \
              SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; \
-             SET LOCAL tcp_user_timeout = {idle_ms}; {settings}",
+             SET LOCAL tcp_user_timeout = {idle_ms}; SET LOCAL seckill.version = {VERSION}; {settings}",
             self.namespace
         );
         tx.run("BEGIN", &begin).await?;
@@ -170,10 +170,6 @@ impl Tx {
 
     fn client(&self) -> &Object {
         self.client.as_ref().expect("the client is taken only when the transaction ends")
-    }
-
-    pub(crate) fn client_mut(&mut self) -> &mut tokio_postgres::Client {
-        self.client.as_mut().expect("the client is taken only when the transaction ends")
     }
 
     async fn in_time<T>(
