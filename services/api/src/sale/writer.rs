@@ -40,7 +40,7 @@ pub(super) async fn run(
         metrics().batch(Stage::Writer, tickets.len());
         // The next transaction starts while Redis is told. Its timeout bounds how many such tasks live.
         match admit(&tickets, &ledger, &monitor).await {
-            Ok(admission) => tokio::spawn(announce(tickets, admission, stock.clone())),
+            Ok(admission) => tokio::spawn(sync_and_answer(tickets, admission, stock.clone())),
             Err(error) => tokio::spawn(turn_away(tickets, Code::from(&error), stock.clone())),
         };
     }
@@ -65,7 +65,7 @@ async fn admit(
     admission
 }
 
-async fn announce(tickets: Vec<Ticket>, admission: Admission, stock: Stock) {
+async fn sync_and_answer(tickets: Vec<Ticket>, admission: Admission, stock: Stock) {
     let mut updates: HashMap<&VoucherId, Update> = HashMap::new();
     for (Ticket { buyer, .. }, purchase) in tickets.iter().zip(&admission.purchases) {
         let update = updates.entry(&buyer.voucher).or_default();

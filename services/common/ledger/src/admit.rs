@@ -14,7 +14,7 @@ use seckill_schema::queries;
 use crate::{
     Error, Ledger, outbox,
     rows::{self, column},
-    tx::{Pace, Params, Tx},
+    tx::{Params, Tx, TxSettings},
     vouchers,
 };
 
@@ -30,7 +30,7 @@ pub struct Admission {
 impl Ledger {
     /// Admits buyers in arrival order while their voucher is open and has a free unit.
     pub async fn admit(&self, buyers: &[Buyer]) -> Result<Admission, Error> {
-        let tx = self.begin(Pace::QUICK).await?;
+        let tx = self.begin(TxSettings::QUICK).await?;
         let ids = vouchers::distinct(buyers.iter().map(|buyer| &buyer.voucher));
         tx.execute(queries::QUOTA_LOCK, &[&ids]).await?;
         let (vouchers, standings) =

@@ -4,7 +4,7 @@ use seckill_domain::{OrderId, VoucherId};
 use seckill_schema::queries::{self, Query};
 use tokio_postgres::Row;
 
-use crate::{Error, Ledger, rows, tx::Pace};
+use crate::{Error, Ledger, rows, tx::TxSettings};
 
 /// One voucher's counters, beside what its rows add up to. A counter is `None` if its row is gone.
 #[derive(Debug, Clone)]
@@ -52,7 +52,7 @@ impl Ledger {
         limit: i64,
     ) -> Result<AuditSnapshot, Error> {
         let voucher = voucher.map(VoucherId::as_str);
-        let tx = self.begin(Pace::AUDIT).await?;
+        let tx = self.begin(TxSettings::AUDIT).await?;
         let list = async |query: Query| {
             rows::each(&tx.query(query, &[&voucher, &limit]).await?, order_ref)
         };

@@ -5,7 +5,7 @@ use seckill_domain::UserId;
 use seckill_schema::queries;
 use tokio_postgres::Row;
 
-use crate::{Error, Ledger, rows, tx::Pace};
+use crate::{Error, Ledger, rows, tx::TxSettings};
 
 #[derive(Debug, Clone)]
 pub struct Block {
@@ -40,7 +40,7 @@ impl Ledger {
     ) -> Result<Vec<Block>, Error> {
         let after = after.map_or("", UserId::as_str);
         let found =
-            self.read(Pace::BROWSE, queries::BLOCKS_PAGE, &[&after, &(limit as i64)]).await?;
+            self.read(TxSettings::BROWSE, queries::BLOCKS_PAGE, &[&after, &(limit as i64)]).await?;
         rows::each(&found, block)
     }
 }

@@ -11,7 +11,7 @@ use seckill_schema::queries;
 use crate::{
     Error, Ledger, outbox,
     rows::{self, column},
-    tx::{Pace, Params, Tx},
+    tx::{Params, Tx, TxSettings},
     vouchers,
 };
 
@@ -47,7 +47,7 @@ struct Candidate {
 impl Ledger {
     /// Confirms a batch and says what became of each claim, in their order.
     pub async fn confirm(&self, claims: &[Claim]) -> Result<Vec<Confirmation>, Error> {
-        let tx = self.begin(Pace::QUICK).await?;
+        let tx = self.begin(TxSettings::QUICK).await?;
         let outcomes = confirm(&tx, claims).await?;
         tx.commit().await?;
         Ok(outcomes)
@@ -55,7 +55,7 @@ impl Ledger {
 
     /// Says what [`Ledger::confirm`] would do, and changes nothing.
     pub async fn rehearse_confirm(&self, claims: &[Claim]) -> Result<Vec<Confirmation>, Error> {
-        let tx = self.begin(Pace::QUICK).await?;
+        let tx = self.begin(TxSettings::QUICK).await?;
         let outcomes = confirm(&tx, claims).await?;
         tx.rollback().await?;
         Ok(outcomes)

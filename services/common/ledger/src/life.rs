@@ -13,7 +13,7 @@ use seckill_schema::queries;
 use crate::{
     Error, Ledger, outbox,
     rows::{self, column},
-    tx::{Pace, Tx},
+    tx::{Tx, TxSettings},
     vouchers,
 };
 
@@ -52,7 +52,7 @@ impl Ledger {
             Ok(status) => status,
             Err(settled) => return Ok(*settled),
         };
-        let tx = self.begin(Pace::QUICK).await?;
+        let tx = self.begin(TxSettings::QUICK).await?;
         if !status.is_live() {
             vouchers::lock_stock(&tx, &[seen.voucher_id.as_str()]).await?;
         }
@@ -68,7 +68,7 @@ impl Ledger {
         let moved =
             tx.query(queries::ORDERS_MOVE, &[&seen.id.0, &status.as_str(), &reference]).await?;
         let order = rows::order(rows::only(&moved)?)?;
-        let released = announce(&tx, std::slice::from_ref(&order), &trace).await?;
+        let released = queue_events_and_restock(&tx, std::slice::from_ref(&order), &trace).await?;
         tx.commit().await?;
         Ok(Changed::Moved { order, released })
     }
@@ -79,7 +79,7 @@ impl Ledger {
         limit: usize,
         trace: impl FnOnce() -> TraceContext,
     ) -> Result<Expired, Error> {
-        let tx = self.begin(Pace::QUICK).await?;
+        let tx = self.begin(TxSettings::QUICK).await?;
         let due: Vec<(uuid::Uuid, VoucherId)> =
             rows::each(&tx.query(queries::ORDERS_DUE, &[&(limit as i64)]).await?, |row| {
                 Ok((rows::get(row, "id")?, rows::id(row, "voucher_id")?))
@@ -91,7 +91,7 @@ impl Ledger {
         vouchers::lock_stock(&tx, &vouchers::distinct(due.iter().map(|due| &due.1))).await?;
         let expired = tx.query(queries::ORDERS_EXPIRE, &[&column(&due, |due| due.0)]).await?;
         let orders: Vec<Order> = rows::each(&expired, rows::order)?;
-        let released = announce(&tx, &orders, &trace).await?;
+        let released = queue_events_and_restock(&tx, &orders, &trace).await?;
         tx.commit().await?;
         Ok(Expired { due: due.len(), orders, released })
     }
@@ -107,7 +107,7 @@ fn next_status(order: Order, change: &OrderChange) -> Result<OrderStatus, Box<Ch
 
 /// Queues the events of orders that have just moved, and puts the units of those that are no longer
 /// live back on sale. Their vouchers' stock must be locked.
-async fn announce(
+async fn queue_events_and_restock(
     tx: &Tx,
     orders: &[Order],
     trace: &TraceContext,

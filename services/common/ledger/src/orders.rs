@@ -6,7 +6,7 @@ use seckill_schema::queries;
 use crate::{
     Error, Ledger,
     rows::{self, column},
-    tx::Pace,
+    tx::TxSettings,
 };
 
 /// Which orders to list.
@@ -21,7 +21,10 @@ impl Ledger {
     /// Those of the orders that exist.
     pub async fn orders(&self, ids: &[OrderId]) -> Result<Vec<Order>, Error> {
         let ids = column(ids, |id| id.0);
-        rows::each(&self.read(Pace::QUICK, queries::ORDERS_BY_IDS, &[&ids]).await?, rows::order)
+        rows::each(
+            &self.read(TxSettings::QUICK, queries::ORDERS_BY_IDS, &[&ids]).await?,
+            rows::order,
+        )
     }
 
     /// Orders that follow the order `after`, oldest first.
@@ -37,14 +40,16 @@ impl Ledger {
         let found = match (filter.user.as_ref().map(UserId::as_str), voucher) {
             (Some(user), _) => {
                 let query = queries::ORDERS_PAGE_OF_USER;
-                self.read(Pace::BROWSE, query, &[&after, &status, &limit, &user, &voucher]).await?
+                self.read(TxSettings::BROWSE, query, &[&after, &status, &limit, &user, &voucher])
+                    .await?
             }
             (None, Some(voucher)) => {
                 let query = queries::ORDERS_PAGE_OF_VOUCHER;
-                self.read(Pace::BROWSE, query, &[&after, &status, &limit, &voucher]).await?
+                self.read(TxSettings::BROWSE, query, &[&after, &status, &limit, &voucher]).await?
             }
             (None, None) => {
-                self.read(Pace::BROWSE, queries::ORDERS_PAGE, &[&after, &status, &limit]).await?
+                self.read(TxSettings::BROWSE, queries::ORDERS_PAGE, &[&after, &status, &limit])
+                    .await?
             }
         };
         rows::each(&found, rows::order)

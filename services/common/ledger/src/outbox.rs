@@ -9,7 +9,7 @@ use tokio_postgres::Row;
 use crate::{
     Error, Ledger,
     rows::{self, column},
-    tx::{Pace, Params, Tx},
+    tx::{Params, Tx, TxSettings},
 };
 
 /// Rows are spread over this many shards by key. Stored rows depend on it, so it cannot change.
@@ -70,25 +70,29 @@ pub(crate) async fn append(tx: &Tx, events: &[Event]) -> Result<(), Error> {
 impl Ledger {
     /// The highest committed id, or `None` if the outbox is empty.
     pub async fn newest_outbox_id(&self) -> Result<Option<i64>, Error> {
-        rows::get(rows::only(&self.read(Pace::RELAY, queries::OUTBOX_NEWEST, &[]).await?)?, "max")
+        rows::get(
+            rows::only(&self.read(TxSettings::RELAY, queries::OUTBOX_NEWEST, &[]).await?)?,
+            "max",
+        )
     }
 
     /// Takes the first `most` of the `wanted` shards that no other relay has.
     pub async fn lock_outbox(&self, wanted: &[i32], most: usize) -> Result<OutboxLock, Error> {
-        let tx = self.begin(Pace::RELAY).await?;
+        let tx = self.begin(TxSettings::RELAY).await?;
         let locked = tx.query(queries::OUTBOX_LOCK_SHARDS, &[&wanted, &(most as i64)]).await?;
         Ok(OutboxLock { shards: rows::each(&locked, |row| rows::get(row, "shard"))?, tx })
     }
 
     /// Whether a reservation with an outbox id up to `id` has yet to be published.
     pub async fn outbox_has_reservation_up_to(&self, id: i64) -> Result<bool, Error> {
-        let found = self.read(Pace::BROWSE, queries::OUTBOX_HAS_RESERVATION_UP_TO, &[&id]).await?;
+        let found =
+            self.read(TxSettings::BROWSE, queries::OUTBOX_HAS_RESERVATION_UP_TO, &[&id]).await?;
         rows::get(rows::only(&found)?, "exists")
     }
 
     /// Counts no further than `most`, so that measuring a huge backlog does not slow its draining.
     pub async fn backlog(&self, most: i64) -> Result<Backlog, Error> {
-        let found = self.read(Pace::BROWSE, queries::OUTBOX_BACKLOG, &[&most]).await?;
+        let found = self.read(TxSettings::BROWSE, queries::OUTBOX_BACKLOG, &[&most]).await?;
         let row = rows::only(&found)?;
         Ok(Backlog {
             waiting: rows::get(row, "waiting")?,
@@ -98,7 +102,7 @@ impl Ledger {
     }
 
     pub async fn parked_events(&self) -> Result<Vec<ParkedEvent>, Error> {
-        rows::each(&self.read(Pace::BROWSE, queries::OUTBOX_PARKED, &[]).await?, |row| {
+        rows::each(&self.read(TxSettings::BROWSE, queries::OUTBOX_PARKED, &[]).await?, |row| {
             Ok(ParkedEvent {
                 id: rows::get(row, "id")?,
                 event_type: rows::get(row, "type")?,

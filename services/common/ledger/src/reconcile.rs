@@ -9,7 +9,7 @@ use seckill_schema::queries;
 use crate::{
     Error, Ledger, outbox,
     rows::{self, column},
-    tx::Pace,
+    tx::TxSettings,
 };
 
 /// The reservations that were not known to be confirmed at one moment.
@@ -47,7 +47,8 @@ impl Ledger {
         turns: i32,
     ) -> Result<Vec<(VoucherId, Quota)>, Error> {
         let recent = recent.as_secs_f64();
-        let found = self.read(Pace::SURVEY, queries::QUOTA_LIVE, &[&recent, &turn, &turns]).await?;
+        let found =
+            self.read(TxSettings::SURVEY, queries::QUOTA_LIVE, &[&recent, &turn, &turns]).await?;
         rows::each(&found, |row| Ok((rows::id(row, "id")?, rows::quota(row)?)))
     }
 
@@ -59,13 +60,14 @@ impl Ledger {
         up_to: i64,
     ) -> Result<Vec<(UserId, OrderId)>, Error> {
         let query = queries::RESERVATIONS_RANGE;
-        let found = self.read(Pace::QUICK, query, &[&voucher.as_str(), &after, &up_to]).await?;
+        let found =
+            self.read(TxSettings::QUICK, query, &[&voucher.as_str(), &after, &up_to]).await?;
         rows::each(&found, |row| Ok((rows::id(row, "user_id")?, rows::order_id(row, "order_id")?)))
     }
 
     /// Compares counters only. `None` means that every reservation is confirmed.
     pub async fn unsettled(&self) -> Result<Option<Unsettled>, Error> {
-        let found = self.read(Pace::SURVEY, queries::STOCK_UNSETTLED, &[]).await?;
+        let found = self.read(TxSettings::SURVEY, queries::STOCK_UNSETTLED, &[]).await?;
         let Some(first) = found.first() else { return Ok(None) };
         let vouchers = rows::each(&found, |row| {
             Ok(UnsettledVoucher {
@@ -86,7 +88,8 @@ impl Ledger {
         up_to: i64,
     ) -> Result<Vec<(OrderId, i64)>, Error> {
         let query = queries::RESERVATIONS_UNCONFIRMED;
-        let found = self.read(Pace::QUICK, query, &[&voucher.as_str(), &after, &up_to]).await?;
+        let found =
+            self.read(TxSettings::QUICK, query, &[&voucher.as_str(), &after, &up_to]).await?;
         rows::each(&found, |row| Ok((rows::order_id(row, "order_id")?, rows::get(row, "seq")?)))
     }
 
@@ -103,7 +106,7 @@ impl Ledger {
         lost_at: Timestamp,
         trace: &TraceContext,
     ) -> Result<usize, Error> {
-        let tx = self.begin(Pace::QUICK).await?;
+        let tx = self.begin(TxSettings::QUICK).await?;
         let ids = column(lost, |id| id.0);
         let claimed = tx.query(queries::RESERVATIONS_CLAIM_RESEND, &[&ids, &lost_at]).await?;
         let events: Vec<Event> = rows::each(&claimed, |row| {
@@ -119,7 +122,7 @@ impl Ledger {
 
     /// The counters of the `limit` current vouchers that changed last.
     pub async fn stock_levels(&self, limit: i64) -> Result<Vec<StockLevel>, Error> {
-        rows::each(&self.read(Pace::SURVEY, queries::STOCK_LEVELS, &[&limit]).await?, |row| {
+        rows::each(&self.read(TxSettings::SURVEY, queries::STOCK_LEVELS, &[&limit]).await?, |row| {
             Ok(StockLevel {
                 voucher: rows::id(row, "id")?,
                 total: rows::get(row, "total")?,
@@ -131,7 +134,7 @@ impl Ledger {
 
     /// The vouchers whose counters contradict each other.
     pub async fn mismatched_vouchers(&self) -> Result<Vec<VoucherId>, Error> {
-        let found = self.read(Pace::SURVEY, queries::STOCK_MISMATCHED, &[]).await?;
+        let found = self.read(TxSettings::SURVEY, queries::STOCK_MISMATCHED, &[]).await?;
         rows::each(&found, |row| rows::id(row, "id"))
     }
 }

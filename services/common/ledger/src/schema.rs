@@ -8,7 +8,7 @@ use tokio_postgres::{Row, error::SqlState};
 
 use crate::{
     Error, Ledger, rows,
-    tx::{Pace, Params},
+    tx::{Params, TxSettings},
 };
 
 /// How the stored schema compares with the one that this build needs.
@@ -51,12 +51,12 @@ impl Ledger {
     /// Fails unless Postgres answers and has the tables. A schema that has become newer is no failure,
     /// so that the old roles go on while an upgrade replaces them.
     pub async fn probe(&self) -> Result<(), Error> {
-        self.read(Pace::QUICK, queries::SCHEMA_VERSION, &[]).await.map(drop)
+        self.read(TxSettings::QUICK, queries::SCHEMA_VERSION, &[]).await.map(drop)
     }
 
     /// Prepares every statement, which proves that each fits the stored schema.
     pub async fn check_statements(&self) -> Result<(), Error> {
-        let tx = self.begin(Pace::BROWSE).await?;
+        let tx = self.begin(TxSettings::BROWSE).await?;
         for query in queries::ALL {
             tx.prepare(*query).await?;
         }
@@ -80,7 +80,7 @@ impl Ledger {
         query: Query,
         params: Params<'_>,
     ) -> Result<Vec<Row>, Error> {
-        match self.read(Pace::QUICK, query, params).await {
+        match self.read(TxSettings::QUICK, query, params).await {
             Err(error) if error.has_state(&SqlState::UNDEFINED_TABLE) => Ok(Vec::new()),
             result => result,
         }

@@ -19,12 +19,12 @@ pub(crate) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
 
 /// How long a kind of work may take, and how its statements are planned.
 #[derive(Clone, Copy)]
-pub(crate) struct Pace {
+pub(crate) struct TxSettings {
     statement_ms: u64,
     /// How long a frozen client keeps its locks.
     idle_ms: u64,
     isolation: &'static str,
-    settings: &'static str,
+    extra: &'static str,
 }
 
 /// Tables here swing from empty to millions of rows between two runs of ANALYZE. A plan that suited
@@ -41,24 +41,24 @@ macro_rules! by_index {
 const LOCK_TIMEOUT_MS: u64 = 2_500;
 const BEGIN_TIMEOUT: Duration = Duration::from_secs(3);
 
-impl Pace {
+impl TxSettings {
     /// Anything that locks a hot row or that a buyer waits for.
     pub const QUICK: Self = Self {
         statement_ms: 3_000,
         idle_ms: 2_000,
         isolation: "READ COMMITTED",
-        settings: by_index!(),
+        extra: by_index!(),
     };
     /// Pages and ranges, which may pass over many rows.
     pub const BROWSE: Self = Self { statement_ms: 20_000, ..Self::QUICK };
     /// Reads of a whole small table.
-    pub const SURVEY: Self = Self { statement_ms: 5_000, settings: "", ..Self::QUICK };
+    pub const SURVEY: Self = Self { statement_ms: 5_000, extra: "", ..Self::QUICK };
     /// The relay idles while Kafka acknowledges, so this exceeds the delivery timeout. Losing its
     /// commit only repeats events, so it need not wait for the disk.
     pub const RELAY: Self = Self {
         statement_ms: 5_000,
         idle_ms: 7_000,
-        settings: concat!(by_index!(), "; SET LOCAL synchronous_commit = off"),
+        extra: concat!(by_index!(), "; SET LOCAL synchronous_commit = off"),
         ..Self::QUICK
     };
     /// Everything, in one snapshot.
@@ -66,7 +66,7 @@ impl Pace {
         statement_ms: 1_800_000,
         idle_ms: 30_000,
         isolation: "REPEATABLE READ READ ONLY",
-        settings: "SET LOCAL work_mem = '64MB'",
+        extra: "SET LOCAL work_mem = '64MB'",
     };
 }
 
@@ -86,8 +86,8 @@ impl Ledger {
         Ok(Tx { client: Some(client), pool: self.pool.clone(), patience, busy: false.into() })
     }
 
-    pub(crate) async fn begin(&self, pace: Pace) -> Result<Tx, Error> {
-        let Pace { statement_ms, idle_ms, isolation, settings } = pace;
+    pub(crate) async fn begin(&self, settings: TxSettings) -> Result<Tx, Error> {
+        let TxSettings { statement_ms, idle_ms, isolation, extra } = settings;
         let mut tx = self.connection(BEGIN_TIMEOUT).await?;
         // No timeout of Postgres interrupts a write to a client that has stopped reading, except
         // for tcp_user_timeout. The namespace's alphabet makes it safe to splice in.
@@ -95,7 +95,7 @@ impl Ledger {
             "BEGIN ISOLATION LEVEL {isolation}; SET LOCAL search_path = \"{}\"; SET LOCAL jit = off; \
              SET LOCAL lock_timeout = {LOCK_TIMEOUT_MS}; SET LOCAL statement_timeout = {statement_ms}; \
              SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; \
-             SET LOCAL tcp_user_timeout = {idle_ms}; SET LOCAL seckill.version = {VERSION}; {settings}",
+             SET LOCAL tcp_user_timeout = {idle_ms}; SET LOCAL seckill.version = {VERSION}; {extra}",
             self.namespace
         );
         tx.run("BEGIN", &begin).await?;
@@ -106,11 +106,11 @@ impl Ledger {
     /// Runs one statement that changes nothing.
     pub(crate) async fn read(
         &self,
-        pace: Pace,
+        settings: TxSettings,
         query: Query,
         params: Params<'_>,
     ) -> Result<Vec<Row>, Error> {
-        let tx = self.begin(pace).await?;
+        let tx = self.begin(settings).await?;
         let rows = tx.query(query, params).await?;
         tx.rollback().await?;
         Ok(rows)
@@ -118,7 +118,7 @@ impl Ledger {
 
     /// Runs one statement and commits it.
     pub(crate) async fn write(&self, query: Query, params: Params<'_>) -> Result<Vec<Row>, Error> {
-        let tx = self.begin(Pace::QUICK).await?;
+        let tx = self.begin(TxSettings::QUICK).await?;
         let rows = tx.query(query, params).await?;
         tx.commit().await?;
         Ok(rows)

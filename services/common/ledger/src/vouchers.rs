@@ -10,7 +10,7 @@ use seckill_schema::queries::{self, Query};
 use crate::{
     Error, Ledger, outbox,
     rows::{self, column},
-    tx::{Pace, Tx},
+    tx::{Tx, TxSettings},
 };
 
 impl Ledger {
@@ -21,7 +21,7 @@ impl Ledger {
         terms: &VoucherTerms,
         trace: TraceContext,
     ) -> Result<Option<Voucher>, Error> {
-        let tx = self.begin(Pace::QUICK).await?;
+        let tx = self.begin(TxSettings::QUICK).await?;
         let Some(voucher) = set_terms(&tx, queries::VOUCHERS_CREATE, id, terms).await? else {
             return tx.rollback().await.map(|()| None);
         };
@@ -38,7 +38,7 @@ impl Ledger {
         edit: &VoucherEdit,
         trace: TraceContext,
     ) -> Result<Result<Voucher, EditRefusal>, Error> {
-        let tx = self.begin(Pace::QUICK).await?;
+        let tx = self.begin(TxSettings::QUICK).await?;
         let ids = [id.as_str()];
         lock_stock(&tx, &ids).await?;
         tx.execute(queries::QUOTA_LOCK, &[&&ids[..]]).await?;
@@ -61,7 +61,10 @@ impl Ledger {
     /// Those of the vouchers that exist.
     pub async fn vouchers(&self, ids: &[VoucherId]) -> Result<Vec<Voucher>, Error> {
         let ids = column(ids, VoucherId::as_str);
-        rows::each(&self.read(Pace::QUICK, queries::VOUCHERS_BY_IDS, &[&ids]).await?, rows::voucher)
+        rows::each(
+            &self.read(TxSettings::QUICK, queries::VOUCHERS_BY_IDS, &[&ids]).await?,
+            rows::voucher,
+        )
     }
 
     /// Vouchers in id order.
@@ -71,8 +74,9 @@ impl Ledger {
         limit: usize,
     ) -> Result<Vec<Voucher>, Error> {
         let after = after.map_or("", VoucherId::as_str);
-        let found =
-            self.read(Pace::QUICK, queries::VOUCHERS_PAGE, &[&after, &(limit as i64)]).await?;
+        let found = self
+            .read(TxSettings::QUICK, queries::VOUCHERS_PAGE, &[&after, &(limit as i64)])
+            .await?;
         rows::each(&found, rows::voucher)
     }
 }
