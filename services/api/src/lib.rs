@@ -16,6 +16,7 @@ mod settings;
 
 use std::{sync::Arc, time::Duration};
 
+use seckill_domain::deadlines;
 use seckill_ledger::Ledger;
 use seckill_stock::Stock;
 use seckill_telemetry::{Health, Need};
@@ -63,7 +64,7 @@ pub fn start(
     // A pool that is full of waiting cancels does not make the api unready.
     let ledger = ledger.with_own_pool(1);
     workers.spawn(async move {
-        let probe = || async { ledger.probe().await.map(|()| PROBE_PAUSE) };
+        let probe = || async { ledger.heartbeat().await.map(|()| deadlines::HEARTBEAT) };
         while postgres.turn(&CancellationToken::new(), probe()).await {}
     });
     let router = routes::router(app, settings.cors()?);

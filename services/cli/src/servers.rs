@@ -19,7 +19,7 @@ pub async fn open_ledger(
     settings: &seckill_ledger::Settings,
     namespace: &Namespace,
 ) -> anyhow::Result<Ledger> {
-    let ledger = Ledger::new(settings, namespace)?;
+    let ledger = Ledger::for_reading(settings, namespace)?;
     require_current(ledger.schema_state().await?, namespace)?;
     Ok(ledger)
 }

@@ -5,6 +5,7 @@
 
 mod expire;
 mod measure;
+mod mend;
 mod rebuild;
 mod resend;
 

@@ -9,19 +9,20 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use seckill_domain::{Quota, VoucherId};
+use seckill_domain::{Quota, VoucherId, deadlines};
 use seckill_ledger::Ledger;
 use seckill_stock::{MAX_SYNCED_BUYERS, Stock, Synced, Update};
-use seckill_telemetry::metrics;
 
-use crate::Error;
+use crate::{
+    Error,
+    mend::{self, Mender},
+};
 
 const PAUSE: Duration = Duration::from_millis(250);
-const TURNS: i32 = 12;
-const RECENT: Duration = Duration::from_secs(3);
+/// One round of turns takes as long as a snapshot may go unconfirmed.
+const TURNS: i32 = (deadlines::SNAPSHOT_REFRESH.as_millis() / PAUSE.as_millis()) as i32;
+const RECENT: Duration = deadlines::SNAPSHOT_REFRESH;
 const SYNCS_AT_ONCE: usize = 256;
-/// A voucher that is no longer synced stops counting as out of step after this.
-const REMEMBER: Duration = Duration::from_secs(10);
 
 pub(crate) struct Rebuilder {
     ledger: Ledger,
@@ -30,13 +31,20 @@ pub(crate) struct Rebuilder {
     next_due: Instant,
     /// Vouchers whose buyers Redis does not all have, with the cursor that it last reported.
     incomplete: BTreeMap<VoucherId, (Quota, i64)>,
-    out_of_step: HashMap<VoucherId, Instant>,
+    mender: Mender,
 }
 
 impl Rebuilder {
     pub(crate) fn new(ledger: Ledger, stock: Stock) -> Self {
-        let (incomplete, out_of_step) = Default::default();
-        Self { ledger, stock, turn: 0, next_due: Instant::now(), incomplete, out_of_step }
+        let mender = Mender::new(ledger.clone(), stock.clone());
+        Self {
+            ledger,
+            stock,
+            turn: 0,
+            next_due: Instant::now(),
+            incomplete: BTreeMap::new(),
+            mender,
+        }
     }
 
     pub(crate) async fn step(&mut self) -> Result<Duration, Error> {
@@ -45,58 +53,38 @@ impl Rebuilder {
         self.next_due = (self.next_due + PAUSE).max(Instant::now() - RECENT);
         let quotas = self.ledger.live_quotas(RECENT, self.turn, TURNS).await?;
 
-        let (mut ahead, mut failure) = (HashMap::new(), None);
+        let (mut doubtful, mut failure) = (HashMap::new(), None);
         for quotas in quotas.chunks(SYNCS_AT_ONCE) {
             let nothing = Update::default();
             let syncs =
                 quotas.iter().map(|(voucher, quota)| self.stock.sync(voucher, quota, &nothing));
             for ((voucher, quota), synced) in quotas.iter().zip(join_all(syncs).await) {
                 match synced {
-                    Ok(synced) => ahead.extend(self.compare(voucher, quota, synced)),
+                    Ok(copy) => {
+                        self.note_missing_buyers(voucher, quota, &copy);
+                        if mend::contradicts(&copy, quota) {
+                            doubtful.insert(voucher.clone(), copy);
+                        }
+                    }
                     Err(error) => failure = Some(error),
                 }
             }
         }
-        self.find_out_of_step(ahead).await?;
+        for (voucher, quota, copy) in self.mender.mend(doubtful).await? {
+            self.note_missing_buyers(&voucher, &quota, &copy);
+        }
         self.copy_buyers().await?;
         let pause = self.next_due.saturating_duration_since(Instant::now());
         failure.map_or(Ok(pause), |error| Err(error.into()))
     }
 
-    /// Notes missing buyers, and returns Redis's version if it is newer than the one that was read.
-    fn compare(
-        &mut self,
-        voucher: &VoucherId,
-        quota: &Quota,
-        synced: Synced,
-    ) -> Option<(VoucherId, i64)> {
-        if synced.cursor < quota.taken {
-            self.incomplete.insert(voucher.clone(), (quota.clone(), synced.cursor));
+    fn note_missing_buyers(&mut self, voucher: &VoucherId, quota: &Quota, copy: &Synced) {
+        // A copy that needs replacing takes no buyers, or would never be complete.
+        if copy.cursor < quota.taken && copy.history == quota.history && copy.buyers <= copy.taken {
+            self.incomplete.insert(voucher.clone(), (quota.clone(), copy.cursor));
         } else {
             self.incomplete.remove(voucher);
         }
-        if synced.version <= quota.version {
-            self.out_of_step.remove(voucher);
-        }
-        (synced.version > quota.version).then(|| (voucher.clone(), synced.version))
-    }
-
-    /// Redis is often ahead of a quota that was read a moment ago. If it is also ahead of one read
-    /// afterwards, Postgres has gone back in time.
-    async fn find_out_of_step(&mut self, ahead: HashMap<VoucherId, i64>) -> Result<(), Error> {
-        if !ahead.is_empty() {
-            let ids: Vec<VoucherId> = ahead.keys().cloned().collect();
-            for voucher in self.ledger.vouchers(&ids).await? {
-                if ahead[&voucher.id] <= voucher.version {
-                    self.out_of_step.remove(&voucher.id);
-                } else if self.out_of_step.insert(voucher.id.clone(), Instant::now()).is_none() {
-                    tracing::error!(voucher = %voucher.id, "Redis knows more than Postgres; run `seckill resync`");
-                }
-            }
-        }
-        self.out_of_step.retain(|_, seen| seen.elapsed() < REMEMBER);
-        metrics().redis_out_of_step(self.out_of_step.len());
-        Ok(())
     }
 
     /// Copies a page of each incomplete voucher in turn, so that a huge one starves no other. It
@@ -111,9 +99,10 @@ impl Rebuilder {
                     buyers: page.iter().map(|(user, order)| (user, *order)).collect(),
                     settled: page.iter().map(|(user, _)| user).collect(),
                     covers: Some(cursor..end),
+                    replaces: None,
                 };
                 let synced = self.stock.sync(&voucher, &quota, &update).await?;
-                self.compare(&voucher, &quota, synced);
+                self.note_missing_buyers(&voucher, &quota, &synced);
                 if Instant::now() > self.next_due {
                     return Ok(());
                 }

@@ -1,9 +1,9 @@
 //! Has Postgres decide each batch, tells Redis what was committed, and only then answers.
 
-use std::{collections::HashMap, time::Duration};
+use std::collections::HashMap;
 
 use futures_util::future::join_all;
-use seckill_domain::{Buyer, Purchase, UserId, VoucherId};
+use seckill_domain::{Buyer, Purchase, UserId, VoucherId, deadlines};
 use seckill_ledger::{Admission, Ledger};
 use seckill_stock::{MAX_SYNCED_BUYERS, Stock, Update};
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
@@ -11,10 +11,6 @@ use tokio::sync::mpsc;
 
 use super::{Answer, Ticket};
 use crate::problem::Code;
-
-/// A buyer who has queued this long is shed, so that a slow Postgres costs no one an endless wait.
-/// It is shorter than a hold lasts.
-const QUEUE_LIMIT: Duration = Duration::from_secs(3);
 
 pub(super) async fn run(
     mut queue: mpsc::Receiver<Ticket>,
@@ -29,8 +25,9 @@ pub(super) async fn run(
         if queue.recv_many(&mut tickets, MAX_SYNCED_BUYERS).await == 0 {
             return;
         }
-        let overdue: Vec<Ticket> =
-            tickets.extract_if(.., |ticket| ticket.queued_at.elapsed() > QUEUE_LIMIT).collect();
+        let overdue: Vec<Ticket> = tickets
+            .extract_if(.., |ticket| ticket.queued_at.elapsed() > deadlines::WRITER_QUEUE)
+            .collect();
         if !overdue.is_empty() {
             tokio::spawn(turn_away(overdue, Code::Busy, stock.clone()));
         }

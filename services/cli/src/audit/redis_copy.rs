@@ -16,13 +16,24 @@ pub async fn check(
     voucher: Option<&VoucherId>,
     report: &mut Report,
 ) -> anyhow::Result<()> {
+    if let Err(seckill_ledger::Error::ReadOnly) = ledger.probe().await {
+        report.skipped.push("Redis against Postgres: a standby may be behind Redis".into());
+        return Ok(());
+    }
+    let history = ledger.history().await?;
     let compare_all = async {
         let vouchers = match voucher {
             Some(voucher) => [voucher.clone()].into(),
             None => stock.vouchers().await?,
         };
+        let mut earlier = 0_u64;
         for voucher in &vouchers {
             match stock.copy(voucher).await {
+                // Nothing confirms such a copy, so it is not trusted, and the next buyer has it replaced.
+                Ok(Some(copy)) if copy.quota.history != history => {
+                    earlier += 1;
+                    continue;
+                }
                 Ok(Some(copy)) => compare_quota(ledger, voucher, &copy, report).await?,
                 Ok(None) => {}
                 Err(seckill_stock::Error::Garbled { .. }) => {
@@ -36,6 +47,12 @@ pub async fn check(
                 Err(error) => return Err(error.into()),
             }
             compare_buyers(ledger, stock, voucher, report).await?;
+        }
+        if earlier > 0 {
+            report.in_flight.push(format!(
+                "unused copies in Redis from before a restart, a fail-over or a restore: {}",
+                crate::output::count(earlier)
+            ));
         }
         anyhow::Ok(())
     };

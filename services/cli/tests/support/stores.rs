@@ -81,7 +81,7 @@ impl Shop {
 
     /// `name` is `sale` or `holds`.
     pub fn redis_key(&self, voucher: &str, name: &str) -> String {
-        format!("{}:{{{voucher}}}:{name}", self.namespace)
+        format!("{}:{{{voucher}}}:v2:{name}", self.namespace)
     }
 
     /// Waits until Redis has Postgres's newest snapshot of the voucher, and all its buyers.

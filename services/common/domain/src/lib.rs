@@ -3,6 +3,7 @@
 //! Nothing here does I/O, so the rules of a sale can be read and tested on their own.
 
 pub mod admission;
+pub mod deadlines;
 mod edit;
 mod event;
 mod id;
@@ -20,4 +21,4 @@ pub use namespace::Namespace;
 pub use order::{Order, OrderChange, OrderRefusal, OrderStatus, Step};
 pub use purchase::{Buyer, Purchase, Refusal};
 pub use trace::TraceContext;
-pub use voucher::{Quota, Voucher, VoucherState};
+pub use voucher::{History, Quota, Voucher, VoucherState};

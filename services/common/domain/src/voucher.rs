@@ -6,6 +6,11 @@ use utoipa::ToSchema;
 
 use crate::{Refusal, VoucherId, VoucherTerms, published};
 
+/// Names one unbroken run of the database. After a fail-over or a restore it is another, and versions
+/// from two histories cannot be compared.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct History(pub i64);
+
 /// The gate of one voucher at one moment. Postgres holds the truth and Redis a snapshot.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Quota {
@@ -18,6 +23,7 @@ pub struct Quota {
     pub starts_at: Option<Timestamp>,
     pub ends_at: Option<Timestamp>,
     pub paused: bool,
+    pub history: History,
 }
 
 impl Quota {
@@ -75,6 +81,8 @@ pub struct Voucher {
     pub taken: i64,
     /// Rises with edits only: it is the entity tag.
     pub revision: i64,
+    /// Where it was read.
+    pub history: History,
 }
 
 impl Voucher {
@@ -86,6 +94,7 @@ impl Voucher {
             starts_at: self.starts_at,
             ends_at: self.ends_at,
             paused: self.paused,
+            history: self.history,
         }
     }
 
@@ -121,7 +130,15 @@ mod tests {
     fn the_window_includes_its_start_and_excludes_its_end() {
         let at = |second| Timestamp::from_second(second).unwrap();
         let (starts_at, ends_at) = (Some(at(10)), Some(at(20)));
-        let quota = Quota { version: 1, free: 1, taken: 0, starts_at, ends_at, paused: false };
+        let quota = Quota {
+            version: 1,
+            free: 1,
+            taken: 0,
+            starts_at,
+            ends_at,
+            paused: false,
+            history: History(1),
+        };
         assert_eq!(quota.refusal(at(9)), Some(Refusal::NotStarted { starts_at: at(10) }));
         assert_eq!(quota.refusal(at(10)), None);
         assert_eq!(quota.refusal(at(20)), Some(Refusal::Ended));

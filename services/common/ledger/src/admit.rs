@@ -37,11 +37,15 @@ impl Ledger {
             tokio::try_join!(vouchers::by_ids(&tx, &ids), read_standings(&tx, buyers))?;
 
         let (purchases, changes) = decide(vouchers, buyers, &standings);
-        if changes.iter().all(|changes| changes.reservations.is_empty()) {
-            tx.rollback().await?;
-        } else {
-            store(&tx, &changes).await?;
+        store(&tx, &changes).await?;
+        // With the lock written, a commit is the barrier for an order that was only read.
+        if purchases
+            .iter()
+            .any(|purchase| matches!(purchase, Purchase::Accepted(_) | Purchase::AlreadyOrdered(_)))
+        {
             tx.commit().await?;
+        } else {
+            tx.rollback().await?;
         }
         let quotas =
             column(&changes, |Changes { voucher, .. }| (voucher.id.clone(), voucher.quota()));
@@ -97,6 +101,9 @@ async fn store(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
         events.extend(changes.events());
         ids.push(changes.voucher.id.as_str());
         units.push(changes.units());
+    }
+    if reservations.is_empty() {
+        return Ok(());
     }
 
     let insert = async {

@@ -1,22 +1,25 @@
-//! Turns a libpq connection string into a pool whose every wait has a deadline.
-//!
-//! tokio-postgres knows neither `sslrootcert` nor the `verify-*` modes that managed providers hand
-//! out, so those two options are taken out here and given to the TLS connector.
+//! Turns the settings into a configuration for each host, with TLS and with deadlines.
 
 use std::time::Duration;
 
-use deadpool_postgres::{Manager, Pool, Runtime};
 use native_tls::{Certificate, TlsConnector};
-use percent_encoding::percent_decode_str;
 use postgres_native_tls::MakeTlsConnector;
 use secrecy::{ExposeSecret, SecretString};
 use tokio_postgres::{Config, config::SslMode};
 
-use crate::InvalidSettings;
+use crate::{
+    InvalidSettings,
+    conninfo::{self, Options},
+};
 
+/// For the whole login at one host, and not only for its TCP handshake.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
-const POOL_WAIT: Duration = Duration::from_secs(3);
-const DEAD_PEER: Duration = Duration::from_secs(10);
+const DEFAULTS: [(&str, &str); 4] = [
+    ("application_name", "seckill"),
+    ("keepalives_idle", "10"),
+    ("keepalives_interval", "3"),
+    ("tcp_user_timeout", "10000"),
+];
 
 #[derive(Debug, Clone, clap::Args)]
 #[group(id = "postgres")]
@@ -33,133 +36,180 @@ pub struct Settings {
     pub database_pool_size: u16,
 }
 
+/// What a pool's connections are for, unless the string says so itself.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Writing,
+    /// A string with one host may then name a standby.
+    Reading,
+}
+
 pub(crate) struct Target {
-    config: Config,
-    tls: MakeTlsConnector,
+    /// One for each host, in the order in which they are tried.
+    pub hosts: Vec<Config>,
+    pub tls: MakeTlsConnector,
+    pub timeout: Duration,
 }
 
 impl Target {
-    pub(crate) fn parse(settings: &Settings) -> Result<Self, InvalidSettings> {
-        let (rest, options) = split_tls_options(settings.database_url.expose_secret().trim());
-        let mut config: Config = rest.parse().map_err(|_| InvalidSettings::Syntax)?;
-        let (mode, tls) = options.connector(config.get_ssl_mode())?;
-        config.ssl_mode(mode).keepalives_idle(DEAD_PEER).keepalives_interval(CONNECT_TIMEOUT);
-        config.tcp_user_timeout(DEAD_PEER);
-        if config.get_connect_timeout().is_none() {
-            config.connect_timeout(CONNECT_TIMEOUT);
+    pub(crate) fn parse(settings: &Settings, purpose: Purpose) -> Result<Self, InvalidSettings> {
+        let mut options = conninfo::parse(settings.database_url.expose_secret().trim())?;
+        let (ssl_mode, tls) = connector(options.remove("sslmode"), options.remove("sslrootcert"))?;
+        let mut hosts = split_hosts(&mut options)?;
+        if options.get("load_balance_hosts").is_some_and(|value| value == "random") {
+            hosts.sort_by_cached_key(|_| uuid::Uuid::now_v7().as_u128() as u32);
         }
-        if config.get_application_name().is_none() {
-            config.application_name("seckill");
+        let attributes = match options.remove("target_session_attrs").as_deref() {
+            None if purpose == Purpose::Reading && hosts.len() == 1 => "any",
+            None | Some("read-write" | "primary") => "read-write",
+            Some("read-only" | "standby") => "read-only",
+            Some("any") => "any",
+            Some(_) => return Err(InvalidSettings::Value("target_session_attrs")),
+        };
+        options.insert("target_session_attrs", attributes.into());
+        // tokio-postgres has no fallback name, and its own word for the count.
+        let synonyms = [
+            ("fallback_application_name", "application_name"),
+            ("keepalives_count", "keepalives_retries"),
+        ];
+        for (libpq, ours) in synonyms {
+            if let Some(value) = options.remove(libpq) {
+                options.entry(ours).or_insert(value);
+            }
         }
-        Ok(Self { config, tls: MakeTlsConnector::new(tls) })
-    }
+        for (name, value) in DEFAULTS {
+            options.entry(name).or_insert(value.into());
+        }
 
-    pub(crate) fn pool(&self, connections: usize) -> Pool {
-        // The timeout is for each host of the string, and covers only the TCP handshake.
-        let per_host = self.config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
-        let hosts = self.config.get_hosts().len().max(1) as u32;
-        Pool::builder(Manager::new(self.config.clone(), self.tls.clone()))
-            .max_size(connections)
-            .runtime(Runtime::Tokio1)
-            .wait_timeout(Some(POOL_WAIT))
-            .create_timeout(Some(per_host * hosts))
-            .build()
-            .expect("a pool with a runtime builds")
+        let configure = |host: Options| {
+            let mut config = configure(options.iter().chain(&host))?;
+            config.ssl_mode(ssl_mode);
+            Ok(config)
+        };
+        let hosts: Vec<Config> =
+            hosts.into_iter().map(configure).collect::<Result<_, InvalidSettings>>()?;
+        let timeout = hosts[0].get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
+        Ok(Self { hosts, tls: MakeTlsConnector::new(tls), timeout })
     }
 }
 
-#[derive(Debug, Default, PartialEq)]
-struct TlsOptions {
+/// Takes the lists of hosts, addresses and ports out, and gives each host its own item of each.
+fn split_hosts(options: &mut Options) -> Result<Vec<Options>, InvalidSettings> {
+    let mut hosts: Vec<Options> = Vec::new();
+    for name in ["host", "hostaddr", "port"] {
+        let Some(list) = options.remove(name) else { continue };
+        let mut items: Vec<&str> = list.split(',').collect();
+        match (name, items.len()) {
+            ("port", 1) => items = items.repeat(hosts.len()),
+            ("host" | "hostaddr", count) if hosts.is_empty() => hosts.resize(count, Options::new()),
+            (_, count) if count != hosts.len() => return Err(InvalidSettings::Value(name)),
+            _ => {}
+        }
+        for (host, item) in hosts.iter_mut().zip(items) {
+            host.insert(name, item.into());
+        }
+    }
+    if hosts.is_empty() { Err(InvalidSettings::NoHost) } else { Ok(hosts) }
+}
+
+fn configure<'a>(
+    options: impl Iterator<Item = (&'a &'static str, &'a String)>,
+) -> Result<Config, InvalidSettings> {
+    let mut text = String::new();
+    for (name, value) in options {
+        let pair = format!("{name}='{}' ", value.replace('\\', r"\\").replace('\'', r"\'"));
+        pair.parse::<Config>().map_err(|_| InvalidSettings::Value(name))?;
+        text += &pair;
+    }
+    text.parse().map_err(|_| InvalidSettings::Syntax)
+}
+
+/// Gives each `sslmode` the meaning that it has in libpq. tokio-postgres knows neither `sslrootcert`
+/// nor the `verify-*` modes that managed providers hand out.
+fn connector(
     mode: Option<String>,
     root_certificate: Option<String>,
-}
-
-impl TlsOptions {
-    /// Gives each `sslmode` the meaning that it has in libpq. `parsed` is what the rest of the string
-    /// asks for, as in `sslmode = require`.
-    fn connector(self, parsed: SslMode) -> Result<(SslMode, TlsConnector), InvalidSettings> {
-        let system_roots = self.root_certificate.as_deref() == Some("system");
-        let has_roots = self.root_certificate.is_some();
-        let default = match parsed {
-            _ if system_roots => "verify-full",
-            SslMode::Disable => "disable",
-            SslMode::Prefer => "prefer",
-            _ => "require",
-        };
-        let (mode, check_issuer, check_name) = match self.mode.as_deref().unwrap_or(default) {
-            "disable" => (SslMode::Disable, false, false),
-            "allow" | "prefer" => (SslMode::Prefer, has_roots, false),
-            "require" => (SslMode::Require, has_roots, system_roots),
-            "verify-ca" => (SslMode::Require, true, system_roots),
-            "verify-full" => (SslMode::Require, true, true),
-            other => return Err(InvalidSettings::SslMode(other.into())),
-        };
-        let mut tls = TlsConnector::builder();
-        tls.danger_accept_invalid_certs(!check_issuer).danger_accept_invalid_hostnames(!check_name);
-        if let Some(path) = self.root_certificate.filter(|_| !system_roots) {
-            let pem = std::fs::read(&path).map_err(|source| InvalidSettings::RootCertificate {
-                path: path.clone(),
-                source,
-            })?;
-            let roots = Certificate::stack_from_pem(&pem)?;
-            if roots.is_empty() {
-                return Err(InvalidSettings::NoCertificate(path));
-            }
-            tls.disable_built_in_roots(true);
-            for root in roots {
-                tls.add_root_certificate(root);
-            }
+) -> Result<(SslMode, TlsConnector), InvalidSettings> {
+    let system_roots = root_certificate.as_deref() == Some("system");
+    let has_roots = root_certificate.is_some();
+    let default = if system_roots { "verify-full" } else { "prefer" };
+    let (mode, check_issuer, check_name) = match mode.as_deref().unwrap_or(default) {
+        "disable" => (SslMode::Disable, false, false),
+        "allow" | "prefer" => (SslMode::Prefer, has_roots, false),
+        "require" => (SslMode::Require, has_roots, system_roots),
+        "verify-ca" => (SslMode::Require, true, system_roots),
+        "verify-full" => (SslMode::Require, true, true),
+        other => return Err(InvalidSettings::SslMode(other.into())),
+    };
+    let mut tls = TlsConnector::builder();
+    tls.danger_accept_invalid_certs(!check_issuer).danger_accept_invalid_hostnames(!check_name);
+    if let Some(path) = root_certificate.filter(|_| !system_roots) {
+        let pem = std::fs::read(&path)
+            .map_err(|source| InvalidSettings::RootCertificate { path: path.clone(), source })?;
+        let roots = Certificate::stack_from_pem(&pem)?;
+        if roots.is_empty() {
+            return Err(InvalidSettings::NoCertificate(path));
         }
-        Ok((mode, tls.build()?))
-    }
-}
-
-/// Separates the TLS options from the rest, in a URL or in the `key=value` form.
-fn split_tls_options(text: &str) -> (String, TlsOptions) {
-    let is_url = text.starts_with("postgres://") || text.starts_with("postgresql://");
-    let (head, pairs, separator) = match text.rfind('?') {
-        Some(at) if is_url => (&text[..=at], &text[at + 1..], "&"),
-        None if is_url => (text, "", "&"),
-        _ => ("", text, " "),
-    };
-    let decode = |value: &str| match is_url {
-        true => percent_decode_str(value).decode_utf8_lossy().into_owned(),
-        false => value.trim_matches('\'').to_owned(),
-    };
-    let (mut options, mut kept) = (TlsOptions::default(), Vec::new());
-    for pair in pairs.split(separator) {
-        match pair.split_once('=') {
-            Some(("sslmode", value)) => options.mode = Some(decode(value)),
-            Some(("sslrootcert", value)) => options.root_certificate = Some(decode(value)),
-            _ => kept.push(pair),
+        tls.disable_built_in_roots(true);
+        for root in roots {
+            tls.add_root_certificate(root);
         }
     }
-    (format!("{head}{}", kept.join(separator)), options)
+    Ok((mode, tls.build()?))
 }
 
 #[cfg(test)]
 mod tests {
+    use tokio_postgres::config::{Host, TargetSessionAttrs};
+
     use super::*;
 
-    #[test]
-    fn spaces_around_the_equals_sign_do_not_weaken_the_mode() {
-        let settings =
-            Settings { database_url: "host=db sslmode = require".into(), database_pool_size: 1 };
-        assert_eq!(Target::parse(&settings).unwrap().config.get_ssl_mode(), SslMode::Require);
+    fn parse(url: &str, purpose: Purpose) -> Result<Vec<Config>, String> {
+        let settings = Settings { database_url: url.into(), database_pool_size: 1 };
+        Target::parse(&settings, purpose).map(|target| target.hosts).map_err(|e| e.to_string())
     }
 
     #[test]
-    fn tls_options_are_taken_from_both_forms_of_connection_string() {
-        let expected = TlsOptions {
-            mode: Some("verify-full".into()),
-            root_certificate: Some("/etc/ca.pem".into()),
-        };
-        let url = "postgres://u:p@db/shop?sslmode=verify-full&connect_timeout=9&sslrootcert=%2Fetc/ca.pem";
-        let (rest, options) = split_tls_options(url);
-        assert_eq!((&*rest, &options), ("postgres://u:p@db/shop?connect_timeout=9", &expected));
+    fn each_host_gets_its_port_and_the_shared_options() {
+        let text = r"host=a,b port=1,2 sslmode = require password='it\'s \\' keepalives_idle=60";
+        let hosts = parse(text, Purpose::Writing).unwrap();
+        assert_eq!(hosts.len(), 2);
+        assert_eq!(
+            (hosts[1].get_hosts(), hosts[1].get_ports()),
+            (&[Host::Tcp("b".into())][..], &[2][..])
+        );
+        assert_eq!(hosts[1].get_ssl_mode(), SslMode::Require);
+        assert_eq!(hosts[1].get_password(), Some(&br"it's \"[..]));
+        assert_eq!(hosts[1].get_keepalives_idle(), Duration::from_secs(60));
+    }
 
-        let pairs = "host=db sslmode=verify-full password='a  b' sslrootcert='/etc/ca.pem'";
-        let (rest, options) = split_tls_options(pairs);
-        assert_eq!((&*rest, &options), ("host=db password='a  b'", &expected));
+    #[test]
+    fn connections_are_for_writing_unless_the_string_or_a_lone_reader_says_otherwise() {
+        use {Purpose::*, TargetSessionAttrs::*};
+        for (text, purpose, expected) in [
+            ("host=a", Writing, ReadWrite),
+            ("host=a", Reading, Any),
+            ("host=a,b", Reading, ReadWrite),
+            ("host=a target_session_attrs=any", Writing, Any),
+            ("host=a target_session_attrs=primary", Reading, ReadWrite),
+        ] {
+            assert_eq!(
+                parse(text, purpose).unwrap()[0].get_target_session_attrs(),
+                expected,
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_value_that_cannot_work_is_refused_by_its_name() {
+        for (text, name) in [
+            ("host=a,b port=1,2,3", "port"),
+            ("host=a connect_timeout=soon", "connect_timeout"),
+            ("host=a target_session_attrs=prefer-standby", "target_session_attrs"),
+            ("dbname=shop", "host"),
+        ] {
+            assert!(parse(text, Purpose::Writing).unwrap_err().contains(name), "{text}");
+        }
     }
 }

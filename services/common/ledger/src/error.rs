@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deadpool_postgres::PoolError;
+use deadpool::managed::PoolError;
 use tokio_postgres::error::SqlState;
 
 /// An operation that did not complete.
@@ -16,6 +16,10 @@ pub enum Error {
     Silent { operation: &'static str, after: Duration },
     #[error("it is unknown whether the transaction committed")]
     OutcomeUnknown(#[source] Box<Error>),
+    #[error("Postgres has not confirmed that its synchronous standby has the data")]
+    Unreplicated,
+    #[error("this Postgres server is read-only")]
+    ReadOnly,
     #[error("a stored row cannot be read")]
     Row(#[source] tokio_postgres::Error),
     #[error("the stored rows contradict each other: {0}; run `seckill audit`")]
@@ -24,12 +28,12 @@ pub enum Error {
     Migrate(#[source] Box<dyn std::error::Error + Send + Sync>),
 }
 
-impl From<PoolError> for Error {
+impl From<PoolError<Box<dyn std::error::Error + Send + Sync>>> for Error {
     /// The pool's own words for a failed login would hide the cause.
-    fn from(error: PoolError) -> Self {
+    fn from(error: PoolError<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Connect(match error {
-            PoolError::Backend(cause) => cause.into(),
-            other => other.into(),
+            PoolError::Backend(cause) => cause,
+            other => other.to_string().into(),
         })
     }
 }
@@ -39,6 +43,7 @@ impl Error {
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Connect(_) | Self::Silent { .. } | Self::OutcomeUnknown(_) => true,
+            Self::Unreplicated | Self::ReadOnly => true,
             // Connection, transaction state, rollback, resources, locks, operator, system.
             Self::Statement { source, .. } => source.code().is_none_or(|state| {
                 ["08", "25", "40", "53", "55", "57", "58"].contains(&&state.code()[..2])
@@ -58,9 +63,15 @@ pub enum InvalidSettings {
     /// The parser's own message may quote the password, so it is not kept.
     #[error(
         "SECKILL_DATABASE_URL is not like postgres://USER:PASSWORD@HOST:5432/DATABASE, or has an \
-         option that is not supported; write it without quotes"
+         option that libpq does not know; write it without quotes"
     )]
     Syntax,
+    #[error("SECKILL_DATABASE_URL has the option {0}, which is not supported")]
+    Option(&'static str),
+    #[error("SECKILL_DATABASE_URL has a value for {0} that is not valid or not supported")]
+    Value(&'static str),
+    #[error("SECKILL_DATABASE_URL names no host; for a Unix socket, give its folder as the host")]
+    NoHost,
     #[error(
         "SECKILL_DATABASE_URL has sslmode={0}; use disable, prefer, require, verify-ca or verify-full"
     )]

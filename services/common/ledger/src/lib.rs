@@ -2,27 +2,31 @@
 //!
 //! Each public method is one transaction with deadlines. Locks are always taken in the order
 //! `voucher_stock`, `orders`, `quota`, and vouchers in id order: any other sequence deadlocks
-//! between the consumer and a cancel.
+//! between the consumer and a cancel. No order or event leaves this crate before it would survive a
+//! fail-over: see `barrier`.
 
 mod admit;
 mod audit;
+mod barrier;
 mod blocks;
 mod confirm;
 mod connect;
+mod conninfo;
 mod error;
 mod life;
 mod migrate;
 mod orders;
 mod outbox;
+mod pool;
 mod reconcile;
 mod rows;
 mod schema;
+mod server;
 mod tx;
 mod vouchers;
 
 use std::sync::Arc;
 
-use deadpool_postgres::Pool;
 use seckill_domain::Namespace;
 
 pub use admit::Admission;
@@ -37,24 +41,51 @@ pub use outbox::{Backlog, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
 pub use reconcile::{StockLevel, Unsettled, UnsettledVoucher};
 pub use schema::SchemaState;
 
+use crate::{
+    barrier::Barrier,
+    connect::{Purpose, Target},
+    pool::{Hosts, Pool},
+};
+
 /// A pool of connections to one namespace's tables. Clones share the pool.
 #[derive(Clone)]
 pub struct Ledger {
     pool: Pool,
-    target: Arc<connect::Target>,
+    hosts: Arc<Hosts>,
+    barrier: Arc<Barrier>,
     namespace: Namespace,
 }
 
 impl Ledger {
     /// Checks the settings. Connections are made when they are first needed.
     pub fn new(settings: &Settings, namespace: &Namespace) -> Result<Self, InvalidSettings> {
-        let target = Arc::new(connect::Target::parse(settings)?);
-        let pool = target.pool(settings.database_pool_size.into());
-        Ok(Self { pool, target, namespace: namespace.clone() })
+        Self::open(settings, namespace, Purpose::Writing)
+    }
+
+    /// The same for a tool that may only read, and so can be pointed at a standby.
+    pub fn for_reading(
+        settings: &Settings,
+        namespace: &Namespace,
+    ) -> Result<Self, InvalidSettings> {
+        Self::open(settings, namespace, Purpose::Reading)
+    }
+
+    fn open(
+        settings: &Settings,
+        namespace: &Namespace,
+        purpose: Purpose,
+    ) -> Result<Self, InvalidSettings> {
+        let hosts = Hosts::new(Target::parse(settings, purpose)?);
+        Ok(Self {
+            pool: hosts.pool(settings.database_pool_size.into()),
+            barrier: Barrier::new(hosts.pool(1)),
+            hosts,
+            namespace: namespace.clone(),
+        })
     }
 
     /// The same tables through a pool of its own, for work that must not queue behind other work.
     pub fn with_own_pool(&self, connections: usize) -> Self {
-        Self { pool: self.target.pool(connections), ..self.clone() }
+        Self { pool: self.hosts.pool(connections), ..self.clone() }
     }
 }

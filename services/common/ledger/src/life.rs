@@ -59,7 +59,8 @@ impl Ledger {
         let locked =
             rows::order(rows::only(&tx.query(queries::ORDERS_LOCK, &[&seen.id.0]).await?)?)?;
         if let Err(settled) = next_status(locked, change) {
-            return tx.rollback().await.map(|()| *settled);
+            // The commit is the barrier for what the lock has shown.
+            return tx.commit().await.map(|()| *settled);
         }
         let reference = match change {
             OrderChange::Pay { reference } => Some(reference),

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use backon::{ConstantBuilder, Retryable};
+use seckill_domain::deadlines;
 use seckill_schema::{MIGRATIONS, STEPS, Step, VERSION};
 use tokio_postgres::error::SqlState;
 
@@ -13,8 +14,6 @@ use crate::{Error, Ledger, tx::Tx};
 
 /// Building an index reads the whole table, and waits for a backup that is under way.
 const STEP_TIMEOUT: Duration = Duration::from_secs(24 * 3_600);
-/// Purchases queue behind a step that waits for its lock, so this is how long each try may pause them.
-const LOCK_TIMEOUT_MS: u32 = 100;
 /// An hour of tries, which outlasts a vacuum or another run of `migrate`.
 const RETRIES: ConstantBuilder =
     ConstantBuilder::new().with_delay(Duration::from_millis(500)).with_max_times(7_200);
@@ -122,7 +121,10 @@ impl<W: Fn(&'static str)> Migration<W> {
     /// Runs `sql` as one transaction, again and again while a lock is not to be had at once.
     async fn transact(&self, operation: &'static str, sql: &str) -> Result<(), Error> {
         // The statements of one message are one transaction, which an error rolls back.
-        let sql = format!("SET LOCAL lock_timeout = {LOCK_TIMEOUT_MS};\n{sql}");
+        let sql = format!(
+            "SET LOCAL lock_timeout = {};\n{sql}",
+            deadlines::MIGRATION_LOCK_TRY.as_millis()
+        );
         (|| self.session.run(operation, &sql))
             .retry(RETRIES)
             .when(|error| error.has_state(&SqlState::LOCK_NOT_AVAILABLE))

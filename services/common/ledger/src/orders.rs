@@ -22,7 +22,7 @@ impl Ledger {
     pub async fn orders(&self, ids: &[OrderId]) -> Result<Vec<Order>, Error> {
         let ids = column(ids, |id| id.0);
         rows::each(
-            &self.read(TxSettings::QUICK, queries::ORDERS_BY_IDS, &[&ids]).await?,
+            &self.read_to_tell(TxSettings::QUICK, queries::ORDERS_BY_IDS, &[&ids]).await?,
             rows::order,
         )
     }
@@ -40,16 +40,25 @@ impl Ledger {
         let found = match (filter.user.as_ref().map(UserId::as_str), voucher) {
             (Some(user), _) => {
                 let query = queries::ORDERS_PAGE_OF_USER;
-                self.read(TxSettings::BROWSE, query, &[&after, &status, &limit, &user, &voucher])
-                    .await?
+                self.read_to_tell(
+                    TxSettings::BROWSE,
+                    query,
+                    &[&after, &status, &limit, &user, &voucher],
+                )
+                .await?
             }
             (None, Some(voucher)) => {
                 let query = queries::ORDERS_PAGE_OF_VOUCHER;
-                self.read(TxSettings::BROWSE, query, &[&after, &status, &limit, &voucher]).await?
+                self.read_to_tell(TxSettings::BROWSE, query, &[&after, &status, &limit, &voucher])
+                    .await?
             }
             (None, None) => {
-                self.read(TxSettings::BROWSE, queries::ORDERS_PAGE, &[&after, &status, &limit])
-                    .await?
+                self.read_to_tell(
+                    TxSettings::BROWSE,
+                    queries::ORDERS_PAGE,
+                    &[&after, &status, &limit],
+                )
+                .await?
             }
         };
         rows::each(&found, rows::order)

@@ -8,6 +8,7 @@ use tokio_postgres::Row;
 
 use crate::{
     Error, Ledger,
+    barrier::Unproven,
     rows::{self, column},
     tx::{Params, Tx, TxSettings},
 };
@@ -45,6 +46,7 @@ pub struct Backlog {
 
 /// Some shards of the outbox, which no other relay reads until this is committed or dropped.
 pub struct OutboxLock {
+    ledger: Ledger,
     tx: Tx,
     shards: Vec<i32>,
 }
@@ -80,7 +82,11 @@ impl Ledger {
     pub async fn lock_outbox(&self, wanted: &[i32], most: usize) -> Result<OutboxLock, Error> {
         let tx = self.begin(TxSettings::RELAY).await?;
         let locked = tx.query(queries::OUTBOX_LOCK_SHARDS, &[&wanted, &(most as i64)]).await?;
-        Ok(OutboxLock { shards: rows::each(&locked, |row| rows::get(row, "shard"))?, tx })
+        Ok(OutboxLock {
+            shards: rows::each(&locked, |row| rows::get(row, "shard"))?,
+            ledger: self.clone(),
+            tx,
+        })
     }
 
     /// Whether a reservation with an outbox id up to `id` has yet to be published.
@@ -139,7 +145,7 @@ impl OutboxLock {
         &self.shards
     }
 
-    /// The oldest rows with `after < id <= up_to`.
+    /// The oldest rows with `after < id <= up_to`, once they would survive a fail-over.
     pub async fn page(
         &self,
         after: i64,
@@ -147,7 +153,8 @@ impl OutboxLock {
         limit: usize,
     ) -> Result<Vec<OutboxRow>, Error> {
         let params: Params = &[&self.shards, &after, &up_to, &(limit as i64)];
-        rows::each(&self.tx.query(queries::OUTBOX_PAGE, params).await?, outbox_row)
+        let found = Unproven::read(&self.tx, queries::OUTBOX_PAGE, params).await?;
+        rows::each(&found.prove(&self.ledger).await?, outbox_row)
     }
 
     pub async fn delete(&self, ids: &[i64]) -> Result<(), Error> {

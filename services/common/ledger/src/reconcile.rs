@@ -60,8 +60,9 @@ impl Ledger {
         up_to: i64,
     ) -> Result<Vec<(UserId, OrderId)>, Error> {
         let query = queries::RESERVATIONS_RANGE;
-        let found =
-            self.read(TxSettings::QUICK, query, &[&voucher.as_str(), &after, &up_to]).await?;
+        let found = self
+            .read_to_tell(TxSettings::QUICK, query, &[&voucher.as_str(), &after, &up_to])
+            .await?;
         rows::each(&found, |row| Ok((rows::id(row, "user_id")?, rows::order_id(row, "order_id")?)))
     }
 

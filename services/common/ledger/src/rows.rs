@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use seckill_domain::{Order, OrderId, OrderStatus, Quota, Voucher, VoucherState};
+use seckill_domain::{History, Order, OrderId, OrderStatus, Quota, Voucher, VoucherState};
 use tokio_postgres::{
     Row,
     types::{FromSql, Type},
@@ -55,6 +55,10 @@ pub(crate) fn column<'a, T, F>(items: &'a [T], field: impl FnMut(&'a T) -> F) ->
     items.iter().map(field).collect()
 }
 
+pub(crate) fn history(row: &Row) -> Result<History, Error> {
+    get(row, "history").map(History)
+}
+
 pub(crate) fn quota(row: &Row) -> Result<Quota, Error> {
     Ok(Quota {
         version: get(row, "version")?,
@@ -63,11 +67,12 @@ pub(crate) fn quota(row: &Row) -> Result<Quota, Error> {
         starts_at: get(row, "starts_at")?,
         ends_at: get(row, "ends_at")?,
         paused: get(row, "paused")?,
+        history: history(row)?,
     })
 }
 
 pub(crate) fn voucher(row: &Row) -> Result<Voucher, Error> {
-    let Quota { version, free, taken, starts_at, ends_at, paused } = quota(row)?;
+    let Quota { version, free, taken, starts_at, ends_at, paused, history } = quota(row)?;
     let now = get(row, "now")?;
     let voucher = Voucher {
         id: id(row, "id")?,
@@ -84,6 +89,7 @@ pub(crate) fn voucher(row: &Row) -> Result<Voucher, Error> {
         server_time: now,
         taken,
         revision: get(row, "revision")?,
+        history,
     };
     Ok(voucher.at(now))
 }

@@ -48,12 +48,6 @@ impl Ledger {
         Ok(self.finished_version().await? >= VERSION)
     }
 
-    /// Fails unless Postgres answers and has the tables. A schema that has become newer is no failure,
-    /// so that the old roles go on while an upgrade replaces them.
-    pub async fn probe(&self) -> Result<(), Error> {
-        self.read(TxSettings::QUICK, queries::SCHEMA_VERSION, &[]).await.map(drop)
-    }
-
     /// Prepares every statement, which proves that each fits the stored schema.
     pub async fn check_statements(&self) -> Result<(), Error> {
         let tx = self.begin(TxSettings::BROWSE).await?;

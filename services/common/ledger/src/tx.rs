@@ -5,24 +5,28 @@
 //! pooler in transaction mode changes nothing.
 
 use std::{
-    sync::atomic::{AtomicBool, Ordering},
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     time::Duration,
 };
 
-use deadpool_postgres::{Object, Pool};
+use seckill_domain::deadlines;
 use seckill_schema::{VERSION, queries::Query};
-use tokio_postgres::{Row, types::ToSql};
+use tokio_postgres::{Row, error::SqlState, types::ToSql};
 
-use crate::{Error, Ledger};
+use crate::{
+    Error, Ledger,
+    pool::{Connection, Pooled},
+};
 
 pub(crate) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
 
 /// How long a kind of work may take, and how its statements are planned.
 #[derive(Clone, Copy)]
 pub(crate) struct TxSettings {
-    statement_ms: u64,
+    statement: Duration,
+    lock: Duration,
     /// How long a frozen client keeps its locks.
-    idle_ms: u64,
+    idle: Duration,
     isolation: &'static str,
     extra: &'static str,
 }
@@ -37,69 +41,70 @@ macro_rules! by_index {
     };
 }
 
-/// Longer than a frozen holder of a hot row lasts, so that its first waiters still succeed.
-const LOCK_TIMEOUT_MS: u64 = 2_500;
-const BEGIN_TIMEOUT: Duration = Duration::from_secs(3);
-
 impl TxSettings {
-    /// Anything that locks a hot row or that a buyer waits for.
+    /// Anything that a buyer waits for.
     pub const QUICK: Self = Self {
-        statement_ms: 3_000,
-        idle_ms: 2_000,
+        statement: deadlines::STATEMENT,
+        lock: deadlines::LOCK_WAIT,
+        idle: deadlines::FROZEN_CLIENT,
         isolation: "READ COMMITTED",
         extra: by_index!(),
     };
     /// Pages and ranges, which may pass over many rows.
-    pub const BROWSE: Self = Self { statement_ms: 20_000, ..Self::QUICK };
+    pub const BROWSE: Self = Self { statement: Duration::from_secs(20), ..Self::QUICK };
     /// Reads of a whole small table.
-    pub const SURVEY: Self = Self { statement_ms: 5_000, extra: "", ..Self::QUICK };
-    /// The relay idles while Kafka acknowledges, so this exceeds the delivery timeout. Losing its
-    /// commit only repeats events, so it need not wait for the disk.
+    pub const SURVEY: Self = Self { statement: Duration::from_secs(5), extra: "", ..Self::QUICK };
+    /// Losing a relay's commit only repeats events, so it need not wait for the disk.
     pub const RELAY: Self = Self {
-        statement_ms: 5_000,
-        idle_ms: 7_000,
+        statement: Duration::from_secs(5),
+        idle: deadlines::FROZEN_RELAY,
         extra: concat!(by_index!(), "; SET LOCAL synchronous_commit = off"),
         ..Self::QUICK
     };
     /// Everything, in one snapshot.
     pub const AUDIT: Self = Self {
-        statement_ms: 1_800_000,
-        idle_ms: 30_000,
+        statement: Duration::from_secs(1_800),
+        idle: Duration::from_secs(30),
         isolation: "REPEATABLE READ READ ONLY",
         extra: "SET LOCAL work_mem = '64MB'",
+        ..Self::QUICK
     };
 }
 
 /// An open transaction. Dropping it closes its connection, which rolls it back: a connection that
 /// may still be running a statement must not return to the pool.
 pub(crate) struct Tx {
-    client: Option<Object>,
-    pool: Pool,
+    connection: Option<Pooled>,
     patience: Duration,
-    /// Still set after a caller has given up on a statement.
-    busy: AtomicBool,
+    /// Statements that have no answer yet, also those that a caller has given up on.
+    unanswered: AtomicUsize,
+    is_silent: AtomicBool,
 }
 
 impl Ledger {
     pub(crate) async fn connection(&self, patience: Duration) -> Result<Tx, Error> {
-        let client = self.pool.get().await?;
-        Ok(Tx { client: Some(client), pool: self.pool.clone(), patience, busy: false.into() })
+        let connection = Some(self.pool.get().await?);
+        Ok(Tx { connection, patience, unanswered: 0.into(), is_silent: false.into() })
     }
 
     pub(crate) async fn begin(&self, settings: TxSettings) -> Result<Tx, Error> {
-        let TxSettings { statement_ms, idle_ms, isolation, extra } = settings;
-        let mut tx = self.connection(BEGIN_TIMEOUT).await?;
+        let TxSettings { statement, lock, idle, isolation, extra } = settings;
+        let [statement_ms, lock_ms, idle_ms] =
+            [statement, lock, idle].map(|limit| limit.as_millis());
+        let mut tx = self.connection(deadlines::STATEMENT).await?;
         // No timeout of Postgres interrupts a write to a client that has stopped reading, except
         // for tcp_user_timeout. The namespace's alphabet makes it safe to splice in.
         let begin = format!(
             "BEGIN ISOLATION LEVEL {isolation}; SET LOCAL search_path = \"{}\"; SET LOCAL jit = off; \
-             SET LOCAL lock_timeout = {LOCK_TIMEOUT_MS}; SET LOCAL statement_timeout = {statement_ms}; \
+             SET LOCAL lock_timeout = {lock_ms}; SET LOCAL statement_timeout = {statement_ms}; \
              SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; \
-             SET LOCAL tcp_user_timeout = {idle_ms}; SET LOCAL seckill.version = {VERSION}; {extra}",
-            self.namespace
+             SET LOCAL tcp_user_timeout = {idle_ms}; SET LOCAL seckill.version = {VERSION}; \
+             SET LOCAL synchronous_commit = {}; SET LOCAL client_min_messages = warning; {extra}",
+            self.namespace,
+            tx.connection().durable_commit
         );
         tx.run("BEGIN", &begin).await?;
-        tx.patience = Duration::from_millis(statement_ms + 1_000);
+        tx.patience = statement + deadlines::SILENCE;
         Ok(tx)
     }
 
@@ -127,7 +132,7 @@ impl Ledger {
 
 impl Tx {
     pub(crate) async fn query(&self, query: Query, params: Params<'_>) -> Result<Vec<Row>, Error> {
-        let client = self.client();
+        let client = &self.connection().client;
         self.in_time(query.name, async {
             client.query(&client.prepare_cached(query.sql).await?, params).await
         })
@@ -136,7 +141,7 @@ impl Tx {
 
     /// Returns how many rows the statement touched.
     pub(crate) async fn execute(&self, query: Query, params: Params<'_>) -> Result<u64, Error> {
-        let client = self.client();
+        let client = &self.connection().client;
         self.in_time(query.name, async {
             client.execute(&client.prepare_cached(query.sql).await?, params).await
         })
@@ -144,17 +149,25 @@ impl Tx {
     }
 
     pub(crate) async fn prepare(&self, query: Query) -> Result<(), Error> {
-        self.in_time(query.name, self.client().prepare_cached(query.sql)).await.map(drop)
+        self.in_time(query.name, self.connection().client.prepare_cached(query.sql)).await.map(drop)
     }
 
     pub(crate) async fn run(&self, operation: &'static str, sql: &str) -> Result<(), Error> {
-        self.in_time(operation, self.client().batch_execute(sql)).await
+        self.in_time(operation, self.connection().client.batch_execute(sql)).await
     }
 
     /// Callers pass every statement's error on, so a transaction that gets here has not failed and
-    /// COMMIT cannot turn into a silent rollback.
+    /// COMMIT cannot turn into a silent rollback. If its wait for the standby is cancelled, it still
+    /// succeeds, and only a warning says so.
     pub(crate) async fn commit(self) -> Result<(), Error> {
-        self.end("COMMIT", "COMMIT").await.map_err(|error| Error::OutcomeUnknown(Box::new(error)))
+        let warned = &self.connection().warned;
+        warned.store(false, Relaxed);
+        let cause = match self.run("COMMIT", "COMMIT").await {
+            Ok(()) if !warned.load(Relaxed) => return self.release(),
+            Ok(()) => Error::Unreplicated,
+            Err(error) => error,
+        };
+        Err(Error::OutcomeUnknown(Box::new(cause)))
     }
 
     pub(crate) async fn rollback(self) -> Result<(), Error> {
@@ -162,14 +175,22 @@ impl Tx {
     }
 
     /// Runs a last statement, after which no transaction is open, and returns the connection.
-    pub(crate) async fn end(mut self, operation: &'static str, sql: &str) -> Result<(), Error> {
+    pub(crate) async fn end(self, operation: &'static str, sql: &str) -> Result<(), Error> {
         self.run(operation, sql).await?;
-        drop(self.client.take());
+        self.release()
+    }
+
+    pub(crate) fn distrust_server(&self) {
+        self.connection().distrust_server();
+    }
+
+    fn release(mut self) -> Result<(), Error> {
+        drop(self.connection.take());
         Ok(())
     }
 
-    fn client(&self) -> &Object {
-        self.client.as_ref().expect("the client is taken only when the transaction ends")
+    fn connection(&self) -> &Connection {
+        self.connection.as_ref().expect("the connection is taken only when the transaction ends")
     }
 
     async fn in_time<T>(
@@ -177,32 +198,38 @@ impl Tx {
         operation: &'static str,
         work: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T, Error> {
-        self.busy.store(true, Ordering::Relaxed);
-        let result = tokio::time::timeout(self.patience, work).await;
-        self.busy.store(false, Ordering::Relaxed);
-        match result {
-            Ok(result) => result.map_err(|source| Error::Statement { operation, source }),
-            Err(_) => {
-                // The idle connections lead the same way, and each would cost a caller this wait.
-                self.pool.retain(|_, _| false);
-                Err(Error::Silent { operation, after: self.patience })
+        self.unanswered.fetch_add(1, Relaxed);
+        let Ok(answer) = tokio::time::timeout(self.patience, work).await else {
+            self.is_silent.store(true, Relaxed);
+            self.distrust_server();
+            return Err(Error::Silent { operation, after: self.patience });
+        };
+        self.unanswered.fetch_sub(1, Relaxed);
+        answer.map_err(|source| {
+            if source.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION) {
+                self.distrust_server();
             }
-        }
+            Error::Statement { operation, source }
+        })
     }
 }
 
 impl Drop for Tx {
     fn drop(&mut self) {
-        let Some(client) = self.client.take() else { return };
-        if !*self.busy.get_mut() {
-            return drop(Object::take(client));
+        let Some(connection) = self.connection.take() else { return };
+        if *self.unanswered.get_mut() == 0 {
+            return drop(Pooled::take(connection));
         }
         // Postgres goes on with an abandoned statement. Its place in the pool stays taken meanwhile, or
         // callers who hang up could open connections without limit.
-        let patience = self.patience;
+        let patience = if *self.is_silent.get_mut() { Duration::ZERO } else { self.patience };
         tokio::spawn(async move {
-            let _ = tokio::time::timeout(patience, client.batch_execute("ROLLBACK")).await;
-            drop(Object::take(client));
+            let ended =
+                tokio::time::timeout(patience, connection.client.batch_execute("ROLLBACK")).await;
+            let connection = Pooled::take(connection);
+            if ended.is_err() {
+                connection.cancel().await;
+            }
         });
     }
 }

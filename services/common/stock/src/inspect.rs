@@ -6,7 +6,7 @@ use redis::{
     Value,
     cluster_routing::{MultipleNodeRoutingInfo, RoutingInfo, SingleNodeRoutingInfo},
 };
-use seckill_domain::{Quota, VoucherId};
+use seckill_domain::{History, Quota, VoucherId};
 
 use crate::{BUYER_PREFIX, Error, Stock, connect::Connection, reserve::micros};
 
@@ -24,7 +24,7 @@ pub struct SaleCopy {
 impl Stock {
     /// `None` if Redis has no snapshot.
     pub async fn copy(&self, voucher: &VoucherId) -> Result<Option<SaleCopy>, Error> {
-        const FIELDS: [&str; 8] = [
+        const FIELDS: [&str; 10] = [
             "version",
             "free",
             "taken",
@@ -32,7 +32,9 @@ impl Stock {
             "starts_at",
             "ends_at",
             "paused",
+            "history",
             "confirmed_at",
+            "newest_order",
         ];
         let operation = "read a sale";
         let [sale, _] = self.keys(voucher);
@@ -55,6 +57,7 @@ impl Stock {
                 starts_at: micros(text(4)?),
                 ends_at: micros(text(5)?),
                 paused: text(6)? == "1",
+                history: History(number(7)?),
             };
             Some(SaleCopy { quota, cursor: number(3)?, buyers: length - FIELDS.len() as i64 })
         };

@@ -60,7 +60,16 @@ impl Stock {
 
     /// The sale's hash and its holds. One hash tag puts both on one node of a cluster.
     fn keys(&self, voucher: &VoucherId) -> [String; 2] {
-        ["sale", "holds"].map(|kind| format!("{}:{{{voucher}}}:{kind}", self.namespace))
+        ["v2:sale", "v2:holds"].map(|name| self.key(voucher, name))
+    }
+
+    /// The keys of release 0.1, whose scripts would misread ours while both are running.
+    fn earlier_keys(&self, voucher: &VoucherId) -> [String; 2] {
+        ["sale", "holds"].map(|name| self.key(voucher, name))
+    }
+
+    fn key(&self, voucher: &VoucherId, name: &str) -> String {
+        format!("{}:{{{voucher}}}:{name}", self.namespace)
     }
 }
 

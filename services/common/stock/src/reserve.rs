@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use redis::Script;
-use seckill_domain::{OrderId, Refusal, UserId, VoucherId};
+use seckill_domain::{OrderId, Refusal, UserId, VoucherId, deadlines};
 
 use crate::{Error, Stock, buyer_field};
 
@@ -35,6 +35,9 @@ impl Stock {
     ) -> Result<Vec<Verdict>, Error> {
         let operation = "run reserve.lua";
         let mut call = RESERVE.key(&self.keys(voucher));
+        for limit in [deadlines::HOLD, deadlines::SNAPSHOT_TRUST] {
+            call.arg(limit.as_micros() as u64);
+        }
         for user in users {
             call.arg(buyer_field(user));
         }

@@ -4,7 +4,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use jiff::Timestamp;
 use redis::Script;
-use seckill_domain::{OrderId, Quota, UserId, VoucherId};
+use seckill_domain::{History, OrderId, Quota, UserId, VoucherId};
 
 use crate::{Error, Stock, buyer_field};
 
@@ -22,19 +22,26 @@ pub struct Update<'a> {
     pub settled: Vec<&'a UserId>,
     /// Set when `buyers` is everyone with `start < seq <= end`.
     pub covers: Option<Range<i64>>,
+    /// Drops the stored copy first, if it comes from this history.
+    pub replaces: Option<History>,
 }
 
-/// What Redis holds after a sync, which may be newer than what was sent.
+/// What Redis holds after a sync, which may be newer than what was sent, or from another history.
 #[derive(Debug, Clone, Copy)]
 pub struct Synced {
     pub version: i64,
     pub taken: i64,
     /// Redis knows every buyer whose seq is at or below this.
     pub cursor: i64,
+    pub history: History,
+    /// How many buyers it has, and the highest id among their orders.
+    pub buyers: i64,
+    pub newest_order: Option<OrderId>,
 }
 
 impl Stock {
-    /// Stores a committed snapshot, unless Redis has a newer one, and the update.
+    /// Stores a committed snapshot, unless Redis has a newer one, and the update. A copy from another
+    /// history takes neither, and loses its trust.
     pub async fn sync(
         &self,
         voucher: &VoucherId,
@@ -46,8 +53,11 @@ impl Stock {
         let mut call = SYNC.key(&self.keys(voucher));
         call.arg(quota.version).arg(quota.free).arg(quota.taken);
         call.arg(time(quota.starts_at)).arg(time(quota.ends_at)).arg(u8::from(quota.paused));
+        call.arg(quota.history.0).arg(number(update.replaces.map(|history| history.0)));
         call.arg(number(update.covers.as_ref().map(|seqs| seqs.start)));
         call.arg(number(update.covers.as_ref().map(|seqs| seqs.end)));
+        let newest = update.buyers.iter().map(|(_, order)| order.0).max();
+        call.arg(newest.map(|id| id.to_string()).unwrap_or_default());
         call.arg(update.settled.len());
         for user in &update.settled {
             call.arg(buyer_field(user));
@@ -56,8 +66,10 @@ impl Stock {
             call.arg(buyer_field(user)).arg(order.to_string());
         }
         let run = async |mut redis| call.invoke_async(&mut redis).await;
-        let (version, taken, cursor) = self.breaker.call("run sync.lua", run).await?;
-        Ok(Synced { version, taken, cursor })
+        let (version, taken, cursor, history, buyers, newest): (_, _, _, _, _, String) =
+            self.breaker.call("run sync.lua", run).await?;
+        let (history, newest_order) = (History(history), newest.parse().ok());
+        Ok(Synced { version, taken, cursor, history, buyers, newest_order })
     }
 
     /// Lets go of holds whose buyers certainly got nothing, sooner than their deadline would.
@@ -73,7 +85,7 @@ impl Stock {
     /// Drops the copy, and says whether there was one. Buyers go to Postgres until it is rebuilt.
     pub async fn forget(&self, voucher: &VoucherId) -> Result<bool, Error> {
         let mut command = redis::cmd("UNLINK");
-        command.arg(&self.keys(voucher));
+        command.arg(&self.keys(voucher)).arg(&self.earlier_keys(voucher));
         let run = async |mut redis| command.query_async::<u8>(&mut redis).await;
         Ok(self.breaker.call("drop a sale", run).await? > 0)
     }

@@ -67,6 +67,8 @@ pub struct Metrics {
     confirm_delay: Histogram<f64>,
     dead_letters: Counter<u64>,
     resent: Counter<u64>,
+    copies_replaced: Counter<u64>,
+    barrier_wait: Histogram<f64>,
     units: Gauge,
     backlog: Gauge,
     oldest_age: Gauge,
@@ -124,6 +126,14 @@ impl Metrics {
                 "seckill.reservations.resent",
                 "Lost reservations put back into the outbox",
             ),
+            copies_replaced: counter(
+                "seckill.redis.copies.replaced",
+                "Copies in Redis that came from another history of Postgres, or contradicted it",
+            ),
+            barrier_wait: seconds(
+                "seckill.barrier.wait",
+                "Time that a read waited for the synchronous standby",
+            ),
             units: gauge(
                 "seckill.voucher.units",
                 "Units of a voucher: total, available, sold or unconfirmed",
@@ -139,7 +149,7 @@ impl Metrics {
             lag: gauge("seckill.consumer.lag", "Messages that the consumer group has yet to apply"),
             out_of_step: gauge(
                 "seckill.redis.out_of_step",
-                "Vouchers of which Redis knows more than Postgres",
+                "Vouchers of which Redis was lately found to know more than Postgres",
             ),
             broken: gauge(
                 "seckill.broken_promises",
@@ -221,6 +231,15 @@ impl Metrics {
 
     pub fn resent(&self, reservations: usize) {
         self.resent.add(reservations as u64, &[]);
+    }
+
+    pub fn redis_copies_replaced(&self, copies: usize) {
+        self.copies_replaced.add(copies as u64, &[]);
+    }
+
+    pub fn barrier(&self, passed: bool, waited: Duration) {
+        let outcome = KeyValue::new("outcome", if passed { "passed" } else { "failed" });
+        self.barrier_wait.record(waited.as_secs_f64(), &[outcome]);
     }
 
     pub fn sent(&self, topic: &str, count: usize, error: Option<&'static str>) {

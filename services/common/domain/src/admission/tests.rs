@@ -82,6 +82,7 @@ prop_compose! {
             server_time: at(0),
             taken,
             revision: 1,
+ history: crate::History(1),
         };
         voucher.at(at(NOW_SECOND))
     }

@@ -57,6 +57,7 @@ impl From<crate::Voucher> for Voucher {
             server_time,
             taken: _,
             revision: _,
+            history: _,
         } = voucher;
         Self {
             id,
@@ -107,6 +108,7 @@ impl From<Voucher> for crate::Voucher {
             server_time,
             taken: 0,
             revision: 0,
+            history: crate::History::default(),
         }
     }
 }

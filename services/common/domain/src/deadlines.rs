@@ -1,0 +1,63 @@
+//! The deadlines that depend on each other, across roles and servers. The build fails if one of the
+//! relations below stops holding. A deadline that only one module cares about stays in that module.
+
+use std::time::Duration;
+
+/// A unit with no live order is on sale again within this time.
+pub const STRANDED_LIMIT: Duration = Duration::from_secs(10);
+
+/// How long Redis holds a unit for a buyer who is on the way to Postgres.
+pub const HOLD: Duration = Duration::from_secs(5);
+/// How long Redis believes a snapshot after a sync has confirmed it.
+pub const SNAPSHOT_TRUST: Duration = Duration::from_secs(5);
+/// The reconciler confirms the snapshot of every voucher that is awake at least this often.
+pub const SNAPSHOT_REFRESH: Duration = Duration::from_secs(3);
+/// A buyer who has queued for the writer this long is shed, so that a slow Postgres costs no one an
+/// endless wait.
+pub const WRITER_QUEUE: Duration = Duration::from_secs(3);
+
+/// Postgres ends the transaction of a frozen api, consumer or reconciler after this.
+pub const FROZEN_CLIENT: Duration = Duration::from_secs(2);
+/// The same for a relay, whose transaction is idle while it waits for the barrier and for Kafka.
+pub const FROZEN_RELAY: Duration = Duration::from_secs(7);
+/// How long a request keeps trying for a lock.
+pub const LOCK_WAIT: Duration = Duration::from_millis(2_500);
+/// How long work on several vouchers waits for one voucher's lock before it goes on without that one.
+pub const LOCK_TRY: Duration = Duration::from_millis(250);
+/// How long each try of a migration may make others queue behind it for a table.
+pub const MIGRATION_LOCK_TRY: Duration = Duration::from_millis(100);
+/// How long a statement that a buyer waits for may run.
+pub const STATEMENT: Duration = Duration::from_secs(3);
+/// How long after a statement's own deadline its server counts as silent.
+pub const SILENCE: Duration = Duration::from_secs(1);
+
+/// How long a reader waits for the synchronous standby.
+pub const BARRIER_WAIT: Duration = Duration::from_secs(2);
+/// How long Kafka has to acknowledge an event.
+pub const DELIVERY: Duration = Duration::from_secs(4);
+
+/// How often each api records that it is alive.
+pub const HEARTBEAT: Duration = Duration::from_secs(1);
+/// A longer gap between two heartbeats is an outage.
+pub const OUTAGE: Duration = Duration::from_secs(2);
+/// After an outage, expiry waits as long as it lasted, up to this.
+pub const LONGEST_GRACE: Duration = Duration::from_secs(60);
+
+const _: () = {
+    const fn is_shorter(first: Duration, second: Duration) -> bool {
+        first.as_millis() < second.as_millis()
+    }
+    assert!(is_shorter(WRITER_QUEUE, HOLD), "a buyer is decided or shed before their hold lapses");
+    assert!(is_shorter(HOLD, STRANDED_LIMIT), "a dead api's hold must not strand a unit");
+    assert!(is_shorter(SNAPSHOT_TRUST, STRANDED_LIMIT), "nor must a stale `sold_out`");
+    assert!(is_shorter(SNAPSHOT_REFRESH, SNAPSHOT_TRUST), "an awake voucher stays shielded");
+    assert!(is_shorter(FROZEN_CLIENT, LOCK_WAIT), "those who wait behind a frozen client succeed");
+    assert!(is_shorter(FROZEN_CLIENT, WRITER_QUEUE), "and so do buyers");
+    assert!(is_shorter(LOCK_WAIT, STATEMENT), "a wait for a lock ends as such");
+    assert!(is_shorter(MIGRATION_LOCK_TRY, LOCK_TRY), "a migration makes no voucher look locked");
+    assert!(
+        is_shorter(BARRIER_WAIT.saturating_add(DELIVERY), FROZEN_RELAY),
+        "a relay keeps its shards for as long as its events may be in flight"
+    );
+    assert!(is_shorter(HEARTBEAT, OUTAGE), "an api that is alive causes no grace");
+};

@@ -1,0 +1,36 @@
+//! Checks the server that a role has reached, and records that an api is alive on it.
+
+use seckill_domain::{History, deadlines};
+use seckill_schema::queries;
+
+use crate::{Error, Ledger, barrier::Server, rows, tx::TxSettings};
+
+impl Ledger {
+    /// Fails unless Postgres answers, has the tables and takes writes. A schema that has become newer
+    /// is no failure, so that the old roles go on while an upgrade replaces them.
+    pub async fn probe(&self) -> Result<(), Error> {
+        let tx = self.begin(TxSettings::QUICK).await?;
+        if Server::of(&tx).await?.is_read_only {
+            tx.distrust_server();
+            return Err(Error::ReadOnly);
+        }
+        tx.rollback().await
+    }
+
+    /// Records that buyers can pay just now. It is a real commit, so it also proves that they can.
+    pub async fn heartbeat(&self) -> Result<(), Error> {
+        let (outage, grace) =
+            (deadlines::OUTAGE.as_secs_f64(), deadlines::LONGEST_GRACE.as_secs_f64());
+        self.write(queries::SERVER_HEARTBEAT, &[&outage, &grace]).await.map(drop)
+    }
+
+    pub async fn history(&self) -> Result<History, Error> {
+        rows::history(rows::only(&self.read(TxSettings::QUICK, queries::SERVER_STATE, &[]).await?)?)
+    }
+
+    /// What is wrong with the server's settings or with this login, a sentence for each.
+    pub async fn server_faults(&self) -> Result<Vec<String>, Error> {
+        let found = self.read(TxSettings::SURVEY, queries::SERVER_FAULTS, &[]).await?;
+        rows::each(&found, |row| rows::get(row, "fault"))
+    }
+}

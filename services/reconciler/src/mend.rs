@@ -1,0 +1,89 @@
+//! Replaces a copy in Redis that Postgres contradicts, as after a fail-over or a restore.
+//!
+//! A sync alone cannot tell which side is stale, since it may have come late from the old primary. So
+//! the quota is read afresh behind a barrier, which only the true primary can pass, and the copy is
+//! replaced only if it still comes from the history that was seen.
+
+use std::{
+    collections::{HashMap, HashSet},
+    time::{Duration, Instant},
+};
+
+use seckill_domain::{OrderId, Quota, VoucherId};
+use seckill_ledger::Ledger;
+use seckill_stock::{Stock, Synced, Update};
+use seckill_telemetry::metrics;
+
+use crate::Error;
+
+/// A voucher counts as out of step for this long after it was mended, so that an alert sees it.
+const REMEMBER: Duration = Duration::from_secs(60);
+
+pub(crate) struct Mender {
+    ledger: Ledger,
+    stock: Stock,
+    out_of_step: HashMap<VoucherId, Instant>,
+}
+
+/// Whether `copy` has something that `quota` does not account for. That is normal for a quota that
+/// was read a moment before, and not for one that was read afterwards.
+pub(crate) fn contradicts(copy: &Synced, quota: &Quota) -> bool {
+    copy.history != quota.history || knows_more(copy, quota)
+}
+
+fn knows_more(copy: &Synced, quota: &Quota) -> bool {
+    copy.version > quota.version || copy.buyers > quota.taken
+}
+
+impl Mender {
+    pub(crate) fn new(ledger: Ledger, stock: Stock) -> Self {
+        metrics().redis_copies_replaced(0);
+        Self { ledger, stock, out_of_step: HashMap::new() }
+    }
+
+    /// Returns the copies that it replaced, which have no buyers yet.
+    pub(crate) async fn mend(
+        &mut self,
+        doubtful: HashMap<VoucherId, Synced>,
+    ) -> Result<Vec<(VoucherId, Quota, Synced)>, Error> {
+        let mut replaced = Vec::new();
+        let wrong = self.still_contradicted(&doubtful).await?;
+        if let Some((_, quota)) = wrong.first() {
+            self.ledger.pass_barrier_for(quota.history).await?;
+            // What is lost is the end of the WAL, so the newest order tells for all of them.
+            let newest: Vec<_> =
+                wrong.iter().filter_map(|(id, _)| doubtful[id].newest_order).collect();
+            let stored: HashSet<OrderId> =
+                self.ledger.orders(&newest).await?.iter().map(|order| order.id).collect();
+            for (voucher, quota) in wrong {
+                let copy = &doubtful[&voucher];
+                if knows_more(copy, &quota)
+                    || copy.newest_order.is_some_and(|id| !stored.contains(&id))
+                {
+                    tracing::error!(%voucher, "Postgres has lost changes that Redis knew of; replacing the copy");
+                    self.out_of_step.insert(voucher.clone(), Instant::now());
+                }
+                let update = Update { replaces: Some(copy.history), ..Update::default() };
+                let synced = self.stock.sync(&voucher, &quota, &update).await?;
+                metrics().redis_copies_replaced(1);
+                replaced.push((voucher, quota, synced));
+            }
+        }
+        self.out_of_step.retain(|_, seen| seen.elapsed() < REMEMBER);
+        metrics().redis_out_of_step(self.out_of_step.len());
+        Ok(replaced)
+    }
+
+    async fn still_contradicted(
+        &self,
+        doubtful: &HashMap<VoucherId, Synced>,
+    ) -> Result<Vec<(VoucherId, Quota)>, Error> {
+        if doubtful.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ids: Vec<VoucherId> = doubtful.keys().cloned().collect();
+        let fresh = self.ledger.vouchers(&ids).await?.into_iter();
+        let fresh = fresh.map(|voucher| (voucher.id.clone(), voucher.quota()));
+        Ok(fresh.filter(|(id, quota)| contradicts(&doubtful[id], quota)).collect())
+    }
+}
