@@ -46,6 +46,7 @@ pub const STEPS: &[Step] = steps! { 2:
     "sleeping_vouchers",
     "waking_by_total",
     "overdue_reservations",
+    "unchecked_vouchers",
     "quota_awake",
     "quota_unchecked",
     "orders_by_status",

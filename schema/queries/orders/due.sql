@@ -1,10 +1,7 @@
--- Up to $1 unpaid orders whose time is up, the longest overdue first. Time counts only while an api
--- is alive. Release 0.1 has no heartbeat, so until it is shut out a missing one proves no outage.
+-- Up to $4 unpaid orders with $1 < pay_by <= $2, the longest overdue first, except of the vouchers $3.
 SELECT id, voucher_id
 FROM orders
-WHERE status = 'confirmed'
-  AND pay_by <= (SELECT CASE WHEN now() < expiry_resumes OR EXISTS (SELECT FROM migrations WHERE version = 2)
-                             THEN expire_up_to ELSE now() END
-                 FROM heartbeat)
+WHERE status = 'confirmed' AND pay_by > coalesce($1::timestamptz, '-infinity') AND pay_by <= $2
+  AND voucher_id <> ALL ($3::text[])
 ORDER BY pay_by
-LIMIT $1
+LIMIT $4

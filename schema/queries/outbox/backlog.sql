@@ -2,9 +2,10 @@
 -- parked rows. Rows that are parked, or held back by one that is, do not wait for the relay.
 WITH waiting AS (
     SELECT queued_at
-    FROM outbox o
+    FROM (SELECT id, key, queued_at FROM outbox WHERE id = ANY ((SELECT leftovers FROM outbox_window)::bigint[])
+          UNION ALL
+          (SELECT id, key, queued_at FROM outbox WHERE id > (SELECT floor FROM outbox_window) ORDER BY id)) o
     WHERE NOT EXISTS (SELECT FROM outbox p WHERE p.parked_reason IS NOT NULL AND p.key = o.key AND p.id <= o.id)
-    ORDER BY id
     LIMIT $1
 )
 SELECT count(*) AS waiting,

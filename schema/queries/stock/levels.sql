@@ -1,8 +1,6 @@
--- The counters of the $1 vouchers that changed last, among those live or ended within the hour.
-SELECT v.id, v.total, q.free, q.taken - s.confirmed AS unconfirmed
-FROM quota q
-JOIN vouchers v ON v.id = q.voucher_id
-JOIN voucher_stock s USING (voucher_id)
+-- The counters of the $1 vouchers that were awake last, unless they ended over an hour ago.
+SELECT q.voucher_id AS id, q.free,
+       (SELECT total FROM vouchers v WHERE v.id = q.voucher_id) AS total,
+       q.taken - coalesce((SELECT confirmed FROM voucher_stock s WHERE s.voucher_id = q.voucher_id), 0) AS unconfirmed
+FROM (SELECT voucher_id, free, taken, ends_at FROM quota ORDER BY awake_until DESC LIMIT $1) q
 WHERE coalesce(q.ends_at, 'infinity') > now() - interval '1 hour'
-ORDER BY q.changed_at DESC
-LIMIT $1

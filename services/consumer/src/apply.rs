@@ -10,6 +10,8 @@ use seckill_telemetry::{
 };
 use tokio_util::sync::CancellationToken;
 
+use crate::deferred::{self, Deferred};
+
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const SMALLEST_RETRY: usize = 100;
 
@@ -18,6 +20,7 @@ pub(crate) struct Applier {
     kafka: Kafka,
     /// Made for the first dead letter.
     producer: Option<Producer>,
+    deferred: Deferred,
     confirming: Monitor,
     dead_letters: Monitor,
 }
@@ -26,7 +29,14 @@ impl Applier {
     pub(crate) fn new(ledger: Ledger, kafka: Kafka, health: &Health) -> Self {
         let confirming = health.monitor("consumer", "confirm", Need::NoFailure);
         let dead_letters = health.monitor("consumer", "dead_letters", Need::NoFailure);
-        Self { ledger, kafka, producer: None, confirming, dead_letters }
+        let deferred = Deferred::new(health.monitor("consumer", "locked_vouchers", Need::Optional));
+        Self { ledger, kafka, producer: None, deferred, confirming, dead_letters }
+    }
+
+    /// Tries the deferred claims again. If some remain, says how soon to come back.
+    pub(crate) async fn retry_deferred(&mut self) -> Option<Duration> {
+        self.deferred.retry(&self.ledger).await;
+        (!self.deferred.is_empty()).then_some(deferred::RETRY_PAUSE)
     }
 
     /// Tries until the batch is applied, or gives `None` if `shutdown` comes during an outage.
@@ -52,7 +62,7 @@ impl Applier {
         let traces = claims.iter_mut().map(|claim| &mut claim.trace);
         let mut spans =
             BatchSpans::enter(Operation::Process { topic: &topic, group: &group }, traces);
-        for (index, outcome) in self.confirm(&claims, shutdown).await?.into_iter().enumerate() {
+        for (index, outcome) in self.confirm(&claims, shutdown).await? {
             let (claim, (partition, offset)) = (&claims[index], batch.position(places[index]));
             spans.note_position(index, partition, offset);
             spans.note(index, "messaging.message.id", || claim.order.to_string());
@@ -84,25 +94,36 @@ impl Applier {
         Some(())
     }
 
+    /// The outcome of each claim that was not deferred, with its index.
     async fn confirm(
-        &self,
+        &mut self,
         claims: &[Claim],
         shutdown: &CancellationToken,
-    ) -> Option<Vec<Confirmation>> {
+    ) -> Option<Vec<(usize, Confirmation)>> {
         let (mut outcomes, mut most) = (Vec::with_capacity(claims.len()), claims.len());
-        while outcomes.len() < claims.len() {
-            let left = &claims[outcomes.len()..];
-            let mut attempt = left[..most.min(left.len())].to_vec();
+        let mut left: Vec<usize> = (0..claims.len()).collect();
+        loop {
+            left.retain(|&index| !self.deferred.take(&claims[index]));
+            let Some(&first) = left.first() else { return Some(outcomes) };
+            let mut attempt: Vec<Claim> =
+                left.iter().take(most).map(|&index| claims[index].clone()).collect();
             metrics().batch(Stage::Consumer, attempt.len());
             let traces = attempt.iter_mut().map(|claim| &mut claim.trace);
             let mut spans =
                 BatchSpans::enter(Operation::PostgresTransaction("INSERT orders outbox"), traces);
-            let result =
-                self.confirming.step_for(Some(&left[0].trace), self.ledger.confirm(&attempt)).await;
+            // One locked voucher is no failure of the consumer, and must not make it unready.
+            let step = async {
+                match self.ledger.confirm(&attempt).await {
+                    Err(seckill_ledger::Error::Locked(vouchers)) => Ok(Err(vouchers)),
+                    result => result.map(Ok),
+                }
+            };
+            let result = self.confirming.step_for(Some(&claims[first].trace), step).await;
             spans.record(&result);
             drop(spans);
             match result {
-                Ok(confirmed) => outcomes.extend(confirmed),
+                Ok(Ok(confirmed)) => outcomes.extend(left.drain(..confirmed.len()).zip(confirmed)),
+                Ok(Err(locked)) => self.deferred.note_locked(locked),
                 Err(_) => {
                     // On a slow Postgres the batch may be too large ever to meet its deadline.
                     most = (most / 2).max(SMALLEST_RETRY);
@@ -110,7 +131,6 @@ impl Applier {
                 }
             }
         }
-        Some(outcomes)
     }
 
     async fn send_to_dead_letters(

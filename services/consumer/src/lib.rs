@@ -2,9 +2,11 @@
 //!
 //! Offsets are stored only after the batch's transaction has committed and its dead letters are
 //! safe, so a crash repeats messages and loses none. A repeat meets the unique constraint and
-//! changes nothing. An outage is retried for ever and makes no dead letter.
+//! changes nothing. An outage is retried for ever and makes no dead letter. Only the claims of a
+//! voucher that is kept locked are left behind: see `deferred`.
 
 mod apply;
+mod deferred;
 pub mod replay;
 
 use std::time::Duration;
@@ -99,8 +101,10 @@ async fn consume(
     monitor: &Monitor,
     shutdown: &CancellationToken,
 ) -> Result<(), seckill_events::Error> {
-    let next = || tokio::time::timeout(QUIET_SPELL, subscription.next_batch(BATCH_MESSAGES));
-    while let Some(waited) = shutdown.run_until_cancelled(next()).await {
+    loop {
+        let patience = applier.retry_deferred().await.unwrap_or(QUIET_SPELL);
+        let next = tokio::time::timeout(patience, subscription.next_batch(BATCH_MESSAGES));
+        let Some(waited) = shutdown.run_until_cancelled(next).await else { return Ok(()) };
         let batch = waited.ok().transpose()?;
         monitor.record(None, &subscription.check_obstacles());
         // Behind a full batch, a partition may merely be waiting for its turn.
@@ -116,5 +120,4 @@ async fn consume(
             }
         }
     }
-    Ok(())
 }

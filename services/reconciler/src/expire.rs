@@ -1,8 +1,9 @@
 //! Expires unpaid orders whose time is up, and puts their units back on sale.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
+use jiff::{SignedDuration, Timestamp};
 use seckill_ledger::Ledger;
 use seckill_stock::{Stock, Update};
 use seckill_telemetry::{Job, metrics};
@@ -12,18 +13,38 @@ use crate::Error;
 /// Bounds how long a batch keeps the consumer and the cancels from a voucher's stock.
 const BATCH_ORDERS: usize = 1_000;
 const PAUSE: Duration = Duration::from_millis(500);
+/// Beside an open snapshot, the index keeps the deadlines of orders that are long paid. So a step looks
+/// back only this far behind the last one, and once in a while over everything, for a late commit.
+const LOOK_BACK: SignedDuration = SignedDuration::from_secs(5);
+const FULL_LOOK_PAUSE: Duration = Duration::from_secs(10);
 
-pub(crate) async fn step(ledger: &Ledger, stock: &Stock) -> Result<Duration, Error> {
-    let mut job = None;
-    let expired = ledger
-        .expire_orders(BATCH_ORDERS, || job.insert(Job::start("expire orders")).context())
-        .await?;
-    for order in &expired.orders {
-        metrics().order_changed(&order.voucher_id, order.status);
+pub(crate) struct Expirer {
+    ledger: Ledger,
+    stock: Stock,
+    after: Option<Timestamp>,
+    full_look_at: Instant,
+}
+
+impl Expirer {
+    pub(crate) fn new(ledger: Ledger, stock: Stock) -> Self {
+        Self { ledger, stock, after: None, full_look_at: Instant::now() }
     }
-    // Best effort: the rebuilder sends the same snapshots, and reports a Redis that is down.
-    let nothing = Update::default();
-    join_all(expired.released.iter().map(|(voucher, quota)| stock.sync(voucher, quota, &nothing)))
-        .await;
-    Ok(if expired.due == BATCH_ORDERS { Duration::ZERO } else { PAUSE })
+
+    pub(crate) async fn step(&mut self) -> Result<Duration, Error> {
+        if self.full_look_at.elapsed() > FULL_LOOK_PAUSE {
+            (self.after, self.full_look_at) = (None, Instant::now());
+        }
+        let mut job = None;
+        let trace = || job.insert(Job::start("expire orders")).context();
+        let expired = self.ledger.expire_orders_after(self.after, BATCH_ORDERS, trace).await?;
+        self.after = expired.done_up_to.map(|time| time - LOOK_BACK).or(self.after);
+        for order in &expired.orders {
+            metrics().order_changed(&order.voucher_id, order.status);
+        }
+        // Best effort: the rebuilder sends the same snapshots, and reports a Redis that is down.
+        let nothing = Update::default();
+        join_all(expired.released.iter().map(|(id, quota)| self.stock.sync(id, quota, &nothing)))
+            .await;
+        Ok(if expired.due == BATCH_ORDERS { Duration::ZERO } else { PAUSE })
+    }
 }

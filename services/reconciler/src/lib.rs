@@ -44,12 +44,13 @@ pub fn start(
     let mut rebuilder = rebuild::Rebuilder::new(ledger.clone(), stock.clone());
     let mut resender = resend::Resender::new(ledger.clone(), inspector.clone());
     let mut surveyor = measure::Surveyor::new(ledger.clone());
+    let mut expirer = expire::Expirer::new(ledger, stock);
     Ok(async move {
         let stop = &shutdown;
         let tasks = async {
             tokio::join!(
                 async { while rebuilding.turn(stop, rebuilder.step()).await {} },
-                async { while expiring.turn(stop, expire::step(&ledger, &stock)).await {} },
+                async { while expiring.turn(stop, expirer.step()).await {} },
                 async { while resending.turn(stop, resender.step()).await {} },
                 async { while measuring.turn(stop, surveyor.step()).await {} },
                 async { while lagging.turn(stop, measure::lag(&inspector)).await {} },

@@ -14,6 +14,7 @@ use crate::Error;
 
 const PAUSE: Duration = Duration::from_secs(2);
 const REPORTED_VOUCHERS: i64 = 200;
+const CHECKED_AT_ONCE: u64 = 1_000;
 const COUNTED_BACKLOG: i64 = 100_000;
 
 pub(crate) struct Surveyor {
@@ -27,6 +28,10 @@ impl Surveyor {
     }
 
     pub(crate) async fn step(&mut self) -> Result<Duration, Error> {
+        if self.ledger.mark_checked(CHECKED_AT_ONCE).await? == CHECKED_AT_ONCE {
+            // After an upgrade or an import there are many, and each would be read below.
+            return Ok(Duration::ZERO);
+        }
         let levels = self.ledger.stock_levels(REPORTED_VOUCHERS).await?.into_iter();
         metrics().stock(levels.map(|StockLevel { voucher, total, free, unconfirmed }| {
             VoucherUnits { voucher, total, available: free, unconfirmed }

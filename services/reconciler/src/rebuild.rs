@@ -1,4 +1,4 @@
-//! Keeps Redis's copy of every live sale current and complete.
+//! Keeps Redis's copy of every voucher that is awake current and complete.
 //!
 //! Redis trusts a snapshot for 5 s after a sync has confirmed it. Vouchers that changed lately are
 //! synced at every step, and the quiet ones take turns, so that each is confirmed every 3 s.

@@ -1,82 +1,104 @@
 //! Puts reservations that Kafka has lost back into the outbox.
 //!
 //! A reservation is lost if it is unconfirmed although the outbox and the consumer group have both
-//! moved past it. A sweep notes which reservations are open, waits for the outbox to publish them,
-//! then waits for the group to pass what the topic held at that point. A stopped or lagging consumer
-//! only makes the sweep wait. Rows are read only where the counters still show a gap after that.
-//! A reservation that became a dead letter looks the same, so it is applied once its cause is mended.
+//! moved past it. A sweep notes which reservations are open, lets the outbox publish what it can, and
+//! waits for the group to pass what the topic held at that point. A stopped or lagging consumer only
+//! makes the sweep wait. Rows are read only where the counters still show a gap after that.
+//!
+//! Each reservation is searched once. One that is unconfirmed is noted as overdue and has its own pauses
+//! from then on, so it delays no other. A reservation that became a dead letter looks the same as a lost
+//! one, so it is applied once its cause is mended.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
-use seckill_domain::VoucherId;
+use seckill_domain::{OrderId, VoucherId};
 use seckill_events::{Inspector, Progress};
-use seckill_ledger::{Ledger, Unsettled, UnsettledVoucher};
+use seckill_ledger::{Ledger, Unsettled};
 use seckill_telemetry::{Job, metrics};
 
 use crate::Error;
 
 const PAUSE: Duration = Duration::from_secs(1);
-const PAGE_SEQS: i64 = 2_000;
+const PAGE_ROWS: usize = 2_000;
+/// With more reservations than this in the outbox, the relay is behind, and the sweep waits for it.
+const MOST_UNSENT: usize = 20_000;
 
 pub(crate) struct Resender {
     ledger: Ledger,
     inspector: Inspector,
-    sweep: Sweep,
+    sweep: Option<Sweep>,
 }
 
-#[derive(Default)]
-enum Sweep {
-    #[default]
-    Idle,
-    AwaitingOutbox(Unsettled),
-    AwaitingGroup(Unsettled, Progress),
-    Searching(Unsettled, Search),
+struct Sweep {
+    open: Unsettled,
+    /// Those of them that were still in the outbox at the last look. They are not lost.
+    unsent: HashSet<OrderId>,
+    stage: Stage,
 }
 
-/// How far the search of the last voucher in the list has got.
-#[derive(Default)]
-struct Search {
-    after: Option<i64>,
-    found_any: bool,
+enum Stage {
+    AwaitingOutbox,
+    AwaitingGroup(Progress),
+    Searching,
+    Resending,
 }
 
 impl Resender {
     pub(crate) fn new(ledger: Ledger, inspector: Inspector) -> Self {
         metrics().resent(0);
-        Self { ledger, inspector, sweep: Sweep::Idle }
+        Self { ledger, inspector, sweep: None }
     }
 
     /// Moves the sweep on. An error starts it again.
     pub(crate) async fn step(&mut self) -> Result<Duration, Error> {
-        self.sweep = match std::mem::take(&mut self.sweep) {
-            Sweep::Idle => {
-                self.ledger.unsettled().await?.map_or(Sweep::Idle, Sweep::AwaitingOutbox)
+        self.sweep = match self.sweep.take() {
+            None => self.ledger.unsettled().await?.map(|open| Sweep {
+                open,
+                unsent: HashSet::new(),
+                stage: Stage::AwaitingOutbox,
+            }),
+            Some(mut sweep) => {
+                let next = match &sweep.stage {
+                    Stage::AwaitingOutbox => self.await_outbox(&mut sweep).await?,
+                    Stage::AwaitingGroup(then)
+                        if !self.inspector.progress().await?.has_passed(then) =>
+                    {
+                        Some(sweep.stage)
+                    }
+                    Stage::AwaitingGroup(_) => {
+                        self.is_still_open(&mut sweep.open).await?.then_some(Stage::Searching)
+                    }
+                    Stage::Searching => Some(self.search_page(&mut sweep.open).await?),
+                    Stage::Resending => self.resend_page(&sweep).await?,
+                };
+                next.map(|stage| Sweep { stage, ..sweep })
             }
-            Sweep::AwaitingOutbox(open) => match self.still_open(open).await? {
-                None => Sweep::Idle,
-                Some(open)
-                    if self.ledger.outbox_has_reservation_up_to(open.newest_outbox_id).await? =>
-                {
-                    Sweep::AwaitingOutbox(open)
-                }
-                Some(open) => Sweep::AwaitingGroup(open, self.inspector.progress().await?),
-            },
-            Sweep::AwaitingGroup(open, then) => {
-                match self.inspector.progress().await?.has_passed(&then) {
-                    false => Sweep::AwaitingGroup(open, then),
-                    true => self
-                        .still_open(open)
-                        .await?
-                        .map_or(Sweep::Idle, |open| Sweep::Searching(open, Search::default())),
-                }
-            }
-            Sweep::Searching(open, search) => self.search_page(open, search).await?,
         };
-        Ok(if matches!(self.sweep, Sweep::Searching(..)) { Duration::ZERO } else { PAUSE })
+        let has_work = |sweep: &Sweep| matches!(sweep.stage, Stage::Searching | Stage::Resending);
+        Ok(if self.sweep.as_ref().is_some_and(has_work) { Duration::ZERO } else { PAUSE })
+    }
+
+    /// Waits only while the outbox is draining, so a row that is stuck there holds up nothing.
+    async fn await_outbox(&self, sweep: &mut Sweep) -> Result<Option<Stage>, Error> {
+        if !self.is_still_open(&mut sweep.open).await? {
+            return Ok(None);
+        }
+        let unsent =
+            self.ledger.unsent_reservations(sweep.open.newest_outbox_id, MOST_UNSENT).await?;
+        let is_behind = unsent.len() == MOST_UNSENT;
+        let before = std::mem::replace(&mut sweep.unsent, unsent.into_iter().collect());
+        let is_draining = !sweep.unsent.is_empty() && sweep.unsent.len() != before.len();
+        Ok(Some(match is_behind || is_draining {
+            true => Stage::AwaitingOutbox,
+            false => Stage::AwaitingGroup(self.inspector.progress().await?),
+        }))
     }
 
     /// Drops the vouchers that the consumer has settled since the sweep began.
-    async fn still_open(&self, mut open: Unsettled) -> Result<Option<Unsettled>, Error> {
+    async fn is_still_open(&self, open: &mut Unsettled) -> Result<bool, Error> {
         let now = self.ledger.unsettled().await?.into_iter().flat_map(|now| now.vouchers);
         let settled: HashMap<VoucherId, i64> =
             now.map(|voucher| (voucher.id, voucher.settled_seq)).collect();
@@ -84,34 +106,41 @@ impl Resender {
             voucher.settled_seq = settled.get(&voucher.id).copied().unwrap_or(voucher.taken);
             voucher.settled_seq < voucher.taken
         });
-        Ok((!open.vouchers.is_empty()).then_some(open))
+        Ok(open.has_overdue || !open.vouchers.is_empty())
     }
 
-    async fn search_page(&self, mut open: Unsettled, search: Search) -> Result<Sweep, Error> {
-        let Some(UnsettledVoucher { id, settled_seq, taken }) = open.vouchers.last() else {
-            return Ok(Sweep::Idle);
-        };
-        let after = search.after.unwrap_or(*settled_seq);
-        let end = (after + PAGE_SEQS).min(*taken);
-        let lost = self.ledger.unconfirmed(id, after, end).await?;
-        if !search.found_any {
-            self.ledger.settle(id, lost.first().map_or(end, |(_, seq)| seq - 1)).await?;
-        }
-        if !lost.is_empty() {
-            let job = Job::start("resend reservations");
-            let orders: Vec<_> = lost.iter().map(|(order, _)| *order).collect();
-            let count = self.ledger.resend(&orders, open.at, &job.context()).await?;
-            metrics().resent(count);
-            if count > 0 {
-                tracing::warn!(voucher = %id, count, "put unconfirmed reservations back into the outbox");
+    async fn search_page(&self, open: &mut Unsettled) -> Result<Stage, Error> {
+        let Some(mut voucher) = open.vouchers.pop() else { return Ok(Stage::Resending) };
+        let end = voucher.taken.min(voucher.settled_seq + PAGE_ROWS as i64);
+        let unconfirmed = self.ledger.unconfirmed(&voucher.id, voucher.settled_seq, end).await?;
+        match self.ledger.note_overdue(&voucher.id, end, &unconfirmed, open.at).await {
+            // The consumer is waiting for the same lock, and has lost nothing.
+            Err(seckill_ledger::Error::Locked(_)) => {}
+            noted => {
+                noted?;
+                voucher.settled_seq = end;
+                open.vouchers.extend((end < voucher.taken).then_some(voucher));
             }
         }
-        let next = if end < *taken {
-            Search { after: Some(end), found_any: search.found_any || !lost.is_empty() }
-        } else {
-            open.vouchers.pop();
-            Search::default()
-        };
-        Ok(Sweep::Searching(open, next))
+        Ok(Stage::Searching)
+    }
+
+    async fn resend_page(
+        &self,
+        Sweep { open, unsent, .. }: &Sweep,
+    ) -> Result<Option<Stage>, Error> {
+        let overdue = self.ledger.overdue(open.at, PAGE_ROWS).await?;
+        let lost = overdue.iter().filter(|it| !it.is_confirmed && !unsent.contains(&it.order));
+        let lost: Vec<OrderId> = lost.map(|it| it.order).collect();
+        if !lost.is_empty() {
+            let job = Job::start("resend reservations");
+            let count = self.ledger.resend(&lost, open.at, &job.context()).await?;
+            metrics().resent(count);
+            if count > 0 {
+                tracing::warn!(count, "put unconfirmed reservations back into the outbox");
+            }
+        }
+        self.ledger.postpone_overdue(&overdue).await?;
+        Ok((overdue.len() == PAGE_ROWS).then_some(Stage::Resending))
     }
 }

@@ -57,6 +57,8 @@ pub fn start(
     );
     let vacuuming =
         Arc::clone(&vacuum).run(ledger.clone(), health.monitor("relay", "vacuum", Need::Optional));
+    let raising =
+        upkeep::raise_floor(ledger.clone(), health.monitor("relay", "floor", Need::Optional));
     let monitor = health.monitor("relay", "publish", Need::Required);
     let mut relay = Relay {
         ledger,
@@ -71,7 +73,8 @@ pub fn start(
     };
     Ok(async move {
         let publishing = async { while monitor.turn(&shutdown, relay.step()).await {} };
-        let upkeep = shutdown.run_until_cancelled(async { tokio::join!(topics, vacuuming) });
+        let upkeep =
+            shutdown.run_until_cancelled(async { tokio::join!(topics, vacuuming, raising) });
         tokio::join!(publishing, upkeep);
     })
 }

@@ -34,7 +34,13 @@ impl Round {
                 Some(event) => of_vouchers.push((id, event)),
                 None => {
                     round
-                        .park(lock, id, key, None, "this release does not know the event's type")
+                        .park(
+                            lock,
+                            id,
+                            key,
+                            None,
+                            "this release knows no topic for the event's type",
+                        )
                         .await?
                 }
             }
@@ -138,7 +144,7 @@ async fn send(rows: &mut [(i64, Event)], kafka: &Kafka, producer: &Producer) -> 
     for (index, (event, delivery)) in events.iter().zip(&deliveries).enumerate() {
         spans.note(index, "messaging.message.id", || event.id.to_string());
         spans.note(index, "messaging.kafka.message.key", || event.key.clone());
-        spans.note(index, "cloudevents.event_type", || event.kind.as_str().into());
+        spans.note(index, "cloudevents.event_type", || event.type_name().into());
         match delivery {
             Delivery::Acknowledged { partition, offset } => {
                 spans.note_position(index, *partition, *offset)

@@ -1,4 +1,4 @@
-//! The relay's chores: it keeps the topics in existence and the outbox small.
+//! The relay's chores: it keeps the topics in existence, the outbox small and its floor high.
 
 use std::{
     sync::atomic::{AtomicUsize, Ordering},
@@ -12,6 +12,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 const TOPIC_CHECK: Duration = Duration::from_secs(2);
+const FLOOR_PAUSE: Duration = Duration::from_millis(500);
 const ROWS_BETWEEN_VACUUMS: usize = 100_000;
 /// Rest this many times as long as a vacuum took. Beside an old open transaction it clears nothing
 /// and takes longer each time.
@@ -37,6 +38,15 @@ pub(crate) async fn keep_topics(
         Ok::<_, seckill_events::Error>(TOPIC_CHECK)
     };
     while monitor.turn(&shutdown, step()).await {}
+}
+
+/// Lets readers skip the deleted rows, also those that an open snapshot keeps from being vacuumed.
+pub(crate) async fn raise_floor(ledger: Ledger, monitor: Monitor) {
+    let mut mark = None;
+    loop {
+        mark = monitor.step(ledger.raise_outbox_floor(mark)).await.ok().flatten();
+        tokio::time::sleep(FLOOR_PAUSE).await;
+    }
 }
 
 #[derive(Default)]

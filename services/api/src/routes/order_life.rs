@@ -1,8 +1,10 @@
 //! Paying, cancelling and refunding. Each is safe to repeat.
 
+use std::time::Duration;
+
 use axum::{Json, extract::State};
-use seckill_domain::{Order, OrderChange, OrderId};
-use seckill_ledger::Changed;
+use seckill_domain::{Order, OrderChange, OrderId, OrderStatus};
+use seckill_ledger::{Changed, Claim, Confirmation};
 use seckill_telemetry::{BatchSpans, Operation, metrics};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -11,7 +13,7 @@ use super::orders::visible;
 use crate::{
     App,
     auth::Caller,
-    input::{IdInPath, JsonBody, Line, LooseId},
+    input::{IdInPath, JsonBody, Line, LooseId, Wait},
     problem::{Code, Problem},
     request,
 };
@@ -31,7 +33,11 @@ pub(super) struct Payment {
 /// still `confirmed`, and again for the same reference. After any 409 but `not_confirmed_yet`, the money
 /// has bought nothing.
 #[utoipa::path(post, path = "/v1/orders/{id}/pay", operation_id = "pay", tag = "Orders", security(("token" = [])),
-    params(("id" = String, Path, format = "uuid")), request_body = Payment,
+    params(
+        ("id" = String, Path, format = "uuid"),
+        ("Prefer" = Option<String>, Header, nullable = false, example = "wait=5",
+         description = "With `wait=N`, an order that is still `reserved` is confirmed first, also while Kafka is down")),
+    request_body = Payment,
     responses(
         (status = 200, description = "The paid order", body = Order),
         (status = 404, description = "`order_not_found`"),
@@ -40,20 +46,24 @@ pub(super) async fn pay(
     caller: Caller,
     State(app): State<App>,
     id: Result<IdInPath<OrderId>, Problem>,
+    Wait(wait): Wait,
     payment: Result<JsonBody<Payment>, Problem>,
 ) -> Result<Json<Order>, Problem> {
     require(caller.takes_payments, "this needs the scope seckill:pay")?;
     let reference = payment?.0.payment_reference.0.0;
     let order = visible(&app, &caller, id?.0).await?;
     require(!caller.owns(&order), "a buyer cannot record their own payment")?;
-    change(&app, order, OrderChange::Pay { reference }).await
+    change(&app, confirmed(&app, order, wait).await?, OrderChange::Pay { reference }).await
 }
 
 /// Cancel an order
 ///
 /// For its buyer and `seckill:admin`. The unit goes back on sale, though not to this buyer.
 #[utoipa::path(post, path = "/v1/orders/{id}/cancel", operation_id = "cancel", tag = "Orders", security(("token" = [])),
-    params(("id" = String, Path, format = "uuid")),
+    params(
+        ("id" = String, Path, format = "uuid"),
+        ("Prefer" = Option<String>, Header, nullable = false, example = "wait=5",
+         description = "With `wait=N`, an order that is still `reserved` is confirmed first, also while Kafka is down")),
     responses(
         (status = 200, description = "The cancelled order", body = Order),
         (status = 404, description = "`order_not_found`, also for someone else's order"),
@@ -62,10 +72,11 @@ pub(super) async fn cancel(
     caller: Caller,
     State(app): State<App>,
     IdInPath(id): IdInPath<OrderId>,
+    Wait(wait): Wait,
 ) -> Result<Json<Order>, Problem> {
     let order = visible(&app, &caller, id).await?;
     require(caller.owns(&order) || caller.is_admin, "only the buyer and seckill:admin may cancel")?;
-    change(&app, order, OrderChange::Cancel).await
+    change(&app, confirmed(&app, order, wait).await?, OrderChange::Cancel).await
 }
 
 /// Refund an order
@@ -91,6 +102,25 @@ pub(super) async fn refund(
 
 fn require(allowed: bool, otherwise: &str) -> Result<(), Problem> {
     if allowed { Ok(()) } else { Err(Code::Forbidden.because(otherwise)) }
+}
+
+/// Does the consumer's work for a caller who is willing to wait. The message is a repeat when it comes.
+async fn confirmed(app: &App, order: Order, wait: Duration) -> Result<Order, Problem> {
+    if wait.is_zero() || order.status != OrderStatus::Reserved {
+        return Ok(order);
+    }
+    let Order { id, voucher_id: voucher, user_id: user, .. } = order;
+    let mut trace = request::trace();
+    let mut span =
+        BatchSpans::enter_alone(Operation::PostgresTransaction("INSERT orders outbox"), &mut trace);
+    let outcome =
+        app.ledger.confirm_now(Claim { order: id, voucher: voucher.clone(), user, trace }).await;
+    span.record(&outcome);
+    drop(span);
+    if let Confirmation::Confirmed { waited } = outcome? {
+        metrics().confirmed(&voucher, waited.as_secs_f64());
+    }
+    Ok(app.orders.get(id).await?)
 }
 
 async fn change(app: &App, order: Order, change: OrderChange) -> Result<Json<Order>, Problem> {

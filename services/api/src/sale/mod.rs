@@ -4,9 +4,16 @@
 //! load and a lone buyer waits for no timer. A buyer who hangs up is still decided, and can ask again.
 
 mod filter;
+mod locked;
 mod writer;
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use seckill_domain::{Buyer, Purchase};
@@ -61,21 +68,23 @@ impl Sale {
     ) -> Self {
         let capacity = settings.queue_capacity as usize;
         let monitor = health.monitor("api", "write", Need::Optional);
+        let locked_out = Arc::<AtomicUsize>::default();
         let lanes: Vec<_> = (0..settings.writer_lanes)
             .map(|_| {
                 let (lane, queue) = mpsc::channel(capacity);
-                workers.spawn(writer::run(
-                    queue,
-                    ledger.with_own_pool(1),
-                    stock.clone(),
-                    monitor.clone(),
-                ));
+                let writer = writer::Writer {
+                    ledger: ledger.with_own_pool(1),
+                    stock: stock.clone(),
+                    monitor: monitor.clone(),
+                    locked_out: locked::LockedOut::new(capacity, Arc::clone(&locked_out)),
+                };
+                workers.spawn(writer.run(queue));
                 lane
             })
             .collect();
         let (filter, queue) = mpsc::channel(capacity);
-        watch_depth(Stage::Writer, &lanes);
-        watch_depth(Stage::Filter, std::slice::from_ref(&filter));
+        watch_depth(Stage::Writer, &lanes, locked_out);
+        watch_depth(Stage::Filter, std::slice::from_ref(&filter), Arc::default());
         let redis = health.monitor("api", "redis", Need::Optional);
         workers.spawn(filter::watch_redis(stock.clone(), redis.clone()));
         workers.spawn(filter::run(queue, lanes, stock.clone(), redis));
@@ -103,9 +112,10 @@ impl Sale {
     }
 }
 
-fn watch_depth(stage: Stage, queues: &[mpsc::Sender<Ticket>]) {
+fn watch_depth(stage: Stage, queues: &[mpsc::Sender<Ticket>], set_aside: Arc<AtomicUsize>) {
     let queues = queues.to_vec();
     metrics().watch_queue(stage, move || {
-        queues.iter().map(|queue| queue.max_capacity() - queue.capacity()).sum()
+        let queued = queues.iter().map(|queue| queue.max_capacity() - queue.capacity());
+        queued.sum::<usize>() + set_aside.load(Relaxed)
     });
 }

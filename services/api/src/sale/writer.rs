@@ -9,37 +9,70 @@ use seckill_stock::{MAX_SYNCED_BUYERS, Stock, Update};
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
 use tokio::sync::mpsc;
 
-use super::{Answer, Ticket};
+use super::{Answer, Ticket, locked::LockedOut};
 use crate::problem::Code;
 
-pub(super) async fn run(
-    mut queue: mpsc::Receiver<Ticket>,
-    ledger: Ledger,
-    stock: Stock,
-    monitor: Monitor,
-) {
-    // The first buyer of a sale should not have to wait for a connection and its statements.
-    monitor.record(None, &ledger.admit(&[]).await);
-    loop {
-        let mut tickets = Vec::new();
-        if queue.recv_many(&mut tickets, MAX_SYNCED_BUYERS).await == 0 {
+/// One lane: a connection, and the buyers of the vouchers that fall to it.
+pub(super) struct Writer {
+    pub ledger: Ledger,
+    pub stock: Stock,
+    pub monitor: Monitor,
+    pub locked_out: LockedOut,
+}
+
+impl Writer {
+    pub(super) async fn run(mut self, mut queue: mpsc::Receiver<Ticket>) {
+        // The first buyer of a sale should not have to wait for a connection and its statements.
+        self.monitor.record(None, &self.ledger.admit(&[]).await);
+        loop {
+            let mut tickets = Vec::new();
+            let arrivals = queue.recv_many(&mut tickets, MAX_SYNCED_BUYERS);
+            let received = match self.locked_out.retry_at() {
+                Some(retry) => tokio::time::timeout_at(retry, arrivals).await.ok(),
+                None => Some(arrivals.await),
+            };
+            if received == Some(0) {
+                return;
+            }
+            self.decide(tickets).await;
+            let mut waiting = self.locked_out.take_if_due().into_iter();
+            while waiting.len() > 0 {
+                self.decide(waiting.by_ref().take(MAX_SYNCED_BUYERS).collect()).await;
+            }
+        }
+    }
+
+    async fn decide(&mut self, mut tickets: Vec<Ticket>) {
+        loop {
+            let is_overdue =
+                |ticket: &mut Ticket| ticket.queued_at.elapsed() > deadlines::WRITER_QUEUE;
+            let mut shed: Vec<Ticket> = tickets.extract_if(.., is_overdue).collect();
+            shed.extend(self.locked_out.set_aside(&mut tickets));
+            if !shed.is_empty() {
+                tokio::spawn(turn_away(shed, Code::Busy, self.stock.clone()));
+            }
+            if tickets.is_empty() {
+                return;
+            }
+            let result = match admit(&tickets, &self.ledger, &self.monitor).await {
+                Err(seckill_ledger::Error::Locked(vouchers)) => {
+                    self.locked_out.note_locked(vouchers);
+                    continue;
+                }
+                result => result,
+            };
+            metrics().batch(Stage::Writer, tickets.len());
+            // The next transaction starts while Redis is told. Its timeout bounds how many such tasks live.
+            match result {
+                Ok(admission) => {
+                    tokio::spawn(sync_and_answer(tickets, admission, self.stock.clone()))
+                }
+                Err(error) => {
+                    tokio::spawn(turn_away(tickets, Code::from(&error), self.stock.clone()))
+                }
+            };
             return;
         }
-        let overdue: Vec<Ticket> = tickets
-            .extract_if(.., |ticket| ticket.queued_at.elapsed() > deadlines::WRITER_QUEUE)
-            .collect();
-        if !overdue.is_empty() {
-            tokio::spawn(turn_away(overdue, Code::Busy, stock.clone()));
-        }
-        if tickets.is_empty() {
-            continue;
-        }
-        metrics().batch(Stage::Writer, tickets.len());
-        // The next transaction starts while Redis is told. Its timeout bounds how many such tasks live.
-        match admit(&tickets, &ledger, &monitor).await {
-            Ok(admission) => tokio::spawn(sync_and_answer(tickets, admission, stock.clone())),
-            Err(error) => tokio::spawn(turn_away(tickets, Code::from(&error), stock.clone())),
-        };
     }
 }
 

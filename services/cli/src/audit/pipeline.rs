@@ -54,7 +54,14 @@ pub async fn check(
                   and `seckill dlq list` shows if it was refused";
     report.breach_by("lost_reservation", detail, lost);
 
-    for event in ledger.parked_events().await? {
+    let parked = ledger.parked_events().await?.into_iter().map(|event| {
+        (format!("Kafka refused a {} event: {}", event.event_type, event.reason), event)
+    });
+    let hidden = ledger.hidden_events(super::MAX_ROWS).await?.into_iter().map(|event| {
+        let cure = "run UPDATE outbox_floor SET history = NULL";
+        (format!("no relay sees a {} event, as {}; {cure}", event.event_type, event.reason), event)
+    });
+    for (detail, event) in parked.chain(hidden) {
         let owner = match event.key.parse() {
             Ok(order) => {
                 ledger.orders(&[order]).await?.pop().map(|order| order.voucher_id.to_string())
@@ -63,7 +70,6 @@ pub async fn check(
         };
         let owner = owner.unwrap_or_else(|| event.key.clone());
         if voucher.is_none_or(|voucher| voucher.as_str() == owner) {
-            let detail = format!("Kafka refused a {} event: {}", event.event_type, event.reason);
             report.breach(
                 "unpublished_event",
                 owner,

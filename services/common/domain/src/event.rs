@@ -26,6 +26,8 @@ pub enum EventKind {
     VoucherUpdated,
     SoldOut,
     BackInStock,
+    /// A type of a later release, which is passed on as it is. The event has its name.
+    Unknown(Topic),
 }
 
 impl EventKind {
@@ -48,6 +50,7 @@ impl EventKind {
             Self::VoucherUpdated => "seckill.voucher.updated",
             Self::SoldOut => "seckill.voucher.sold_out",
             Self::BackInStock => "seckill.voucher.back_in_stock",
+            Self::Unknown(_) => "unknown",
         }
     }
 
@@ -55,8 +58,19 @@ impl EventKind {
         Self::all().find(|kind| kind.as_str() == name)
     }
 
+    /// The same for any type whose topic follows from its name.
+    pub fn of_stored(name: &str) -> Option<Self> {
+        let topics = [("seckill.order.", Topic::Orders), ("seckill.voucher.", Topic::Vouchers)];
+        let (_, topic) = topics.into_iter().find(|(prefix, _)| name.starts_with(prefix))?;
+        Some(Self::named(name).unwrap_or(Self::Unknown(topic)))
+    }
+
     pub fn topic(self) -> Topic {
-        if matches!(self, Self::Order(_)) { Topic::Orders } else { Topic::Vouchers }
+        match self {
+            Self::Order(_) => Topic::Orders,
+            Self::Unknown(topic) => topic,
+            _ => Topic::Vouchers,
+        }
     }
 }
 
@@ -66,6 +80,8 @@ pub struct Event {
     /// The same in every delivery, so that consumers can drop repeats.
     pub id: Uuid,
     pub kind: EventKind,
+    /// The type's name, if the kind is [`EventKind::Unknown`].
+    pub unknown_type: Option<String>,
     /// The order or voucher id. Events of one key are published in order.
     pub key: String,
     /// The order or voucher as JSON.
@@ -75,19 +91,24 @@ pub struct Event {
 }
 
 impl Event {
+    /// The CloudEvents `type`.
+    pub fn type_name(&self) -> &str {
+        self.unknown_type.as_deref().unwrap_or(self.kind.as_str())
+    }
+
     /// Announces the status that `order` has just taken.
     pub fn of_order(order: &Order, trace: TraceContext) -> Self {
         // A lost reservation is sent again under its first id, so that id has to be derivable.
         let id = if order.status == OrderStatus::Reserved { order.id.0 } else { Uuid::now_v7() };
         let (kind, key) = (EventKind::Order(order.status), order.id.to_string());
         let payload = published::order_payload(order);
-        Self { id, kind, key, payload, time: order.updated_at, trace }
+        Self { id, kind, unknown_type: None, key, payload, time: order.updated_at, trace }
     }
 
     pub fn of_voucher(kind: EventKind, voucher: &Voucher, trace: TraceContext) -> Self {
         let (key, time) = (voucher.id.to_string(), voucher.server_time);
         let payload = published::voucher_payload(voucher);
-        Self { id: Uuid::now_v7(), kind, key, payload, time, trace }
+        Self { id: Uuid::now_v7(), kind, unknown_type: None, key, payload, time, trace }
     }
 
     /// Announces that `voucher` has just run out or come back, if it has.

@@ -63,7 +63,7 @@ pub(crate) fn encode(event: &Event, source: &str) -> OwnedHeaders {
         ("ce_specversion", Some(SPEC_VERSION)),
         ("ce_id", Some(&*event.id.hyphenated().encode_lower(&mut id))),
         ("ce_source", Some(source)),
-        ("ce_type", Some(event.kind.as_str())),
+        ("ce_type", Some(event.type_name())),
         ("ce_time", Some(&event.time.to_string())),
         ("content-type", Some("application/json")),
         ("traceparent", Some(&event.trace.parent)),

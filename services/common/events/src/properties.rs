@@ -8,7 +8,7 @@ use rdkafka::ClientConfig;
 use crate::Settings;
 
 /// Shorter than the time for which Postgres lets a relay's transaction idle.
-const DELIVERY_TIMEOUT_MS: u64 = 4_000;
+const DELIVERY_TIMEOUT_MS: u64 = seckill_domain::deadlines::DELIVERY.as_millis() as u64;
 /// The broker's minimum. The partitions of a killed member wait this long.
 const SESSION_TIMEOUT_MS: u64 = 6_000;
 const HEARTBEAT_MS: u64 = 500;

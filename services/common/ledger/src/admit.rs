@@ -12,7 +12,9 @@ use seckill_domain::{
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger, outbox,
+    Error, Ledger,
+    locks::{self, Lock},
+    outbox,
     rows::{self, column},
     tx::{Params, Tx, TxSettings},
     vouchers,
@@ -28,16 +30,21 @@ pub struct Admission {
 }
 
 impl Ledger {
-    /// Admits buyers in arrival order while their voucher is open and has a free unit.
+    /// Admits buyers in arrival order while their voucher is open and has a free unit. After
+    /// [`Error::Locked`] nobody was decided, and the buyers of the other vouchers can go again at once.
     pub async fn admit(&self, buyers: &[Buyer]) -> Result<Admission, Error> {
-        let tx = self.begin(TxSettings::QUICK).await?;
+        locks::without_waiting(|| self.try_admit(buyers)).await
+    }
+
+    async fn try_admit(&self, buyers: &[Buyer]) -> Result<Admission, Error> {
+        let tx = self.begin(TxSettings::LOCKING).await?;
         let ids = vouchers::distinct(buyers.iter().map(|buyer| &buyer.voucher));
-        tx.execute(queries::QUOTA_LOCK, &[&ids]).await?;
+        self.lock(&tx, Lock::Quota, &ids).await?;
         let (vouchers, standings) =
             tokio::try_join!(vouchers::by_ids(&tx, &ids), read_standings(&tx, buyers))?;
 
         let (purchases, changes) = decide(vouchers, buyers, &standings);
-        store(&tx, &changes).await?;
+        tokio::try_join!(store(&tx, &changes), wake(&tx, &changes))?;
         // With the lock written, a commit is the barrier for an order that was only read.
         if purchases
             .iter()
@@ -45,7 +52,7 @@ impl Ledger {
         {
             tx.commit().await?;
         } else {
-            tx.rollback().await?;
+            tx.commit_lazily().await?;
         }
         let quotas =
             column(&changes, |Changes { voucher, .. }| (voucher.id.clone(), voucher.quota()));
@@ -91,6 +98,16 @@ fn decide<'a>(
         all_changes.push(changes);
     }
     (purchases, all_changes)
+}
+
+/// A sale wakes its voucher. So must a buyer who got nothing, for Redis to turn the next ones away.
+async fn wake(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
+    let unsold = changes.iter().filter(|changes| changes.reservations.is_empty());
+    let ids: Vec<&str> = unsold.map(|changes| changes.voucher.id.as_str()).collect();
+    if !ids.is_empty() {
+        tx.execute(queries::QUOTA_WAKE, &[&ids]).await?;
+    }
+    Ok(())
 }
 
 async fn store(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {

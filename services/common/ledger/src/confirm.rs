@@ -9,7 +9,9 @@ use seckill_domain::{
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger, outbox,
+    Error, Ledger,
+    locks::{self, Lock},
+    outbox,
     rows::{self, column},
     tx::{Params, Tx, TxSettings},
     vouchers,
@@ -45,29 +47,44 @@ struct Candidate {
 }
 
 impl Ledger {
-    /// Confirms a batch and says what became of each claim, in their order.
+    /// Confirms a batch and says what became of each claim, in their order. After [`Error::Locked`]
+    /// nothing was confirmed, and the claims of the other vouchers can go again at once.
     pub async fn confirm(&self, claims: &[Claim]) -> Result<Vec<Confirmation>, Error> {
-        let tx = self.begin(TxSettings::QUICK).await?;
-        let outcomes = confirm(&tx, claims).await?;
-        tx.commit().await?;
-        Ok(outcomes)
+        locks::without_waiting(|| self.try_confirm(claims, Tx::commit)).await
+    }
+
+    /// Confirms one order for a caller who cannot wait for the consumer.
+    pub async fn confirm_now(&self, claim: Claim) -> Result<Confirmation, Error> {
+        let claims = [claim];
+        Ok(locks::patiently(|| self.try_confirm(&claims, Tx::commit)).await?.remove(0))
     }
 
     /// Says what [`Ledger::confirm`] would do, and changes nothing.
     pub async fn rehearse_confirm(&self, claims: &[Claim]) -> Result<Vec<Confirmation>, Error> {
-        let tx = self.begin(TxSettings::QUICK).await?;
-        let outcomes = confirm(&tx, claims).await?;
-        tx.rollback().await?;
+        locks::patiently(|| self.try_confirm(claims, Tx::rollback)).await
+    }
+
+    async fn try_confirm<F: Future<Output = Result<(), Error>>>(
+        &self,
+        claims: &[Claim],
+        end: impl FnOnce(Tx) -> F,
+    ) -> Result<Vec<Confirmation>, Error> {
+        let tx = self.begin(TxSettings::LOCKING).await?;
+        let outcomes = confirm(self, &tx, claims).await?;
+        end(tx).await?;
         Ok(outcomes)
     }
 }
 
-async fn confirm(tx: &Tx, claims: &[Claim]) -> Result<Vec<Confirmation>, Error> {
+async fn confirm(ledger: &Ledger, tx: &Tx, claims: &[Claim]) -> Result<Vec<Confirmation>, Error> {
     let mut outcomes = vec![Confirmation::Unbacked; claims.len()];
     // Reservations never change, so they are read before the lock is taken.
     let mut candidates = backed(tx, claims).await?;
     let ids = vouchers::distinct(claims.iter().map(|claim| &claim.voucher));
-    let mut stock = vouchers::lock_stock(tx, &ids).await?;
+    let mut stock: HashMap<VoucherId, i64> =
+        rows::each(&ledger.lock(tx, Lock::Stock, &ids).await?, |row| {
+            Ok((rows::id(row, "voucher_id")?, rows::get(row, "stock")?))
+        })?;
     let vouchers = vouchers::by_ids(tx, &ids).await?;
     for candidate in &mut candidates {
         outcomes[candidate.claim] = Confirmation::Repeat;

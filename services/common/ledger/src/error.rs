@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use deadpool::managed::PoolError;
+use seckill_domain::VoucherId;
 use tokio_postgres::error::SqlState;
 
 /// An operation that did not complete.
@@ -20,6 +21,8 @@ pub enum Error {
     Unreplicated,
     #[error("this Postgres server is read-only")]
     ReadOnly,
+    #[error("another transaction keeps a row of voucher {} locked; see pg_stat_activity", .0.first().map_or("", VoucherId::as_str))]
+    Locked(Vec<VoucherId>),
     #[error("a stored row cannot be read")]
     Row(#[source] tokio_postgres::Error),
     #[error("the stored rows contradict each other: {0}; run `seckill audit`")]
@@ -43,7 +46,7 @@ impl Error {
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Connect(_) | Self::Silent { .. } | Self::OutcomeUnknown(_) => true,
-            Self::Unreplicated | Self::ReadOnly => true,
+            Self::Unreplicated | Self::ReadOnly | Self::Locked(_) => true,
             // Connection, transaction state, rollback, resources, locks, operator, system.
             Self::Statement { source, .. } => source.code().is_none_or(|state| {
                 ["08", "25", "40", "53", "55", "57", "58"].contains(&&state.code()[..2])

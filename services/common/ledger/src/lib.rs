@@ -13,12 +13,16 @@ mod confirm;
 mod connect;
 mod conninfo;
 mod error;
+mod expire;
+mod floor;
 mod life;
+mod locks;
 mod migrate;
 mod orders;
 mod outbox;
 mod pool;
 mod reconcile;
+mod resend;
 mod rows;
 mod schema;
 mod server;
@@ -35,10 +39,13 @@ pub use blocks::Block;
 pub use confirm::{Claim, Confirmation};
 pub use connect::Settings;
 pub use error::{Error, InvalidSettings};
-pub use life::{Changed, Expired};
+pub use expire::Expired;
+pub use floor::FloorMark;
+pub use life::Changed;
 pub use orders::OrderFilter;
 pub use outbox::{Backlog, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
-pub use reconcile::{StockLevel, Unsettled, UnsettledVoucher};
+pub use reconcile::StockLevel;
+pub use resend::{Overdue, Unsettled, UnsettledVoucher};
 pub use schema::SchemaState;
 
 use crate::{
@@ -53,6 +60,7 @@ pub struct Ledger {
     pool: Pool,
     hosts: Arc<Hosts>,
     barrier: Arc<Barrier>,
+    suspects: Arc<locks::Suspects>,
     namespace: Namespace,
 }
 
@@ -79,6 +87,7 @@ impl Ledger {
         Ok(Self {
             pool: hosts.pool(settings.database_pool_size.into()),
             barrier: Barrier::new(hosts.pool(1)),
+            suspects: Arc::default(),
             hosts,
             namespace: namespace.clone(),
         })

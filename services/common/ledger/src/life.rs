@@ -1,4 +1,4 @@
-//! An order's life after confirmation: pay, cancel, refund and expiry.
+//! An order's life after confirmation: pay, cancel and refund, and what they share with expiry.
 //!
 //! Each step changes the order, the stock and the quota together with its event, under the order's
 //! lock. Of several steps that race, one wins, and a unit goes back on sale exactly once.
@@ -11,7 +11,9 @@ use seckill_domain::{
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger, outbox,
+    Error, Ledger,
+    locks::{self, Lock},
+    outbox,
     rows::{self, column},
     tx::{Tx, TxSettings},
     vouchers,
@@ -29,15 +31,6 @@ pub enum Changed {
     Refused(OrderRefusal),
 }
 
-/// One batch of expiry.
-#[derive(Debug, Default)]
-pub struct Expired {
-    /// How many orders were due, counting those that were paid or cancelled at the last moment.
-    pub due: usize,
-    pub orders: Vec<Order>,
-    pub released: Vec<(VoucherId, Quota)>,
-}
-
 impl Ledger {
     /// Changes an order that the caller has just read. It is read again under its lock.
     pub async fn change_order(
@@ -52,9 +45,19 @@ impl Ledger {
             Ok(status) => status,
             Err(settled) => return Ok(*settled),
         };
-        let tx = self.begin(TxSettings::QUICK).await?;
+        locks::patiently(|| self.try_change(&seen, change, status, &trace)).await
+    }
+
+    async fn try_change(
+        &self,
+        seen: &Order,
+        change: &OrderChange,
+        status: OrderStatus,
+        trace: &TraceContext,
+    ) -> Result<Changed, Error> {
+        let tx = self.begin(TxSettings::LOCKING).await?;
         if !status.is_live() {
-            vouchers::lock_stock(&tx, &[seen.voucher_id.as_str()]).await?;
+            self.lock(&tx, Lock::Stock, &[seen.voucher_id.as_str()]).await?;
         }
         let locked =
             rows::order(rows::only(&tx.query(queries::ORDERS_LOCK, &[&seen.id.0]).await?)?)?;
@@ -69,32 +72,42 @@ impl Ledger {
         let moved =
             tx.query(queries::ORDERS_MOVE, &[&seen.id.0, &status.as_str(), &reference]).await?;
         let order = rows::order(rows::only(&moved)?)?;
-        let released = queue_events_and_restock(&tx, std::slice::from_ref(&order), &trace).await?;
+        let released =
+            self.queue_events_and_restock(&tx, std::slice::from_ref(&order), trace).await?;
         tx.commit().await?;
         Ok(Changed::Moved { order, released })
     }
 
-    /// Expires up to `limit` unpaid orders whose time is up. `trace` is asked only if there are any.
-    pub async fn expire_orders(
+    /// Queues the events of orders that have just moved, and puts the units of those that are no longer
+    /// live back on sale. Their vouchers' stock must be locked.
+    pub(crate) async fn queue_events_and_restock(
         &self,
-        limit: usize,
-        trace: impl FnOnce() -> TraceContext,
-    ) -> Result<Expired, Error> {
-        let tx = self.begin(TxSettings::QUICK).await?;
-        let due: Vec<(uuid::Uuid, VoucherId)> =
-            rows::each(&tx.query(queries::ORDERS_DUE, &[&(limit as i64)]).await?, |row| {
-                Ok((rows::get(row, "id")?, rows::id(row, "voucher_id")?))
-            })?;
-        if due.is_empty() {
-            return tx.rollback().await.map(|()| Expired::default());
+        tx: &Tx,
+        orders: &[Order],
+        trace: &TraceContext,
+    ) -> Result<Vec<(VoucherId, Quota)>, Error> {
+        let mut events = column(orders, |order| Event::of_order(order, trace.clone()));
+        let mut freed: BTreeMap<&str, i64> = BTreeMap::new();
+        for order in orders.iter().filter(|order| !order.status.is_live()) {
+            *freed.entry(order.voucher_id.as_str()).or_default() += 1;
         }
-        let trace = trace();
-        vouchers::lock_stock(&tx, &vouchers::distinct(due.iter().map(|due| &due.1))).await?;
-        let expired = tx.query(queries::ORDERS_EXPIRE, &[&column(&due, |due| due.0)]).await?;
-        let orders: Vec<Order> = rows::each(&expired, rows::order)?;
-        let released = queue_events_and_restock(&tx, &orders, &trace).await?;
-        tx.commit().await?;
-        Ok(Expired { due: due.len(), orders, released })
+        let mut released = Vec::new();
+        if !freed.is_empty() {
+            let (ids, units): (Vec<&str>, Vec<i64>) =
+                freed.iter().map(|(id, units)| (*id, *units)).unzip();
+            self.lock(tx, Lock::Quota, &ids).await?;
+            tx.execute(queries::QUOTA_RELEASE, &[&ids, &units]).await?;
+            for (id, voucher) in vouchers::by_ids(tx, &ids).await? {
+                events.extend(Event::of_stock(
+                    voucher.available - freed[id.as_str()],
+                    &voucher,
+                    trace,
+                ));
+                released.push((id, voucher.quota()));
+            }
+        }
+        outbox::append(tx, &events).await?;
+        Ok(released)
     }
 }
 
@@ -104,31 +117,4 @@ fn next_status(order: Order, change: &OrderChange) -> Result<OrderStatus, Box<Ch
         Step::AlreadyDone => Err(Box::new(Changed::AlreadyDone(order))),
         Step::Refuse(refusal) => Err(Box::new(Changed::Refused(refusal))),
     }
-}
-
-/// Queues the events of orders that have just moved, and puts the units of those that are no longer
-/// live back on sale. Their vouchers' stock must be locked.
-async fn queue_events_and_restock(
-    tx: &Tx,
-    orders: &[Order],
-    trace: &TraceContext,
-) -> Result<Vec<(VoucherId, Quota)>, Error> {
-    let mut events = column(orders, |order| Event::of_order(order, trace.clone()));
-    let mut freed: BTreeMap<&str, i64> = BTreeMap::new();
-    for order in orders.iter().filter(|order| !order.status.is_live()) {
-        *freed.entry(order.voucher_id.as_str()).or_default() += 1;
-    }
-    let mut released = Vec::new();
-    if !freed.is_empty() {
-        let (ids, units): (Vec<&str>, Vec<i64>) =
-            freed.iter().map(|(id, units)| (*id, *units)).unzip();
-        tx.execute(queries::QUOTA_LOCK, &[&ids]).await?;
-        tx.execute(queries::QUOTA_RELEASE, &[&ids, &units]).await?;
-        for (id, voucher) in vouchers::by_ids(tx, &ids).await? {
-            events.extend(Event::of_stock(voucher.available - freed[id.as_str()], &voucher, trace));
-            released.push((id, voucher.quota()));
-        }
-    }
-    outbox::append(tx, &events).await?;
-    Ok(released)
 }

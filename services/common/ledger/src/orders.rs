@@ -6,7 +6,7 @@ use seckill_schema::queries;
 use crate::{
     Error, Ledger,
     rows::{self, column},
-    tx::TxSettings,
+    tx::{Params, TxSettings},
 };
 
 /// Which orders to list.
@@ -35,32 +35,28 @@ impl Ledger {
         limit: usize,
     ) -> Result<Vec<Order>, Error> {
         let (after, limit) = (after.map(|id| id.0).unwrap_or_default(), limit as i64);
-        let status = filter.status.map(OrderStatus::as_str);
+        let name = filter.status.map(OrderStatus::as_str);
+        let user = filter.user.as_ref().map(UserId::as_str);
         let voucher = filter.voucher.as_ref().map(VoucherId::as_str);
-        let found = match (filter.user.as_ref().map(UserId::as_str), voucher) {
-            (Some(user), _) => {
-                let query = queries::ORDERS_PAGE_OF_USER;
-                self.read_to_tell(
-                    TxSettings::BROWSE,
-                    query,
-                    &[&after, &status, &limit, &user, &voucher],
-                )
-                .await?
+        // Each combination has a statement of its own, so that each can use its own index.
+        let (query, params): (_, Params) = match (user, voucher, filter.status) {
+            (Some(_), ..) => {
+                (queries::ORDERS_PAGE_OF_USER, &[&after, &name, &limit, &user, &voucher])
             }
-            (None, Some(voucher)) => {
-                let query = queries::ORDERS_PAGE_OF_VOUCHER;
-                self.read_to_tell(TxSettings::BROWSE, query, &[&after, &status, &limit, &voucher])
-                    .await?
+            (None, None, None) => (queries::ORDERS_PAGE, &[&after, &limit]),
+            (None, None, Some(OrderStatus::Reserved)) => {
+                (queries::ORDERS_PAGE_OF_RESERVED, &[&after, &limit])
             }
-            (None, None) => {
-                self.read_to_tell(
-                    TxSettings::BROWSE,
-                    queries::ORDERS_PAGE,
-                    &[&after, &status, &limit],
-                )
-                .await?
+            (None, None, Some(_)) => (queries::ORDERS_PAGE_IN_STATUS, &[&after, &limit, &name]),
+            (None, Some(_), None) => (queries::ORDERS_PAGE_OF_VOUCHER, &[&after, &limit, &voucher]),
+            (None, Some(_), Some(OrderStatus::Reserved)) => {
+                (queries::ORDERS_PAGE_OF_VOUCHER_RESERVED, &[&after, &limit, &voucher])
+            }
+            (None, Some(_), Some(_)) => {
+                (queries::ORDERS_PAGE_OF_VOUCHER_IN_STATUS, &[&after, &limit, &voucher, &name])
             }
         };
+        let found = self.read_to_tell(TxSettings::BROWSE, query, params).await?;
         rows::each(&found, rows::order)
     }
 }

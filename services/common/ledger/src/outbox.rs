@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use seckill_domain::{Event, EventKind, TraceContext};
+use seckill_domain::{Event, EventKind, OrderId, TraceContext};
 use seckill_schema::queries;
 use tokio_postgres::Row;
 
@@ -24,7 +24,7 @@ pub struct OutboxRow {
     pub id: i64,
     pub key: String,
     pub parked: bool,
-    /// `None` if the row's type is unknown to this build.
+    /// `None` if this build knows no topic for the row's type.
     pub event: Option<Event>,
 }
 
@@ -58,7 +58,7 @@ pub(crate) async fn append(tx: &Tx, events: &[Event]) -> Result<(), Error> {
     }
     let params: Params = &[
         &column(events, |event| event.id),
-        &column(events, |event| event.kind.as_str()),
+        &column(events, Event::type_name),
         &column(events, |event| &event.key),
         &column(events, |event| &event.payload),
         &column(events, |event| event.time),
@@ -89,11 +89,16 @@ impl Ledger {
         })
     }
 
-    /// Whether a reservation with an outbox id up to `id` has yet to be published.
+    /// Up to `most` of the reservations that have yet to be published from an outbox id up to `id`.
+    pub async fn unsent_reservations(&self, id: i64, most: usize) -> Result<Vec<OrderId>, Error> {
+        let query = queries::OUTBOX_UNSENT_RESERVATIONS;
+        let found = self.read(TxSettings::BROWSE, query, &[&id, &(most as i64)]).await?;
+        rows::each(&found, |row| rows::order_id(row, "event_id"))
+    }
+
+    #[deprecated = "use `unsent_reservations`"]
     pub async fn outbox_has_reservation_up_to(&self, id: i64) -> Result<bool, Error> {
-        let found =
-            self.read(TxSettings::BROWSE, queries::OUTBOX_HAS_RESERVATION_UP_TO, &[&id]).await?;
-        rows::get(rows::only(&found)?, "exists")
+        Ok(!self.unsent_reservations(id, 1).await?.is_empty())
     }
 
     /// Counts no further than `most`, so that measuring a huge backlog does not slow its draining.
@@ -108,14 +113,15 @@ impl Ledger {
     }
 
     pub async fn parked_events(&self) -> Result<Vec<ParkedEvent>, Error> {
-        rows::each(&self.read(TxSettings::BROWSE, queries::OUTBOX_PARKED, &[]).await?, |row| {
-            Ok(ParkedEvent {
-                id: rows::get(row, "id")?,
-                event_type: rows::get(row, "type")?,
-                key: rows::get(row, "key")?,
-                reason: rows::get(row, "parked_reason")?,
-            })
-        })
+        rows::each(&self.read(TxSettings::BROWSE, queries::OUTBOX_PARKED, &[]).await?, parked_event)
+    }
+
+    /// Up to `limit` rows that no relay sees, because they were put below the floor by hand.
+    pub async fn hidden_events(&self, limit: i64) -> Result<Vec<ParkedEvent>, Error> {
+        rows::each(
+            &self.read(TxSettings::AUDIT, queries::AUDIT_HIDDEN_EVENTS, &[&limit]).await?,
+            parked_event,
+        )
     }
 
     /// Lets the relay try parked rows again.
@@ -170,12 +176,23 @@ impl OutboxLock {
     }
 }
 
+fn parked_event(row: &Row) -> Result<ParkedEvent, Error> {
+    Ok(ParkedEvent {
+        id: rows::get(row, "id")?,
+        event_type: rows::get(row, "type")?,
+        key: rows::get(row, "key")?,
+        reason: rows::get(row, "parked_reason")?,
+    })
+}
+
 fn outbox_row(row: &Row) -> Result<OutboxRow, Error> {
     let key: String = rows::get(row, "key")?;
-    let event = EventKind::named(rows::get(row, "type")?).map(|kind| {
+    let name: &str = rows::get(row, "type")?;
+    let event = EventKind::of_stored(name).map(|kind| {
         Ok::<_, Error>(Event {
             id: rows::get(row, "event_id")?,
             kind,
+            unknown_type: matches!(kind, EventKind::Unknown(_)).then(|| name.to_owned()),
             key: key.clone(),
             payload: rows::get(row, "payload")?,
             time: rows::get(row, "occurred_at")?,

@@ -50,9 +50,11 @@ impl TxSettings {
         isolation: "READ COMMITTED",
         extra: by_index!(),
     };
+    /// Anything that locks the rows of vouchers.
+    pub const LOCKING: Self = Self { lock: deadlines::LOCK_TRY, ..Self::QUICK };
     /// Pages and ranges, which may pass over many rows.
     pub const BROWSE: Self = Self { statement: Duration::from_secs(20), ..Self::QUICK };
-    /// Reads of a whole small table.
+    /// Reads of the system catalogs.
     pub const SURVEY: Self = Self { statement: Duration::from_secs(5), extra: "", ..Self::QUICK };
     /// Losing a relay's commit only repeats events, so it need not wait for the disk.
     pub const RELAY: Self = Self {
@@ -79,12 +81,19 @@ pub(crate) struct Tx {
     /// Statements that have no answer yet, also those that a caller has given up on.
     unanswered: AtomicUsize,
     is_silent: AtomicBool,
+    keeps_connection: AtomicBool,
 }
 
 impl Ledger {
     pub(crate) async fn connection(&self, patience: Duration) -> Result<Tx, Error> {
         let connection = Some(self.pool.get().await?);
-        Ok(Tx { connection, patience, unanswered: 0.into(), is_silent: false.into() })
+        Ok(Tx {
+            connection,
+            patience,
+            unanswered: 0.into(),
+            is_silent: false.into(),
+            keeps_connection: false.into(),
+        })
     }
 
     pub(crate) async fn begin(&self, settings: TxSettings) -> Result<Tx, Error> {
@@ -170,6 +179,11 @@ impl Tx {
         Err(Error::OutcomeUnknown(Box::new(cause)))
     }
 
+    /// For a change whose loss does no harm, and that need not wait for the disk or the standby.
+    pub(crate) async fn commit_lazily(self) -> Result<(), Error> {
+        self.end("COMMIT", "SET LOCAL synchronous_commit = off; COMMIT").await
+    }
+
     pub(crate) async fn rollback(self) -> Result<(), Error> {
         self.end("ROLLBACK", "ROLLBACK").await
     }
@@ -178,6 +192,11 @@ impl Tx {
     pub(crate) async fn end(self, operation: &'static str, sql: &str) -> Result<(), Error> {
         self.run(operation, sql).await?;
         self.release()
+    }
+
+    /// Makes dropping this roll it back and return the connection, for a refusal that comes often.
+    pub(crate) fn keep_connection(&self) {
+        self.keeps_connection.store(true, Relaxed);
     }
 
     pub(crate) fn distrust_server(&self) {
@@ -217,7 +236,8 @@ impl Tx {
 impl Drop for Tx {
     fn drop(&mut self) {
         let Some(connection) = self.connection.take() else { return };
-        if *self.unanswered.get_mut() == 0 {
+        let keep = *self.keeps_connection.get_mut();
+        if *self.unanswered.get_mut() == 0 && !keep {
             return drop(Pooled::take(connection));
         }
         // Postgres goes on with an abandoned statement. Its place in the pool stays taken meanwhile, or
@@ -226,9 +246,10 @@ impl Drop for Tx {
         tokio::spawn(async move {
             let ended =
                 tokio::time::timeout(patience, connection.client.batch_execute("ROLLBACK")).await;
-            let connection = Pooled::take(connection);
-            if ended.is_err() {
-                connection.cancel().await;
+            match ended {
+                Ok(Ok(())) if keep => {}
+                Ok(_) => drop(Pooled::take(connection)),
+                Err(_) => Pooled::take(connection).cancel().await,
             }
         });
     }

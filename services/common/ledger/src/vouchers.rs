@@ -1,6 +1,6 @@
 //! Creating, editing and reading vouchers.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use seckill_domain::{
     EditRefusal, Event, EventKind, TraceContext, Voucher, VoucherEdit, VoucherId, VoucherTerms,
@@ -8,7 +8,9 @@ use seckill_domain::{
 use seckill_schema::queries::{self, Query};
 
 use crate::{
-    Error, Ledger, outbox,
+    Error, Ledger,
+    locks::{self, Lock},
+    outbox,
     rows::{self, column},
     tx::{Tx, TxSettings},
 };
@@ -38,10 +40,19 @@ impl Ledger {
         edit: &VoucherEdit,
         trace: TraceContext,
     ) -> Result<Result<Voucher, EditRefusal>, Error> {
-        let tx = self.begin(TxSettings::QUICK).await?;
+        locks::patiently(|| self.try_edit(id, edit, &trace)).await
+    }
+
+    async fn try_edit(
+        &self,
+        id: &VoucherId,
+        edit: &VoucherEdit,
+        trace: &TraceContext,
+    ) -> Result<Result<Voucher, EditRefusal>, Error> {
+        let tx = self.begin(TxSettings::LOCKING).await?;
         let ids = [id.as_str()];
-        lock_stock(&tx, &ids).await?;
-        tx.execute(queries::QUOTA_LOCK, &[&&ids[..]]).await?;
+        self.lock(&tx, Lock::Stock, &ids).await?;
+        self.lock(&tx, Lock::Quota, &ids).await?;
         let Some(before) = by_ids(&tx, &ids).await?.remove(id) else {
             return tx.rollback().await.map(|()| Err(EditRefusal::NotFound));
         };
@@ -52,7 +63,7 @@ impl Ledger {
         let after = set_terms(&tx, queries::VOUCHERS_EDIT, id, &terms).await?;
         let after = after.ok_or(Error::Inconsistent("a locked voucher is gone"))?;
         let mut events = vec![Event::of_voucher(EventKind::VoucherUpdated, &after, trace.clone())];
-        events.extend(Event::of_stock(before.available, &after, &trace));
+        events.extend(Event::of_stock(before.available, &after, trace));
         outbox::append(&tx, &events).await?;
         tx.commit().await?;
         Ok(Ok(after))
@@ -106,10 +117,4 @@ pub(crate) fn distinct<'a>(ids: impl Iterator<Item = &'a VoucherId>) -> Vec<&'a 
 pub(crate) async fn by_ids(tx: &Tx, ids: &[&str]) -> Result<BTreeMap<VoucherId, Voucher>, Error> {
     let found = tx.query(queries::VOUCHERS_BY_IDS, &[&ids]).await?;
     rows::each(&found, |row| rows::voucher(row).map(|voucher| (voucher.id.clone(), voucher)))
-}
-
-/// Locks the vouchers' stock and returns it.
-pub(crate) async fn lock_stock(tx: &Tx, ids: &[&str]) -> Result<HashMap<VoucherId, i64>, Error> {
-    let locked = tx.query(queries::STOCK_LOCK, &[&ids]).await?;
-    rows::each(&locked, |row| Ok((rows::id(row, "voucher_id")?, rows::get(row, "stock")?)))
 }

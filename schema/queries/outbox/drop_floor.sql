@@ -1,0 +1,2 @@
+-- Makes readers start from the oldest row again.
+UPDATE outbox_floor SET history = NULL

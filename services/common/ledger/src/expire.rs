@@ -1,0 +1,91 @@
+//! Expires unpaid orders in batches, passing over vouchers and orders that someone keeps locked.
+
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use seckill_domain::{Order, Quota, TraceContext, VoucherId};
+use seckill_schema::queries;
+
+use crate::{
+    Error, Ledger,
+    locks::{self, Lock},
+    rows::{self, column},
+    tx::{Params, TxSettings},
+    vouchers,
+};
+
+/// One batch of expiry.
+#[derive(Debug, Default)]
+pub struct Expired {
+    /// How many orders were due, counting those that were paid or cancelled at the last moment.
+    pub due: usize,
+    pub orders: Vec<Order>,
+    pub released: Vec<(VoucherId, Quota)>,
+    /// Set if no order with a `pay_by` up to this time was left over.
+    pub done_up_to: Option<Timestamp>,
+}
+
+impl Ledger {
+    /// Expires up to `limit` unpaid orders whose time is up. `trace` is asked only if there are any.
+    pub async fn expire_orders(
+        &self,
+        limit: usize,
+        trace: impl FnOnce() -> TraceContext,
+    ) -> Result<Expired, Error> {
+        self.expire_orders_after(None, limit, trace).await
+    }
+
+    /// The same among orders with a `pay_by` after `after`.
+    pub async fn expire_orders_after(
+        &self,
+        after: Option<Timestamp>,
+        limit: usize,
+        trace: impl FnOnce() -> TraceContext,
+    ) -> Result<Expired, Error> {
+        let (trace, mut passed_over) = (LazyLock::new(trace), Vec::new());
+        loop {
+            match locks::without_waiting(|| self.expire_batch(after, &passed_over, limit, &trace))
+                .await
+            {
+                Err(Error::Locked(vouchers)) => passed_over.extend(vouchers),
+                result => return result,
+            }
+        }
+    }
+
+    async fn expire_batch(
+        &self,
+        after: Option<Timestamp>,
+        passed_over: &[VoucherId],
+        limit: usize,
+        trace: &LazyLock<TraceContext, impl FnOnce() -> TraceContext>,
+    ) -> Result<Expired, Error> {
+        let tx = self.begin(TxSettings::LOCKING).await?;
+        let found = tx.query(queries::ORDERS_EXPIRY_TIME, &[]).await?;
+        let Some(up_to) = rows::get::<Option<Timestamp>>(rows::only(&found)?, "up_to")? else {
+            return tx.rollback().await.map(|()| Expired::default());
+        };
+        let params: Params =
+            &[&after, &up_to, &column(passed_over, VoucherId::as_str), &(limit as i64)];
+        let due: Vec<(uuid::Uuid, VoucherId)> =
+            rows::each(&tx.query(queries::ORDERS_DUE, params).await?, |row| {
+                Ok((rows::get(row, "id")?, rows::id(row, "voucher_id")?))
+            })?;
+        let done_up_to = (passed_over.is_empty() && due.len() < limit).then_some(up_to);
+        if due.is_empty() {
+            return tx.rollback().await.map(|()| Expired { done_up_to, ..Expired::default() });
+        }
+        self.lock(&tx, Lock::Stock, &vouchers::distinct(due.iter().map(|due| &due.1))).await?;
+        let expired = tx.query(queries::ORDERS_EXPIRE, &[&column(&due, |due| due.0)]).await?;
+        let orders: Vec<Order> = rows::each(&expired, rows::order)?;
+        if orders.is_empty() && due.len() == limit {
+            // A whole batch of locked orders would come first every time.
+            tx.rollback().await?;
+            return Err(Error::Locked(due.into_iter().map(|due| due.1).collect()));
+        }
+        let released = self.queue_events_and_restock(&tx, &orders, trace).await?;
+        tx.commit().await?;
+        let done_up_to = done_up_to.filter(|_| orders.len() == due.len());
+        Ok(Expired { due: due.len(), orders, released, done_up_to })
+    }
+}

@@ -1,0 +1,123 @@
+//! Takes the vouchers' row locks so that one which stays locked holds up no other.
+//!
+//! Waiting in line is the fast way to share a hot row, so that is what a transaction does, but only
+//! briefly. If the wait runs out, its vouchers become suspects. A suspect's row is tried without
+//! waiting, and [`Error::Locked`] names the rows that are still held and have not changed. The caller
+//! sets their work aside and goes on with the rest.
+
+use std::{
+    collections::HashMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use backon::{ConstantBuilder, Retryable};
+use seckill_domain::deadlines;
+use seckill_schema::queries::{self, Query};
+use tokio_postgres::{Row, error::SqlState};
+
+use crate::{Error, Ledger, rows, tx::Tx};
+
+const MOST_SUSPECTS: usize = 10_000;
+const RETRIES: ConstantBuilder =
+    ConstantBuilder::new().with_delay(Duration::from_millis(25)).without_max_times();
+
+/// The two rows of a voucher that are locked.
+#[derive(Clone, Copy)]
+pub(crate) enum Lock {
+    Stock,
+    Quota,
+}
+
+/// For each kind of lock, the suspect vouchers, with the writer of the row when it was last tried.
+#[derive(Default)]
+pub(crate) struct Suspects([Mutex<HashMap<String, Option<i64>>>; 2]);
+
+impl Suspects {
+    fn of(&self, lock: Lock) -> MutexGuard<'_, HashMap<String, Option<i64>>> {
+        self.0[lock as usize].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Ledger {
+    /// Locks in id order. The transaction must have `TxSettings::LOCKING`, and run under one of the two
+    /// functions below.
+    pub(crate) async fn lock(&self, tx: &Tx, lock: Lock, ids: &[&str]) -> Result<Vec<Row>, Error> {
+        let (wait, try_once) = match lock {
+            Lock::Stock => (queries::STOCK_LOCK, queries::STOCK_TRY_LOCK),
+            Lock::Quota => (queries::QUOTA_LOCK, queries::QUOTA_TRY_LOCK),
+        };
+        self.try_suspects(tx, lock, try_once, ids).await?;
+        tx.query(wait, &[&ids]).await.inspect_err(|error| {
+            if timed_out(error) {
+                let mut suspects = self.suspects.of(lock);
+                if suspects.len() > MOST_SUSPECTS {
+                    suspects.clear();
+                }
+                suspects.extend(ids.iter().map(|id| ((*id).to_owned(), None)));
+            }
+        })
+    }
+
+    async fn try_suspects(
+        &self,
+        tx: &Tx,
+        lock: Lock,
+        try_once: Query,
+        ids: &[&str],
+    ) -> Result<(), Error> {
+        let tried: HashMap<&str, Option<i64>> = {
+            let suspects = self.suspects.of(lock);
+            ids.iter().filter_map(|id| Some((*id, *suspects.get(*id)?))).collect()
+        };
+        if tried.is_empty() {
+            return Ok(());
+        }
+        let held = tx.query(try_once, &[&tried.keys().collect::<Vec<_>>()]).await?;
+        let (mut suspects, mut stuck) = (self.suspects.of(lock), Vec::new());
+        suspects.retain(|id, _| !tried.contains_key(id.as_str()));
+        for row in &held {
+            let (id, writer): (&str, i64) =
+                (rows::get(row, "voucher_id")?, rows::get(row, "written_by")?);
+            // A row that keeps changing is merely hot, and would never be free for a try.
+            if tried[id].is_none_or(|before| before == writer) {
+                suspects.insert(id.to_owned(), Some(writer));
+                stuck.push(rows::id(row, "voucher_id")?);
+            }
+        }
+        if stuck.is_empty() {
+            return Ok(());
+        }
+        tx.keep_connection();
+        Err(Error::Locked(stuck))
+    }
+}
+
+/// Runs a transaction for many callers. It gives [`Error::Locked`] as soon as that is known.
+pub(crate) async fn without_waiting<T, F: Future<Output = Result<T, Error>>>(
+    attempt: impl FnMut() -> F,
+) -> Result<T, Error> {
+    retry(attempt, timed_out).await
+}
+
+/// Runs a transaction for one caller, who waits for a locked voucher without holding a connection.
+pub(crate) async fn patiently<T, F: Future<Output = Result<T, Error>>>(
+    attempt: impl FnMut() -> F,
+) -> Result<T, Error> {
+    retry(attempt, |error| timed_out(error) || matches!(error, Error::Locked(_))).await
+}
+
+async fn retry<T, F: Future<Output = Result<T, Error>>>(
+    attempt: impl FnMut() -> F,
+    can_help: fn(&Error) -> bool,
+) -> Result<T, Error> {
+    let began = Instant::now();
+    attempt
+        .retry(RETRIES)
+        .when(|error| can_help(error) && began.elapsed() < deadlines::LOCK_WAIT)
+        .await
+}
+
+fn timed_out(error: &Error) -> bool {
+    error.has_state(&SqlState::LOCK_NOT_AVAILABLE)
+}
