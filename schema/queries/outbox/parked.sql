@@ -1,2 +1,4 @@
--- The parked rows, oldest first.
-SELECT id, type, key, parked_reason FROM outbox WHERE parked_reason IS NOT NULL ORDER BY id
+-- The parked rows, oldest first. The inner order is the one that only their own index can give.
+SELECT id, type, key, parked_reason
+FROM (SELECT id, type, key, parked_reason FROM outbox WHERE parked_reason IS NOT NULL ORDER BY key, id OFFSET 0) AS parked
+ORDER BY id
