@@ -84,7 +84,7 @@ queries! {
     SCHEMA_STEPS = "schema/steps",
     SCHEMA_VERSION = "schema/version",
     SERVER_BARRIER = "server/barrier",
-    SERVER_FAULTS = "server/faults",
+    SERVER_FINDINGS = "server/findings",
     SERVER_HEARTBEAT = "server/heartbeat",
     SERVER_STATE = "server/state",
     STOCK_DECREMENT = "stock/decrement",

@@ -13,3 +13,7 @@ CREATE VIEW outbox_window AS
 SELECT coalesce(f.floor, 0) AS floor, coalesce(f.leftovers, '{}') AS leftovers
 FROM (VALUES (true)) AS one (only_row)
 LEFT JOIN outbox_floor f ON f.only_row AND f.history = history_id();
+
+-- The last id that anyone has drawn. As a view, it needs no privilege on the sequence.
+CREATE VIEW outbox_drawn AS
+SELECT CASE WHEN is_called THEN last_value ELSE last_value - 1 END AS id FROM outbox_id_seq;

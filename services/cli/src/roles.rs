@@ -149,6 +149,7 @@ impl Roles {
         });
         let Some(schema) = schema.await else { return Ok(running) };
         servers::require_current(schema?, namespace)?;
+        start_checks::postgres(ledger, &running.health);
         if let Some(redis) = self.roles.iter().find_map(Role::redis) {
             start_checks::redis(redis, namespace, &running.health);
         }

@@ -1,6 +1,6 @@
-//! Checks once, in the background, how Redis and Kafka are set up.
+//! Checks once, in the background, how the three servers are set up.
 //!
-//! The sale must start while either is down, so each check waits until its server answers. What it
+//! The sale must start while Redis or Kafka is down, so each check waits until its server answers. What it
 //! finds is a warning in the log and in `/readyz`, and stops nothing.
 
 use std::time::Duration;
@@ -8,10 +8,22 @@ use std::time::Duration;
 use backon::{ExponentialBuilder, Retryable};
 use seckill_domain::Namespace;
 use seckill_events::Kafka;
+use seckill_ledger::Ledger;
 use seckill_stock::Stock;
 use seckill_telemetry::{Health, chain};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+pub fn postgres(ledger: Ledger, health: &Health) {
+    let health = health.clone();
+    tokio::spawn(async move {
+        report(&health, || ledger.findings()).await;
+        // Only for the log, because a warning in `/readyz` would outlive the upgrade.
+        if let Ok(false) = ledger.upgrade_is_finished().await {
+            tracing::info!("once every process is replaced, run `seckill migrate --finish`");
+        }
+    });
+}
 
 pub fn redis(settings: &seckill_stock::Settings, namespace: &Namespace, health: &Health) {
     let (settings, namespace, health) = (settings.clone(), namespace.clone(), health.clone());

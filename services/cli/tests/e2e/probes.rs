@@ -58,3 +58,21 @@ async fn a_healthy_rush_logs_nothing_for_its_buyers() {
     assert_eq!(serve.log_lines().len(), serve.log().lines().count(), "a line is not JSON");
     assert!(serve.log_lines().len() < 10, "{}", serve.log());
 }
+
+#[tokio::test]
+async fn a_role_names_what_its_postgres_lacks_and_still_starts() {
+    let shop = Shop::migrated().await;
+    let (schema, url) = (&shop.namespace, shop.setting("SECKILL_DATABASE_URL"));
+    shop.execute(&format!(
+        "CREATE ROLE {schema}; GRANT USAGE ON SCHEMA {schema} TO {schema};
+         GRANT ALL ON ALL TABLES IN SCHEMA {schema} TO {schema}; REVOKE UPDATE ON barrier FROM {schema}"
+    ))
+    .await;
+    let limited = format!("{url}&options=-c%20role%3D{schema}");
+    let api = shop.start_with("api", &[("SECKILL_DATABASE_URL", &limited)]).await;
+    assert!(api.logged("lacks privileges").await.contains("lacks privileges on barrier\""));
+
+    let with_certificate = format!("{url}&sslcert=me.pem");
+    let refused = shop.run_with(&["api"], &[("SECKILL_DATABASE_URL", &with_certificate)]).await;
+    refused.expect_code(2).expect_text("sslcert");
+}

@@ -29,8 +29,8 @@ impl Ledger {
     }
 
     /// What is wrong with the server's settings or with this login, a sentence for each.
-    pub async fn server_faults(&self) -> Result<Vec<String>, Error> {
-        let found = self.read(TxSettings::SURVEY, queries::SERVER_FAULTS, &[]).await?;
-        rows::each(&found, |row| rows::get(row, "fault"))
+    pub async fn findings(&self) -> Result<Vec<String>, Error> {
+        let found = self.read(TxSettings::SURVEY, queries::SERVER_FINDINGS, &[]).await?;
+        rows::each(&found, |row| rows::get(row, "finding"))
     }
 }
