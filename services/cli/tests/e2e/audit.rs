@@ -70,6 +70,13 @@ async fn tampering_with_postgres_is_found_and_named() {
          VALUES (gen_random_uuid(), 1, now(), 'gone', 'cat')",
     )
     .await;
+    until("the floor has risen", async || shop.number("SELECT floor FROM outbox_window").await > 0)
+        .await;
+    shop.execute(
+        "INSERT INTO outbox (id, event_id, occurred_at, shard, type, key, payload, traceparent)
+         OVERRIDING SYSTEM VALUE VALUES (-7, gen_random_uuid(), now(), 0, 'seckill.voucher.updated', 'hidden', '{}', '')",
+    )
+    .await;
     let topic = shop.topic("orders.v1");
     until("the consumer is idle", async || topic.lag(&shop.namespace).await == 0).await;
 
@@ -77,6 +84,7 @@ async fn tampering_with_postgres_is_found_and_named() {
     for (check, _, row) in cases {
         expect_finding(&report, check, check, row);
     }
+    expect_finding(&report, "hidden", "unpublished_event", "outbox row -7");
     expect_finding(&report, "gone", "orphan_reservation", "buyer cat");
 }
 

@@ -130,6 +130,8 @@ async fn a_troubled_sale_moves_every_query_of_every_panel() {
          VALUES (gen_random_uuid(), now(), 0, 'seckill.voucher.updated', 'tea', repeat('x', 2000000), '')",
     )
     .await;
+    shop.execute("UPDATE quota SET version = version + 1").await;
+    shop.redis_catches_up("tea").await;
     shop.redis_command::<()>(&["HSET", &shop.redis_key("tea", "sale"), "version", "999999"]).await;
     shop.topic("orders.v1").produce(&[Event::default()]).await;
     prometheus.sees(broken).await;

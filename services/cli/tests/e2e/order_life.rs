@@ -45,6 +45,64 @@ async fn each_step_is_safe_to_repeat_and_publishes_its_event_once() {
 }
 
 #[tokio::test]
+async fn winners_who_will_wait_can_pay_and_cancel_while_nothing_reaches_kafka() {
+    let shop = Shop::migrated().await;
+    let (api, voucher) = (shop.start("api").await.api(), shop.create_voucher(2).await);
+    let ann = shop.buy(&voucher, "ann").await.expect(202).field("id");
+    let bob = shop.buy(&voucher, "bob").await.expect(202).field("id");
+
+    api.step(&bob, "cancel").by("eve").header("prefer", "wait=5").await.expect(404);
+    assert_eq!(shop.count("orders").await, 0, "a stranger has confirmed an order");
+    let paid = api.pay(&ann, "one").header("prefer", "wait=5").await.expect(200);
+    assert_eq!(
+        (paid.field("status"), paid.header("preference-applied")),
+        ("paid".into(), "wait=5")
+    );
+    api.step(&bob, "cancel").by("bob").header("prefer", "wait=5").await.expect(200);
+    shop.buy(&voucher, "cat").await.expect(202);
+
+    shop.start_all(["relay", "consumer", "reconciler"]).await;
+    shop.settle().await;
+    let events = shop.topic("orders.v1").read().await;
+    for (order, last) in [(ann, "order.paid"), (bob, "order.cancelled")] {
+        let kinds: Vec<_> =
+            events.iter().filter(|it| it.key == order).map(|it| it.kind()).collect();
+        assert_eq!(kinds, ["order.reserved", "order.confirmed", last]);
+    }
+    assert_eq!(shop.topic("orders.v1.dlq").read().await, []);
+    shop.audit().await;
+}
+
+#[tokio::test]
+async fn after_an_outage_of_the_apis_expiry_waits_as_long_as_it_lasted_up_to_a_minute() {
+    let shop = Shop::migrated().await;
+    let [api, ..] = shop.start_all(["api", "relay", "consumer", "reconciler"]).await;
+    let voucher = shop.create_voucher(2).await;
+    let ann = shop.confirmed_order(&voucher, "ann").await;
+    let bob = shop.confirmed_order(&voucher, "bob").await;
+
+    api.kill();
+    shop.execute("UPDATE orders SET pay_by = now() + interval '2 s'").await;
+    until("their time is long up", async || {
+        shop.count("orders WHERE pay_by < now() - interval '8 s'").await == 2
+    })
+    .await;
+    shop.start("api").await.api().pay(&ann, "made-in-time").await.expect(200);
+    shop.order_becomes(&bob, "expired").await;
+    assert_eq!(
+        shop.count("orders WHERE status = 'expired' AND updated_at > pay_by + interval '18 s'")
+            .await,
+        1
+    );
+
+    // The same after an outage of a day.
+    shop.execute("UPDATE heartbeat SET beat_at = beat_at - interval '1 day'").await;
+    let waits =
+        "heartbeat WHERE expiry_resumes - beat_at BETWEEN interval '30 s' AND interval '60 s'";
+    until("expiry waits for a minute", async || shop.count(waits).await == 1).await;
+}
+
+#[tokio::test]
 async fn the_time_to_pay_runs_from_confirmation_and_no_edit_moves_it() {
     let shop = Shop::migrated().await;
     shop.start_all(["api", "relay", "consumer"]).await;

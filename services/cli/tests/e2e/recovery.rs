@@ -120,7 +120,7 @@ async fn an_overloaded_api_sheds_keeps_its_memory_and_recovers() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn resync_mends_a_redis_that_remembers_more_than_a_restored_postgres() {
+async fn a_redis_that_remembers_more_than_a_restored_postgres_mends_itself() {
     let dir = Scratch::new().unwrap();
     let postgres = Postgres::start(&dir.path().join("postgres")).await.unwrap();
     let (data, backup) = (postgres.data_dir(), dir.path().join("backup"));
@@ -143,32 +143,18 @@ async fn resync_mends_a_redis_that_remembers_more_than_a_restored_postgres() {
     std::fs::rename(&backup, &data).unwrap();
     postgres.restart().await.unwrap();
 
-    let audit = shop.run(&["audit"]).await.expect_code(1);
-    audit
-        .expect_text("redis_ahead")
-        .expect_text("redis_phantom_order")
-        .expect_text("seckill resync");
+    // The forgotten buyers keep clicking. Redis names their lost orders for a few seconds at most.
+    let again = async || shop.rush(&voucher, &buyers(290..300)).await.winners();
+    let is_new = |(buyer, order): (&String, &String)| forgotten[buyer] != *order;
+    until("they win again", async || again().await.iter().all(is_new)).await;
     let out_of_step = async || serve.metrics().await.sum("seckill_redis_out_of_step", &[]);
-    until("the reconciler notices", async || out_of_step().await == 1.0).await;
-
-    // The forgotten buyers keep clicking while the copy is dropped, and win again.
-    let resynced = AtomicBool::new(false);
-    let clicking = async {
-        while !resynced.load(SeqCst) {
-            shop.rush(&voucher, &buyers(50..300)).await;
-        }
-    };
-    let resync = async {
-        shop.run(&["resync"]).await.expect_code(0);
-        resynced.store(true, SeqCst);
-    };
-    tokio::join!(clicking, resync);
+    until("the operator is told", async || out_of_step().await == 1.0).await;
     let winners = shop.rush(&voucher, &buyers(0..400)).await.winners();
 
     shop.settle().await;
     assert_eq!(winners.len(), 300);
     assert_eq!(winners, shop.confirmed_orders(&voucher).await);
     assert!(kept.iter().all(|(buyer, order)| winners[buyer] == *order));
-    until("Redis is in step", async || out_of_step().await == 0.0).await;
+    shop.redis_catches_up(&voucher).await;
     shop.audit().await;
 }

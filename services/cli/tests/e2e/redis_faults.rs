@@ -85,9 +85,13 @@ async fn resync_in_mid_sale_drops_what_redis_wrongly_remembers() {
     let shop = Shop::open().await;
     let voucher = shop.create_voucher(300).await;
     let early = shop.rush(&voucher, &buyers(0..100)).await;
-    let phantom = uuid::Uuid::now_v7().to_string();
-    shop.redis_command::<()>(&["HSET", &shop.redis_key(&voucher, "sale"), "u:ghost", &phantom])
-        .await;
+    shop.execute("UPDATE quota SET awake_until = 'infinity', version = version + 1").await;
+    shop.redis_catches_up(&voucher).await;
+    // One buyer in the place of another keeps the count right, so only a person can tell.
+    let swap =
+        "redis.call('HDEL', KEYS[1], 'u:buyer-0') redis.call('HSET', KEYS[1], 'u:ghost', ARGV[1])";
+    let (sale, phantom) = (shop.redis_key(&voucher, "sale"), uuid::Uuid::now_v7().to_string());
+    shop.redis_command::<()>(&["EVAL", swap, "1", &sale, &phantom]).await;
     shop.buy(&voucher, "ghost").await.expect_problem(409, "already_ordered");
 
     let resync = shop.spawn(&["resync", "--voucher", &voucher], &[]);
@@ -99,4 +103,23 @@ async fn resync_in_mid_sale_drops_what_redis_wrongly_remembers() {
     shop.run(&["resync"]).await.expect_code(0);
     let late = shop.rush(&voucher, &buyers(0..500)).await;
     shop.expect_sold_out(&voucher, 300, &early.and(during).and(ghost).and(late)).await;
+}
+
+#[tokio::test]
+async fn a_copy_with_an_order_too_many_is_replaced_by_itself() {
+    let shop = Shop::migrated().await;
+    let serve = shop.start("serve").await;
+    let voucher = shop.create_voucher(5).await;
+    let ann = shop.confirmed_order(&voucher, "ann").await;
+    let (sale, phantom) = (shop.redis_key(&voucher, "sale"), uuid::Uuid::now_v7().to_string());
+    shop.redis_command::<()>(&["HSET", &sale, "u:ghost", &phantom]).await;
+
+    shop.execute("UPDATE quota SET version = version + 1").await;
+    let replaced = async || serve.metrics().await.sum("seckill_redis_copies_replaced_total", &[]);
+    until("the copy is replaced", async || replaced().await == 1.0).await;
+    shop.buy(&voucher, "ghost").await.expect(202);
+    shop.redis_catches_up(&voucher).await;
+    assert_eq!(shop.buy(&voucher, "ann").await.field("order_id"), ann);
+    shop.settle().await;
+    shop.audit().await;
 }

@@ -46,8 +46,10 @@ async fn five_thousand_buyers_get_exactly_one_hundred_units_and_redis_shields_po
     let reached_postgres = numbers.collect::<BTreeSet<_>>().len();
     assert!((100..=500).contains(&reached_postgres), "{reached_postgres} buyers reached Postgres");
 
+    // On a slow machine the voucher would fall asleep, and a buyer would have to wake it.
+    shop.execute("UPDATE quota SET awake_until = 'infinity', version = version + 1").await;
     shop.redis_catches_up(&voucher).await;
-    let readiness_probe = seckill_schema::queries::SCHEMA_VERSION.sql.lines().next().unwrap();
+    let readiness_probe = seckill_schema::queries::SERVER_HEARTBEAT.sql.lines().next().unwrap();
     let is_work =
         |line: &&str| line.starts_with("api LOG:  execute") && !line.contains(readiness_probe);
     let api_statements = || sql_log().lines().filter(is_work).count();
