@@ -146,6 +146,6 @@ tests:
         exp_alerts:
           - exp_labels: {severity: page}
             exp_annotations:
-              summary: Redis knows more than Postgres, which must have gone back in time.
+              summary: Redis knew more than Postgres, which must have gone back in time.
               runbook: docs/operations.md#seckillredisoutofstep
       - {alertname: SeckillRedisOutOfStep, eval_time: 30m, exp_alerts: []}

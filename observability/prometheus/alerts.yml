@@ -76,5 +76,5 @@ groups:
         expr: max(seckill_redis_out_of_step) > 0
         labels: {severity: page}
         annotations:
-          summary: Redis knows more than Postgres, which must have gone back in time.
+          summary: Redis knew more than Postgres, which must have gone back in time.
           runbook: docs/operations.md#seckillredisoutofstep
