@@ -9,6 +9,7 @@ mod mend;
 mod rebuild;
 mod resend;
 
+use seckill_domain::deadlines;
 use seckill_events::Kafka;
 use seckill_ledger::Ledger;
 use seckill_stock::Stock;
@@ -40,13 +41,15 @@ pub fn start(
         (monitor("expire", Need::Required), monitor("measure", Need::Optional));
     let (rebuilding, resending) =
         (monitor("redis", Need::Optional), monitor("resend", Need::Optional));
-    let lagging = monitor("kafka", Need::Optional);
+    let (lagging, probing) =
+        (monitor("kafka", Need::Optional), monitor("postgres", Need::Optional));
     let mut rebuilder = rebuild::Rebuilder::new(ledger.clone(), stock.clone());
     let mut resender = resend::Resender::new(ledger.clone(), inspector.clone());
     let mut surveyor = measure::Surveyor::new(ledger.clone());
-    let mut expirer = expire::Expirer::new(ledger, stock);
+    let mut expirer = expire::Expirer::new(ledger.clone(), stock);
     Ok(async move {
         let stop = &shutdown;
+        let probe = || async { ledger.probe().await.map(|()| deadlines::HEARTBEAT) };
         let tasks = async {
             tokio::join!(
                 async { while rebuilding.turn(stop, rebuilder.step()).await {} },
@@ -54,6 +57,7 @@ pub fn start(
                 async { while resending.turn(stop, resender.step()).await {} },
                 async { while measuring.turn(stop, surveyor.step()).await {} },
                 async { while lagging.turn(stop, measure::lag(&inspector)).await {} },
+                async { while probing.turn(stop, probe()).await {} },
             )
         };
         stop.run_until_cancelled(tasks).await;

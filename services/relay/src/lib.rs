@@ -59,6 +59,8 @@ pub fn start(
         Arc::clone(&vacuum).run(ledger.clone(), health.monitor("relay", "vacuum", Need::Optional));
     let raising =
         upkeep::raise_floor(ledger.clone(), health.monitor("relay", "floor", Need::Optional));
+    let probing =
+        upkeep::watch_postgres(ledger.clone(), health.monitor("relay", "postgres", Need::Optional));
     let monitor = health.monitor("relay", "publish", Need::Required);
     let mut relay = Relay {
         ledger,
@@ -73,8 +75,8 @@ pub fn start(
     };
     Ok(async move {
         let publishing = async { while monitor.turn(&shutdown, relay.step()).await {} };
-        let upkeep =
-            shutdown.run_until_cancelled(async { tokio::join!(topics, vacuuming, raising) });
+        let upkeep = shutdown
+            .run_until_cancelled(async { tokio::join!(topics, vacuuming, raising, probing) });
         tokio::join!(publishing, upkeep);
     })
 }

@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use seckill_domain::deadlines;
 use seckill_events::{Inspector, Kafka};
 use seckill_ledger::Ledger;
 use seckill_telemetry::Monitor;
@@ -38,6 +39,12 @@ pub(crate) async fn keep_topics(
         Ok::<_, seckill_events::Error>(TOPIC_CHECK)
     };
     while monitor.turn(&shutdown, step()).await {}
+}
+
+/// An idle relay commits nothing, so it would never notice that its server is no longer the primary.
+pub(crate) async fn watch_postgres(ledger: Ledger, monitor: Monitor) {
+    let probe = || async { ledger.probe().await.map(|()| deadlines::HEARTBEAT) };
+    while monitor.turn(&CancellationToken::new(), probe()).await {}
 }
 
 /// Lets readers skip the deleted rows, also those that an open snapshot keeps from being vacuumed.

@@ -51,7 +51,7 @@ pub async fn check(
         }
     }
     let detail = "the consumer has passed a reservation without confirming it; a running reconciler resends it, \
-                  and `seckill dlq list` shows if it was refused";
+                  `seckill dlq list` shows if it was refused, and pg_stat_activity if its voucher is kept locked";
     report.breach_by("lost_reservation", detail, lost);
 
     let parked = ledger.parked_events().await?.into_iter().map(|event| {

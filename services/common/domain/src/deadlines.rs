@@ -36,7 +36,7 @@ pub const BARRIER_WAIT: Duration = Duration::from_secs(2);
 /// How long Kafka has to acknowledge an event.
 pub const DELIVERY: Duration = Duration::from_secs(4);
 
-/// How often each api records that it is alive.
+/// How often each api records that it is alive, and the relay and the reconciler probe their server.
 pub const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A longer gap between two heartbeats is an outage.
 pub const OUTAGE: Duration = Duration::from_secs(2);

@@ -18,6 +18,7 @@ use tokio_postgres::Row;
 
 use crate::{
     Error, Ledger,
+    connect::Purpose,
     pool::Pool,
     rows,
     tx::{Params, Tx, TxSettings},
@@ -79,14 +80,14 @@ impl Unproven {
     /// Gives the rows up once a barrier covers them.
     pub(crate) async fn prove(self, ledger: &Ledger) -> Result<Vec<Row>, Error> {
         let Self { rows, server } = self;
-        if !server.has_standby {
+        if !ledger.needs_barrier(server) {
             return Ok(rows);
         }
         let last = ledger.barrier.last().filter(|last| last.history == server.history);
         for row in &rows {
             let writer = rows::get::<i64>(row, "written_by")? as u32;
             if !last.is_some_and(|last| last.covers(writer)) {
-                ledger.pass_barrier(server.history).await?;
+                ledger.pass_barrier(server).await?;
                 break;
             }
         }
@@ -130,14 +131,22 @@ impl Ledger {
         let tx = self.begin(TxSettings::QUICK).await?;
         let server = Server::of(&tx).await?;
         tx.rollback().await?;
-        match server.history == history && !server.has_standby {
-            true => Ok(()),
-            false => self.pass_barrier(history).await,
+        if server.history != history {
+            return Err(Error::Unreplicated);
         }
+        self.pass_barrier(server).await
     }
 
-    /// Waits for a barrier that begins after this call, on the server that has `history`.
-    async fn pass_barrier(&self, history: History) -> Result<(), Error> {
+    /// A tool reports to an operator what is there, also while the standby is gone.
+    fn needs_barrier(&self, server: Server) -> bool {
+        server.has_standby && self.purpose == Purpose::Writing
+    }
+
+    /// Waits for a barrier that begins after this call, on that server.
+    pub(crate) async fn pass_barrier(&self, server: Server) -> Result<(), Error> {
+        if !self.needs_barrier(server) {
+            return Ok(());
+        }
         let asked = Instant::now();
         let pass = async {
             let turn = Arc::clone(&self.barrier.turn).lock_owned().await;
@@ -153,7 +162,7 @@ impl Ledger {
             commit.await.unwrap_or(Err(Error::Unreplicated))
         };
         let result = match tokio::time::timeout(deadlines::BARRIER_WAIT, pass).await {
-            Ok(Ok(passed)) if passed.history == history => Ok(()),
+            Ok(Ok(passed)) if passed.history == server.history => Ok(()),
             // The reader changed nothing, so no outcome of its own is unknown.
             Ok(Ok(_) | Err(Error::OutcomeUnknown(_))) | Err(_) => Err(Error::Unreplicated),
             Ok(Err(error)) => Err(error),

@@ -61,6 +61,7 @@ pub struct Ledger {
     hosts: Arc<Hosts>,
     barrier: Arc<Barrier>,
     suspects: Arc<locks::Suspects>,
+    purpose: Purpose,
     namespace: Namespace,
 }
 
@@ -70,7 +71,7 @@ impl Ledger {
         Self::open(settings, namespace, Purpose::Writing)
     }
 
-    /// The same for a tool that may only read, and so can be pointed at a standby.
+    /// The same for an operator's tool. It can be pointed at a standby, and its reads pass no barrier.
     pub fn for_reading(
         settings: &Settings,
         namespace: &Namespace,
@@ -89,6 +90,7 @@ impl Ledger {
             barrier: Barrier::new(hosts.pool(1)),
             suspects: Arc::default(),
             hosts,
+            purpose,
             namespace: namespace.clone(),
         })
     }

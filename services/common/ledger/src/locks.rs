@@ -2,7 +2,7 @@
 //!
 //! Waiting in line is the fast way to share a hot row, so that is what a transaction does, but only
 //! briefly. If the wait runs out, its vouchers become suspects. A suspect's row is tried without
-//! waiting, and [`Error::Locked`] names the rows that are still held and have not changed. The caller
+//! waiting, and [`Error::Locked`] names the rows that are still in the same hands. The caller
 //! sets their work aside and goes on with the rest.
 
 use std::{
@@ -29,7 +29,7 @@ pub(crate) enum Lock {
     Quota,
 }
 
-/// For each kind of lock, the suspect vouchers, with the writer of the row when it was last tried.
+/// For each kind of lock, the suspect vouchers, with the holder of the row when it was last tried.
 #[derive(Default)]
 pub(crate) struct Suspects([Mutex<HashMap<String, Option<i64>>>; 2]);
 
@@ -77,11 +77,11 @@ impl Ledger {
         let (mut suspects, mut stuck) = (self.suspects.of(lock), Vec::new());
         suspects.retain(|id, _| !tried.contains_key(id.as_str()));
         for row in &held {
-            let (id, writer): (&str, i64) =
-                (rows::get(row, "voucher_id")?, rows::get(row, "written_by")?);
-            // A row that keeps changing is merely hot, and would never be free for a try.
-            if tried[id].is_none_or(|before| before == writer) {
-                suspects.insert(id.to_owned(), Some(writer));
+            let (id, holder): (&str, i64) =
+                (rows::get(row, "voucher_id")?, rows::get(row, "held_by")?);
+            // A row that changes hands is merely hot, and would never be free for a try.
+            if tried[id].is_none_or(|before| before == holder) {
+                suspects.insert(id.to_owned(), Some(holder));
                 stuck.push(rows::id(row, "voucher_id")?);
             }
         }

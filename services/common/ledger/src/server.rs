@@ -6,15 +6,20 @@ use seckill_schema::queries;
 use crate::{Error, Ledger, barrier::Server, rows, tx::TxSettings};
 
 impl Ledger {
-    /// Fails unless Postgres answers, has the tables and takes writes. A schema that has become newer
-    /// is no failure, so that the old roles go on while an upgrade replaces them.
+    /// Fails unless Postgres answers, has the tables and can commit. A schema that has become newer is no
+    /// failure, so that the old roles go on while an upgrade replaces them.
+    ///
+    /// A role that only reads has to call this regularly. An old primary whose standby was promoted
+    /// answers reads as before, and only a commit that hangs makes the role look for the new one.
     pub async fn probe(&self) -> Result<(), Error> {
         let tx = self.begin(TxSettings::QUICK).await?;
-        if Server::of(&tx).await?.is_read_only {
+        let server = Server::of(&tx).await?;
+        if server.is_read_only {
             tx.distrust_server();
             return Err(Error::ReadOnly);
         }
-        tx.rollback().await
+        tx.rollback().await?;
+        self.pass_barrier(server).await
     }
 
     /// Records that buyers can pay just now. It is a real commit, so it also proves that they can.
