@@ -1,1 +1,1 @@
-"""The benchmark that `scripts/bench` runs."""
+"""What `scripts/bench` and `scripts/upgrade` run, on private servers."""

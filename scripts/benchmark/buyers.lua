@@ -1,20 +1,38 @@
--- A wrk script that sends one purchase for each token of a CSV file, over the vouchers v1 to vN in turn.
--- Arguments: the file, N, and "once" to stop at its end or "again" to go round.
--- It defines no `response`, which would make wrk build a table of each answer's headers.
+-- A wrk script that sends one purchase for each token of a CSV file, over N vouchers in turn.
+-- Arguments: the file, N, a mode, and the text that comes before 1 to N in the vouchers' ids.
+--   "once"   stops at the end of the file
+--   "again"  goes round
+--   "read"   is like "once", and each winner then reads the new order
+-- Only the last defines `response`, which makes wrk build a table of each answer's headers.
+
+-- luacheck: globals response
 
 local next_request
 
+local function get(path, token)
+  return 'GET ' .. path .. ' HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer ' .. token .. '\r\n\r\n'
+end
+
 function init(args)
-  local lines, vouchers, sent = io.lines(args[1]), tonumber(args[2]), 0
+  local lines, vouchers, mode, prefix, sent = io.lines(args[1]), tonumber(args[2]), args[3], args[4], 0
   lines()
+  local tokens = {}
   local function read()
     local line = lines()
+    if not line then
+      return nil
+    end
     sent = sent + 1
-    return line and 'POST /v1/vouchers/v' .. (sent % vouchers + 1) .. '/orders HTTP/1.1\r\nHost: shop\r\n'
-      .. 'Authorization: Bearer ' .. line:sub(line:find(',', 1, true) + 1) .. '\r\n\r\n'
+    local comma = line:find(',', 1, true)
+    local token = line:sub(comma + 1)
+    if mode == 'read' then
+      tokens[line:sub(1, comma - 1)] = token
+    end
+    return 'POST /v1/vouchers/' .. prefix .. (sent % vouchers + 1) .. '/orders HTTP/1.1\r\nHost: shop\r\n'
+      .. 'Authorization: Bearer ' .. token .. '\r\n\r\n'
   end
 
-  if args[3] == 'again' then
+  if mode == 'again' then
     local requests, at = {}, 0
     for text in read do
       requests[#requests + 1] = text
@@ -23,16 +41,26 @@ function init(args)
       at = at % #requests + 1
       return requests[at]
     end
-  else
-    local ended = false
-    next_request = function()
-      local text = not ended and read()
-      if not text then
-        ended = true
-        wrk.thread:stop()
+    return
+  end
+
+  local reads, ended = {}, false
+  if mode == 'read' then
+    function response(status, _, body)
+      if status == 202 then
+        local buyer = body:match('"user_id":"(.-)"')
+        reads[#reads + 1] = get('/v1/orders/' .. body:match('"id":"(.-)"'), tokens[buyer])
+        tokens[buyer] = nil
       end
-      return text or 'GET /healthz HTTP/1.1\r\nHost: shop\r\n\r\n'
     end
+  end
+  next_request = function()
+    local text = table.remove(reads) or not ended and read()
+    if not text then
+      ended = true
+      wrk.thread:stop()
+    end
+    return text or 'GET /healthz HTTP/1.1\r\nHost: shop\r\n\r\n'
   end
 end
 

@@ -1,17 +1,22 @@
 """The load, all of it from other people's tools: wrk, vegeta and pgbench."""
 
+import contextlib
 import csv
 import itertools
 import re
 import signal
 import subprocess
 import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .stage import Service, Stage, wait_until
+from .processes import stop, wait_until
+from .service import Service
+from .shop import Shop
+from .stage import Stage
 
-SCRIPT = str(Path(__file__).with_name("buyers.lua"))
+SCRIPTS = Path(__file__).parent
 # wrk spends one token on checking its script, and drops the requests in flight when it stops.
 SPARE_TOKENS = 2_000
 
@@ -24,12 +29,36 @@ class WrkRun:
     socket_errors: int
 
 
-def wrk(url: str, connections: int, seconds: int, tokens: Path | None = None) -> WrkRun:
-    """Asks for `url`, or with `tokens` buys the voucher v1 as each of those buyers in turn."""
-    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}", "--timeout", "10", url]
-    if tokens:
-        command += ["-s", SCRIPT, "--", str(tokens), "1", "again"]
-    report = subprocess.check_output(command, text=True)
+def buyers(tokens: Path, prefix: str = "v", vouchers: int = 1, mode: str = "once") -> list[str]:
+    """The arguments that make wrk buy. `buyers.lua` explains them."""
+    return ["-s", str(SCRIPTS / "buyers.lua"), "--", str(tokens), str(vouchers), mode, prefix]
+
+
+def readers(order_ids: Path, token: str) -> list[str]:
+    """The arguments that make wrk read the orders whose ids are the lines of a file."""
+    return ["-s", str(SCRIPTS / "readers.lua"), "--", str(order_ids), token]
+
+
+def wrk_command(url: str, connections: int, seconds: int, script: Sequence[str]) -> list[str]:
+    return ["wrk", "-t1", f"-c{connections}", f"-d{seconds}", "--timeout", "10", url, *script]
+
+
+@contextlib.contextmanager
+def wrk_meanwhile(url: str, connections: int, script: Sequence[str]) -> Iterator[None]:
+    """Runs wrk for the length of the block."""
+    command = wrk_command(url, connections, 3600, script)
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    try:
+        yield
+        if child.poll() is not None:
+            raise RuntimeError("wrk ended before its time")
+    finally:
+        stop(child, signal.SIGINT)
+
+
+def wrk(url: str, connections: int, seconds: int, script: Sequence[str] = ()) -> WrkRun:
+    """Asks for `url`, or sends what `script` does."""
+    report = subprocess.check_output(wrk_command(url, connections, seconds, script), text=True)
 
     def total(pattern: str) -> float:
         return sum(map(float, re.findall(pattern, report)))
@@ -40,21 +69,16 @@ def wrk(url: str, connections: int, seconds: int, tokens: Path | None = None) ->
 
 
 def confirmed_per_second(
-    service: Service, orders: int, vouchers: int = 1, conns: int = 256
+    shop: Shop, service: Service, orders: int, vouchers: int = 1, conns: int = 256
 ) -> float:
     """Sells out the vouchers v1 and up. Timed from starting wrk until a poll finds no stock left."""
-    tokens = service.stage.tokens(orders + SPARE_TOKENS)
+    tokens = shop.stage.tokens(orders + SPARE_TOKENS)
     for number in range(vouchers):
         service.create_voucher(f"v{number + 1}", orders // vouchers)
-    command = ["wrk", "-t1", f"-c{conns}", "-d3600", "--timeout", "10", service.url]
-    command += ["-s", SCRIPT, "--", str(tokens), str(vouchers), "once"]
-    sql, stock, began = service.stage.sql, "SELECT sum(stock) FROM voucher_stock", time.monotonic()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
-        try:
-            wait_until("all are confirmed", lambda: sql(stock) == "0", 60 + orders / 1_000)
-            return orders / (time.monotonic() - began)
-        finally:
-            child.send_signal(signal.SIGINT)
+    stock, began = "SELECT sum(stock) FROM voucher_stock", time.monotonic()
+    with wrk_meanwhile(service.url, conns, buyers(tokens, vouchers=vouchers)):
+        wait_until("all are confirmed", lambda: shop.sql(stock) == "0", 60 + orders / 1_000)
+        return orders / (time.monotonic() - began)
 
 
 def row_by_row(stage: Stage, clients: int, seconds: int) -> float:
@@ -76,7 +100,7 @@ def row_by_row(stage: Stage, clients: int, seconds: int) -> float:
     """
     command = ["pgbench", "-n", "-Mprepared", f"-c{clients}", f"-T{seconds}", "-f-"]
     report = subprocess.check_output([*command, stage.database_url], input=transaction, text=True)
-    stage.sql("SET client_min_messages = warning; DROP SCHEMA plain CASCADE")
+    stage.sql("DROP SCHEMA plain CASCADE")
     return float(re.findall(r"tps = ([\d.]+)", report)[0])
 
 
@@ -96,8 +120,8 @@ class Latency:
     confirm_p99: float
 
 
-def at_fixed_rate(service: Service, rate: int, seconds: int) -> Latency:
-    stage = service.stage
+def at_fixed_rate(shop: Shop, service: Service, rate: int, seconds: int) -> Latency:
+    stage = shop.stage
     service.create_voucher("v1", rate * seconds)
     targets, results = stage.folder / "targets.txt", stage.folder / "results.bin"
     with stage.tokens(300_000 + SPARE_TOKENS).open() as tokens, targets.open("w") as out:
@@ -115,10 +139,8 @@ def at_fixed_rate(service: Service, rate: int, seconds: int) -> Latency:
     if sum(status != "202" for _, status, _ in rows) > 1:
         raise RuntimeError(f"not every purchase at {rate} a second was accepted")
 
-    sql = stage.sql
-    unconfirmed = "SELECT taken - confirmed FROM quota JOIN voucher_stock USING (voucher_id)"
-    wait_until("all are confirmed", lambda: sql(f"{unconfirmed} WHERE voucher_id = 'v1'") == "0")
-    confirm = sql("""
+    shop.wait_until_confirmed()
+    confirm = shop.sql("""
         SELECT percentile_cont(0.99) WITHIN GROUP (
             ORDER BY extract(epoch FROM confirmed_at - created_at) * 1000)
         FROM orders WHERE voucher_id = 'v1'""")

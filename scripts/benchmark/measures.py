@@ -1,28 +1,16 @@
-"""Each measure yields rows of the table: what, the target, the figure, and whether it is met."""
+"""How fast and how large a sale is. Each measure yields rows of the table."""
 
-import os
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
 from statistics import median
 
-from . import load
-from .stage import Sql, Stage, wait_until
+from . import cpu, load
+from .processes import wait_until
+from .shop import empty_shop, open_shop
+from .stage import Stage
+from .table import Row, note
 
 ORDERS = 300_000
-
-
-@dataclass
-class Row:
-    measure: str
-    target: str
-    figure: str
-    met: bool | None
-
-
-def note(text: str) -> None:
-    print(f"  {text}", flush=True)
 
 
 class Measures:
@@ -35,8 +23,8 @@ class Measures:
         self, orders: int = ORDERS, vouchers: int = 1, conns: int = 256
     ) -> tuple[float, float]:
         """Orders confirmed a second in a new shop, and the peak memory of `serve`."""
-        with self.stage.shop() as service:
-            rate = load.confirmed_per_second(service, orders, vouchers, conns)
+        with open_shop(self.stage) as (shop, service):
+            rate = load.confirmed_per_second(shop, service, orders, vouchers, conns)
             megabytes = service.peak_megabytes()
         note(f"{orders:,} orders, {vouchers} voucher(s): {rate:,.0f}/s, {megabytes:.0f} MB")
         if (orders, vouchers, conns) == (ORDERS, 1, 256):
@@ -71,11 +59,11 @@ class Measures:
     def sold_out(self) -> Iterator[Row]:
         tokens = self.stage.tokens(ORDERS + load.SPARE_TOKENS)
         bare, refused = [], []
-        with self.stage.shop() as service:
-            load.confirmed_per_second(service, 1_000)
+        with open_shop(self.stage) as (shop, service):
+            load.confirmed_per_second(shop, service, 1_000)
             for _ in self.pairs:
                 bare.append(load.wrk(f"{service.url}/healthz", 256, 4).per_second)
-                run = load.wrk(service.url, 256, 4, tokens)
+                run = load.wrk(service.url, 256, 4, load.buyers(tokens, mode="again"))
                 if run.not_2xx != run.requests or run.socket_errors:
                     raise RuntimeError(f"not every buyer was refused: {run}")
                 refused.append(run.per_second)
@@ -87,8 +75,8 @@ class Measures:
         yield Row("Sold-out answers", "0.6 x bare HTTP", figure, ratio >= 0.6)
 
     def fixed_rate(self, rate: float) -> load.Latency:
-        with self.stage.shop() as service:
-            latency = load.at_fixed_rate(service, int(rate), 6)
+        with open_shop(self.stage) as (shop, service):
+            latency = load.at_fixed_rate(shop, service, int(rate), 6)
         note(f"{rate:,.0f}/s offered: {latency}")
         return latency
 
@@ -118,8 +106,8 @@ class Measures:
 
     def drain_seconds(self, rows: int, beside_open_transaction: bool) -> tuple[float, float]:
         """How long a relay takes over a backlog, and then the outbox to give its space back."""
-        stage, sql = self.stage, self.stage.sql
-        with stage.namespace():
+        with empty_shop(self.stage) as shop:
+            sql = shop.sql
             sql(f"""
                 INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent)
                 SELECT id, now(), n % 16, 'seckill.order.paid', id, repeat('x', 300),
@@ -128,10 +116,10 @@ class Measures:
                 CHECKPOINT""")
             size = "SELECT pg_table_size('outbox')"
             full_size = int(sql(size))
-            other = Sql(stage.database_url)
+            other = shop.session()
             if beside_open_transaction:
                 other("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_current_xact_id()")
-            with stage.role("relay"):
+            with shop.role("relay"):
                 began = time.monotonic()
                 last = f"SELECT count(*) FROM outbox WHERE id = {rows}"
                 wait_until("the outbox is empty", lambda: sql(last) == "0", 900)
@@ -160,9 +148,10 @@ class Measures:
         _, megabytes = self.sale(conns=1_000)
         figure = f"{megabytes:.0f} MB"
         yield Row("Peak memory of `serve`, 1,000 connections", "150 MB", figure, megabytes <= 150)
-        with self.stage.shop() as service:
+        with open_shop(self.stage) as (_, service):
             service.create_voucher("v1", 50_000)
-            run = load.wrk(service.url, 10_000, 12, self.stage.tokens(ORDERS + load.SPARE_TOKENS))
+            tokens = self.stage.tokens(ORDERS + load.SPARE_TOKENS)
+            run = load.wrk(service.url, 10_000, 12, load.buyers(tokens, mode="again"))
             errors = run.socket_errors + service.answers_other_than(201, 202, 409)
             figure = (
                 f"{errors} errors in {run.requests:,} requests, {service.peak_megabytes():.0f} MB"
@@ -170,25 +159,11 @@ class Measures:
         yield Row("10,000 connections", "no errors", figure, errors == 0)
 
     def idle(self) -> Iterator[Row]:
-        with self.stage.shop() as service:
+        with open_shop(self.stage) as (_, service):
             for number in range(1_000):
                 service.create_voucher(f"v{number}", 100)
             time.sleep(5)
-            redis = int(self.stage.redis("INFO", "server").split("process_id:")[1].split()[0])
-            postgres = self.stage.sql("SELECT pid FROM pg_stat_activity").split()
-            pids = [service.pid, redis, *map(int, postgres)]
-            before, seconds = {pid: cpu_seconds(pid) for pid in pids}, 15
-            time.sleep(seconds)
-            used = [max(0, cpu_seconds(pid) - before[pid]) * 100 / seconds for pid in pids]
-        note(f"seckill {used[0]:.1f}%, Redis {used[1]:.1f}%, Postgres {sum(used[2:]):.1f}%")
-        figure = f"{sum(used):.1f}% of a core"
-        yield Row("Idle with 1,000 vouchers, Postgres and Redis too", "5%", figure, sum(used) < 5)
-
-
-def cpu_seconds(pid: int) -> float:
-    """0 for a process that has ended."""
-    try:
-        fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
-    except FileNotFoundError:
-        return 0
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+            used = cpu.measure(self.stage, service, 15)
+        note(str(used))
+        figure = f"{used.total:.1f}% of a core"
+        yield Row("Idle with 1,000 vouchers, Postgres and Redis too", "5%", figure, used.total < 5)

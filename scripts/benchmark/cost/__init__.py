@@ -1,0 +1,1 @@
+"""Measures which show that cost follows the work in hand, and not the history."""

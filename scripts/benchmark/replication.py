@@ -1,0 +1,100 @@
+"""What a synchronous standby costs, and what the barrier adds. The release has no barrier."""
+
+import contextlib
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+
+from . import load, release
+from .against_release import both_builds
+from .service import Service
+from .sizes import Sizes
+from .stage import Stage
+from .standby import copy_of_postgres
+from .table import Row, note
+from .turns import CONNECTIONS, PLENTY, Ratio, Seller, alternating
+
+PURCHASES = "Orders confirmed"
+OLD_READS = "Reads of old orders"
+FRESH_READS = "Purchases whose buyer reads the order at once"
+FRESH_READ_TIME = "Time for one such read"
+FIGURES = dict.fromkeys([PURCHASES, OLD_READS, FRESH_READS], "{:,.0f}/s")
+FIGURES[FRESH_READ_TIME] = "{:.1f} ms"
+
+
+def measure(stage: Stage, sizes: Sizes, pairs: int) -> Iterator[Row]:
+    seconds = max(1, sizes.turn_seconds // 2)
+    figures: dict[tuple[str, str, bool], list[float]] = defaultdict(list)
+    with copy_of_postgres(stage) as standby, both_builds(stage, sizes) as sellers:
+        old_orders = {name: list_orders(seller) for name, seller in sellers.items()}
+        for pair in range(pairs):
+            for synchronous in alternating([False, True], pair):
+                with standby.synchronous() if synchronous else contextlib.nullcontext():
+                    for name in alternating(list(sellers), pair):
+                        turn = take_turn(sellers[name], old_orders[name], seconds)
+                        for what, figure in turn.items():
+                            figures[what, name, synchronous].append(figure)
+                        shown = ", ".join(FIGURES[what].format(turn[what]) for what in FIGURES)
+                        note(f"{name}, {'standby' if synchronous else 'no standby'}: {shown}")
+
+    last = f"release {release.VERSION}"
+    baselines = {
+        "a synchronous standby against none": (True, "today", False),
+        f"against {last}, both with the standby": (True, "release", True),
+        f"against {last}, both without": (False, "release", False),
+    }
+    for what, figure_format in FIGURES.items():
+        for how, (ours, other, theirs) in baselines.items():
+            ratio = Ratio(figures[what, "today", ours], figures[what, other, theirs])
+            yield Row(f"{what}: {how}", "", ratio.text(figure_format), None)
+
+
+def list_orders(seller: Seller) -> Path:
+    path = seller.shop.stage.folder / f"{seller.shop.name}-orders.txt"
+    path.write_text(seller.shop.sql("SELECT id FROM orders LIMIT 5000") + "\n")
+    return path
+
+
+def take_turn(seller: Seller, old_orders: Path, seconds: int) -> dict[str, float]:
+    service = seller.service
+    at_start = barrier_waits(service)
+    reads = load.wrk(service.url, CONNECTIONS, seconds, load.readers(old_orders, service.token))
+    after_old_reads = barrier_waits(service)
+    turn = {OLD_READS: seller.all_succeed(reads), PURCHASES: seller.sell(seconds)}
+    after_purchases = barrier_waits(service)
+    turn[FRESH_READS], turn[FRESH_READ_TIME] = buy_and_read(seller, seconds)
+    if (at_end := barrier_waits(service)) > at_start:
+        note(
+            f"waits at the barrier: {after_old_reads - at_start:,} with old reads, "
+            f"{after_purchases - after_old_reads:,} with purchases, "
+            f"{at_end - after_purchases:,} with fresh reads"
+        )
+    return turn
+
+
+def barrier_waits(service: Service) -> int:
+    """Of all its roles, so the relay's and the reconciler's count too."""
+    return int(sum(service.metric("seckill_barrier_wait_seconds_count")))
+
+
+def buy_and_read(seller: Seller, seconds: int) -> tuple[float, float]:
+    """Purchases a second, each with its read, and the median ms of one more buyer's reads."""
+    prefix = seller.shop.new_vouchers(seller.service, 1, PLENTY)
+    script = seller.script(prefix, mode="read")
+    times: list[float] = []
+    with ThreadPoolExecutor() as pool, seller.service.client() as client:
+        crowd = pool.submit(load.wrk, seller.service.url, CONNECTIONS // 4, seconds, script)
+        while not (crowd.done() and times):
+            order = client.buy(f"{prefix}1", f"reader-{len(times)}").expect(202).body["id"]
+            began = time.monotonic()
+            client.request("GET", f"/v1/orders/{order}").expect(200)
+            times.append((time.monotonic() - began) * 1000)
+            time.sleep(0.01)
+    requests_per_second = seller.all_succeed(crowd.result())
+    seller.finish(prefix)
+    if sum(seller.shop.confirmed(prefix)) - len(times) > crowd.result().requests / 2 + CONNECTIONS:
+        raise RuntimeError("the buyers did not all read their orders")
+    return requests_per_second / 2, median(times)

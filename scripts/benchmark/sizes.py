@@ -1,0 +1,45 @@
+"""How large the measures of cost, of the standby and against the release are."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Sizes:
+    ended_vouchers: int
+    sold_out_vouchers: int
+    orders_beside_snapshot: int
+    lone_orders: int
+    winners_before_flush: int
+    stored_orders: int
+    idle_seconds: int
+    turn_seconds: int
+    pairs_against_release: int
+    # A turn needs a buyer for each of its purchases.
+    buyers: int
+
+
+FULL = Sizes(
+    ended_vouchers=100_000,
+    sold_out_vouchers=20_000,
+    orders_beside_snapshot=200_000,
+    lone_orders=31,
+    winners_before_flush=10_000,
+    stored_orders=1_000_000,
+    idle_seconds=10,
+    turn_seconds=4,
+    pairs_against_release=8,
+    buyers=300_000,
+)
+
+SMALL = Sizes(
+    ended_vouchers=10_000,
+    sold_out_vouchers=2_000,
+    orders_beside_snapshot=20_000,
+    lone_orders=11,
+    winners_before_flush=1_000,
+    stored_orders=50_000,
+    idle_seconds=3,
+    turn_seconds=1,
+    pairs_against_release=2,
+    buyers=75_000,
+)

@@ -1,0 +1,91 @@
+"""Loads past sales by SQL. It names the columns of release 0.1 only, so it suits either build."""
+
+import contextlib
+import time
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from .shop import Shop
+
+SOLD_AT_SECONDS = int(time.time()) - 2 * 86_400
+SOLD_AT = f"to_timestamp({SOLD_AT_SECONDS})"
+
+
+@dataclass
+class PastSales:
+    """Vouchers whose ids are `prefix` followed by 1 to `vouchers`. Their orders are all paid."""
+
+    prefix: str
+    vouchers: int
+    orders_each: int
+    unsold_each: int = 0
+    ended: bool = True
+    # Of each voucher's orders, every one with a number that this divides was refunded. 0 for none.
+    refund_every: int = 0
+
+    def buyer(self, number: int) -> str:
+        """The buyer of the order with this number, counted from 1 through all the vouchers."""
+        return f"{self.prefix}{number:010}"
+
+
+def load(shop: Shop, *sales: PastSales) -> None:
+    """Stores the sales as the audit expects them, with the tables vacuumed and analysed."""
+
+    def run(statements: list[str]) -> None:
+        with contextlib.closing(shop.session()) as sql:
+            for statement in statements:
+                sql(statement)
+
+    # The vouchers come last, so that a running role never finds one without its orders.
+    with ThreadPoolExecutor() as pool:
+        reservations = [*map(insert_reservations, sales), "VACUUM ANALYZE reservations"]
+        list(pool.map(run, [reservations, [*map(insert_orders, sales), "VACUUM ANALYZE orders"]]))
+    run([*map(insert_vouchers, sales), "VACUUM ANALYZE vouchers, quota, voucher_stock"])
+    shop.sql("CHECKPOINT")
+
+
+def purchases(sales: PastSales) -> str:
+    """Order ids are version 7 UUIDs. They and the buyers rise, so the indexes fill quickly."""
+    id_start = f"{SOLD_AT_SECONDS * 1000:012x}70008{zlib.crc32(sales.prefix.encode()) >> 4:07x}"
+    return f"""(
+        SELECT ('{id_start}' || lpad(to_hex(n), 8, '0'))::uuid AS id, {SOLD_AT} AS at,
+               '{sales.prefix}' || (n - 1) / {sales.orders_each} + 1 AS voucher_id,
+               '{sales.prefix}' || lpad(n::text, 10, '0') AS user_id,
+               (n - 1) % {sales.orders_each} + 1 AS seq
+        FROM generate_series(1, {sales.vouchers * sales.orders_each}) AS n
+    ) AS purchases"""
+
+
+def insert_reservations(sales: PastSales) -> str:
+    return f"""
+        INSERT INTO reservations (order_id, seq, created_at, voucher_id, user_id)
+        SELECT id, seq, at, voucher_id, user_id FROM {purchases(sales)}"""
+
+
+def insert_orders(sales: PastSales) -> str:
+    refunded = f"seq % {sales.refund_every} = 0" if sales.refund_every else "false"
+    return f"""
+        INSERT INTO orders (id, created_at, confirmed_at, updated_at, paid_at, version, status,
+                            voucher_id, user_id, payment_reference)
+        SELECT id, at, at, at, at, CASE WHEN {refunded} THEN 4 ELSE 3 END,
+               CASE WHEN {refunded} THEN 'refunded' ELSE 'paid' END, voucher_id, user_id, user_id
+        FROM {purchases(sales)}"""
+
+
+def insert_vouchers(sales: PastSales) -> str:
+    sold = sales.orders_each
+    free = sales.unsold_each + (sold // sales.refund_every if sales.refund_every else 0)
+    ends_at = f"{SOLD_AT} + interval '1 hour'" if sales.ended else "NULL"
+    return f"""
+        WITH made AS (
+            INSERT INTO vouchers (id, name, total, created_at)
+            SELECT '{sales.prefix}' || n, 'A past sale', {sold + sales.unsold_each}, {SOLD_AT}
+            FROM generate_series(1, {sales.vouchers}) AS n
+            RETURNING id
+        ), stocked AS (
+            INSERT INTO voucher_stock (voucher_id, stock, confirmed, highest_seq, settled_seq)
+            SELECT id, {free}, {sold}, {sold}, {sold} FROM made
+        )
+        INSERT INTO quota (voucher_id, version, free, taken, ends_at, paused, changed_at)
+        SELECT id, 2, {free}, {sold}, {ends_at}, false, {SOLD_AT} FROM made"""

@@ -1,0 +1,96 @@
+"""Short turns of load. Two things that take turns meet the same drift in the machine's speed."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import TypeVar
+
+from . import load
+from .service import Service
+from .shop import Shop
+
+T = TypeVar("T")
+CONNECTIONS = 256
+PLENTY = 10_000_000
+
+
+def alternating(both: Sequence[T], pair: int) -> Iterator[T]:
+    """Each goes first in every other pair, so that neither always follows the other."""
+    return reversed(both) if pair % 2 else iter(both)
+
+
+@dataclass
+class Ratio:
+    """Of two lists of figures that were measured in pairs."""
+
+    these: list[float]
+    those: list[float]
+
+    @property
+    def each(self) -> list[float]:
+        return [this / that for this, that in zip(self.these, self.those, strict=True)]
+
+    @property
+    def median(self) -> float:
+        return median(self.each)
+
+    def text(self, figure: str = "{:,.0f}/s") -> str:
+        these, those = (figure.format(median(side)) for side in (self.these, self.those))
+        spread = f"{min(self.each):.2f} to {max(self.each):.2f}"
+        return f"{self.median:.2f} x ({spread}): {these} against {those}"
+
+
+@dataclass
+class Seller:
+    """A shop with its `seckill serve`, ready for one turn after another."""
+
+    shop: Shop
+    service: Service
+    buyers: int
+
+    def script(self, prefix: str, vouchers: int = 1, mode: str = "once") -> list[str]:
+        tokens = self.shop.stage.tokens(self.buyers + load.SPARE_TOKENS)
+        return load.buyers(tokens, prefix, vouchers, mode)
+
+    def sell(self, seconds: int, vouchers: int = 1) -> float:
+        """Orders a second, timed until the last is confirmed. It leaves no work behind."""
+        prefix = self.shop.new_vouchers(self.service, vouchers, PLENTY)
+        script, began = self.script(prefix, vouchers), time.monotonic()
+        self.all_succeed(load.wrk(self.service.url, CONNECTIONS, seconds, script))
+        self.shop.wait_until_confirmed(prefix)
+        took = time.monotonic() - began
+        orders = sum(self.shop.confirmed(prefix))
+        self.finish(prefix)
+        return orders / took
+
+    def finish(self, prefix: str) -> None:
+        """Waits until a turn's orders have gone all the way."""
+        self.shop.wait_until_confirmed(prefix)
+        self.shop.wait_until_published()
+        if sum(self.shop.confirmed(prefix)) >= self.buyers:
+            raise RuntimeError("a turn ran out of buyers: raise `buyers` in sizes.py")
+
+    def sell_out(self, units: int) -> str:
+        """Sells every unit of one new voucher, and gives the prefix of its id."""
+        prefix = self.shop.new_vouchers(self.service, 1, units)
+        with load.wrk_meanwhile(self.service.url, CONNECTIONS, self.script(prefix)):
+            self.shop.wait_until_sold(prefix, units)
+        self.shop.wait_until_published()
+        return prefix
+
+    def refuse(self, seconds: int, sold_out: str) -> float:
+        """Answers a second to the buyers of a voucher from `sell_out`."""
+        others = self.service.answers_other_than(200, 201, 202, 409)
+        run = load.wrk(self.service.url, CONNECTIONS, seconds, self.script(sold_out, mode="again"))
+        others = self.service.answers_other_than(200, 201, 202, 409) - others
+        if run.not_2xx != run.requests or run.socket_errors or others:
+            raise RuntimeError(f"not every buyer was refused with a 409: {run}")
+        return run.per_second
+
+    @staticmethod
+    def all_succeed(run: load.WrkRun) -> float:
+        """Requests a second. A rate that counted failures would flatter the side that failed."""
+        if run.not_2xx or run.socket_errors or not run.requests:
+            raise RuntimeError(f"not every request succeeded: {run}")
+        return run.per_second
