@@ -1,0 +1,1 @@
+"""The rehearsal of an upgrade that `scripts/upgrade` runs."""
