@@ -12,7 +12,7 @@ async fn a_role_whose_log_pipe_has_closed_stops_on_sigterm() {
         trap 'kill -KILL $! 2> /dev/null || true' EXIT
         grep -m 1 listening log
         kill -TERM $!
-        for _ in $(seq 600); do kill -0 $! 2> /dev/null || break; sleep 0.1; done
+        while [ $SECONDS -lt 60 ] && kill -0 $! 2> /dev/null; do sleep 0.1; done
         if kill -0 $! 2> /dev/null; then echo "it still runs"; exit 1; fi
         wait $!
     "#;
