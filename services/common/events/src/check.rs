@@ -9,7 +9,7 @@ use seckill_domain::Topic;
 use crate::{
     Error, Kafka,
     client::{Context, blocking},
-    inspect::TIMEOUT,
+    inspect::{FIRST_TIMEOUT, TIMEOUT},
     properties::Kind,
 };
 
@@ -47,7 +47,7 @@ impl Kafka {
 }
 
 fn copies(admin: &AdminClient<Context>, topic: &str) -> KafkaResult<Option<Copies>> {
-    let metadata = admin.inner().fetch_metadata(Some(topic), TIMEOUT)?;
+    let metadata = admin.inner().fetch_metadata(Some(topic), FIRST_TIMEOUT)?;
     let partitions = metadata.topics().iter().flat_map(|topic| topic.partitions());
     let fewest = partitions.map(|partition| partition.replicas().len() as i64).min();
     Ok(fewest.map(|replicas| Copies { brokers: metadata.brokers().len() as i64, replicas }))

@@ -1,6 +1,13 @@
 //! Looks at the topics and at the consumer group's progress, without joining the group.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use rdkafka::{
     Offset, TopicPartitionList,
@@ -18,6 +25,8 @@ use crate::{
 };
 
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(3);
+/// A client's first question also waits for TLS and the login, and a command asks it only once.
+pub(crate) const FIRST_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) type Client = BaseConsumer<Context>;
 
@@ -25,6 +34,7 @@ pub(crate) type Client = BaseConsumer<Context>;
 pub struct Inspector {
     kafka: Kafka,
     client: Arc<Closing>,
+    is_new: Arc<AtomicBool>,
 }
 
 /// Closing a client blocks, so it gets a thread of its own.
@@ -84,7 +94,8 @@ impl Progress {
 impl Kafka {
     pub fn inspector(&self) -> Result<Inspector, Error> {
         let (client, _) = self.client(Kind::Inspector { group: self.group() })?;
-        Ok(Inspector { kafka: self.clone(), client: Arc::new(Closing(Some(client))) })
+        let (client, is_new) = (Arc::new(Closing(Some(client))), Arc::new(AtomicBool::new(true)));
+        Ok(Inspector { kafka: self.clone(), client, is_new })
     }
 }
 
@@ -92,10 +103,11 @@ impl Inspector {
     /// The topics that do not exist. It fails if Kafka cannot be reached.
     pub async fn missing_topics(&self) -> Result<Vec<Topic>, Error> {
         let names = Topic::ALL.map(|topic| (topic, self.kafka.topic(topic)));
+        let timeout = self.timeout();
         self.ask("describe the topics", move |client| {
             let mut missing = Vec::new();
             for (topic, name) in names {
-                match partitions(client, &name) {
+                match partitions(client, &name, timeout) {
                     Err(KafkaError::MetadataFetch(RDKafkaErrorCode::TopicAuthorizationFailed)) => {
                         return Ok(Err(Error::ForbiddenTopic(name)));
                     }
@@ -118,8 +130,10 @@ impl Inspector {
     pub async fn progress(&self) -> Result<Progress, Error> {
         let topic = self.kafka.topic(Topic::Orders);
         let missing = Error::MissingTopic(topic.clone());
+        let timeout = self.timeout();
         let progress = self.ask("report the consumer group's progress", move |client| {
-            let Some(Partitions { led: ids, leaderless }) = partitions(client, &topic)? else {
+            let Some(Partitions { led: ids, leaderless }) = partitions(client, &topic, timeout)?
+            else {
                 return Ok(None);
             };
             if ids.is_empty() {
@@ -139,6 +153,10 @@ impl Inspector {
             progress.require_complete()?;
         }
         Ok(progress)
+    }
+
+    fn timeout(&self) -> Duration {
+        if self.is_new.swap(false, Ordering::Relaxed) { FIRST_TIMEOUT } else { TIMEOUT }
     }
 
     async fn ask<T: Send + 'static>(
@@ -166,8 +184,12 @@ pub(crate) fn drain_complaints(client: &Client) {
 }
 
 /// `None` if the topic does not exist.
-pub(crate) fn partitions(client: &Client, topic: &str) -> KafkaResult<Option<Partitions>> {
-    Partitions::fetch(client.client(), topic, TIMEOUT)
+pub(crate) fn partitions(
+    client: &Client,
+    topic: &str,
+    timeout: Duration,
+) -> KafkaResult<Option<Partitions>> {
+    Partitions::fetch(client.client(), topic, timeout)
 }
 
 /// The first offset and the end of each partition.

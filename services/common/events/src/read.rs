@@ -51,7 +51,8 @@ impl Kafka {
                 inspect::drain_complaints(&client);
                 context.failed("read a topic", error)
             };
-            let Some(partitions) = inspect::partitions(&client, &name).map_err(failed)? else {
+            let found = inspect::partitions(&client, &name, inspect::FIRST_TIMEOUT);
+            let Some(partitions) = found.map_err(failed)? else {
                 return Err(Error::MissingTopic(name));
             };
             if let Some(&partition) = partitions.leaderless.first() {
