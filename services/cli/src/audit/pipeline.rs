@@ -85,8 +85,12 @@ pub async fn check(
 async fn consumer_catches_up(kafka: &Kafka) -> Result<bool, seckill_events::Error> {
     let inspector = kafka.inspector()?;
     let now = inspector.progress().await?;
+    // A partition without a leader may hold the very message that seems lost.
+    now.require_complete()?;
     for _ in 0..LOOKS {
-        if inspector.progress().await?.has_passed(&now) {
+        let later = inspector.progress().await?;
+        later.require_complete()?;
+        if later.has_passed(&now) {
             return Ok(true);
         }
         tokio::time::sleep(LOOK_PAUSE).await;
