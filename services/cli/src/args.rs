@@ -85,7 +85,7 @@ pub enum Command {
         after_help = "Examples:\n  seckill token --user alice\n  seckill token --user shop --scope seckill:admin\n  seckill token --count 10000 > buyers.csv"
     )]
     Token(token::Args),
-    /// Show and replay dead letters and parked events
+    /// Show, replay and discard dead letters and parked events
     #[command(subcommand)]
     Dlq(dlq::Command),
     /// Print a shell's completions
