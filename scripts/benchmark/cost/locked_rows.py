@@ -16,6 +16,8 @@ OTHERS = 8
 CONNECTIONS_EACH = 16
 TABLES = ["quota", "voucher_stock"]
 LEAST_RATIO = 0.8
+# At any size. seckill waits a moment for a lock before it goes on, which would fill a short turn.
+LOCKED_SECONDS = 4
 
 
 def measure(stage: Stage, sizes: Sizes, pairs: int) -> Iterator[Row]:
@@ -24,7 +26,7 @@ def measure(stage: Stage, sizes: Sizes, pairs: int) -> Iterator[Row]:
         seller = Seller(shop, service, sizes.buyers)
         for pair in range(pairs):
             for table in alternating(list(rates), pair):
-                rates[table].append(others_per_second(seller, table, sizes.turn_seconds))
+                rates[table].append(others_per_second(seller, table))
                 each = " ".join(f"{rate:,.0f}" for rate in rates[table][-1])
                 note(f"{table or 'nothing'} locked: {each} a second")
     for table in TABLES:
@@ -38,7 +40,7 @@ def measure(stage: Stage, sizes: Sizes, pairs: int) -> Iterator[Row]:
         )
 
 
-def others_per_second(seller: Seller, table: str | None, seconds: int) -> list[float]:
+def others_per_second(seller: Seller, table: str | None) -> list[float]:
     """Each voucher has a wrk of its own, so that buyers who are stuck hold back no others."""
     shop, service = seller.shop, seller.service
     group = f"turn{next(shop.numbers)}-"
@@ -55,7 +57,8 @@ def others_per_second(seller: Seller, table: str | None, seconds: int) -> list[f
         if table:
             operator(f"BEGIN; SELECT FROM {table} WHERE voucher_id = '{locked}1' FOR UPDATE")
         before, began = shop.confirmed(others), time.monotonic()
-        time.sleep(seconds)
+        time.sleep(LOCKED_SECONDS)
         after, took = shop.confirmed(others), time.monotonic() - began
-    seller.finish(group)
+    for prefix in prefixes:
+        seller.finish(prefix)
     return [(end - start) / took for start, end in zip(before, after, strict=True)]
