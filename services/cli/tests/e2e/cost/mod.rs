@@ -1,1 +1,9 @@
 //! Cost follows the work in hand, and one voucher's trouble stays its own.
+//!
+//! These tests count rows, scripts and transactions. Times belong in the benchmark.
+
+mod floor;
+mod locks;
+mod meter;
+mod resending;
+mod sleep;
