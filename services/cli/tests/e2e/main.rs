@@ -28,6 +28,7 @@ mod probes;
 mod recovery;
 mod redis_faults;
 mod sale;
+mod scripts;
 #[path = "../support/mod.rs"]
 mod support;
 mod surroundings;
