@@ -5,5 +5,6 @@
 mod floor;
 mod locks;
 mod meter;
+mod plans;
 mod resending;
 mod sleep;

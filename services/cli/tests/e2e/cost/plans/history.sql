@@ -1,0 +1,56 @@
+-- A shop with a long history and little work in hand.
+--
+-- Vouchers 1 to 10 are on sale, and the rest of the 100,000 sleep. Orders 1 to 100,000 are all of
+-- voucher 1, and each later one has a voucher to itself. Orders 11 to 15 are overdue reservations, and
+-- 99,991 to 100,000 are on their way to the consumer.
+
+-- This skips the checks of foreign keys, which would take most of the time.
+SET session_replication_role = replica;
+
+INSERT INTO vouchers (id, name, total)
+SELECT voucher(n), 'Half price', CASE n WHEN 1 THEN 200000 ELSE 100 END FROM generate_series(1, 100000) n;
+
+INSERT INTO quota (voucher_id, free, taken, ends_at, paused, changed_at, awake_until, unchecked)
+SELECT voucher(n), CASE n WHEN 1 THEN 100000 ELSE 99 END, CASE n WHEN 1 THEN 100000 ELSE 1 END,
+       CASE WHEN n > 20000 THEN at END, false, at, CASE WHEN n <= 10 THEN now() + interval '1 day' ELSE at END,
+       n <= 15
+FROM generate_series(1, 100000) n, LATERAL (SELECT now() - n * interval '1 minute' AS at) t;
+
+INSERT INTO voucher_stock (voucher_id, stock, confirmed, highest_seq, settled_seq, searched_seq)
+SELECT voucher(1), 100015, 99985, 99990, 10, 99990
+UNION ALL
+SELECT voucher(n), 99, 1, 1, 1, 0 FROM generate_series(2, 100000) n;
+
+INSERT INTO reservations (order_id, voucher_id, user_id, seq, created_at)
+SELECT order_id(n), voucher(greatest(1, n - 99999)), buyer(n), CASE WHEN n <= 100000 THEN n ELSE 1 END,
+       now() - (200000 - n) * interval '1 second'
+FROM generate_series(1, 199999) n;
+
+INSERT INTO overdue_reservations (order_id, voucher_id, seq, due_at)
+SELECT order_id(n), voucher(1), n, now() FROM generate_series(11, 15) n;
+
+-- Refunds are rare, and only the first ten unpaid orders are due.
+INSERT INTO orders (id, voucher_id, user_id, created_at, confirmed_at, updated_at, version, status, pay_by)
+SELECT order_id(n), voucher(greatest(1, n - 99999)), buyer(n), at, at, at, 2,
+       CASE WHEN n % 19999 = 0 THEN 'refunded' WHEN n <= 10 OR n % 3 = 0 THEN 'confirmed'
+            WHEN n % 3 = 1 THEN 'paid' ELSE 'expired' END,
+       CASE WHEN n > 10 AND n % 3 = 0 THEN now() + interval '1 day' ELSE at END
+FROM generate_series(1, 199999) n, LATERAL (SELECT now() - (200000 - n) * interval '1 second' AS at) t
+WHERE n NOT BETWEEN 11 AND 15 AND n NOT BETWEEN 99991 AND 100000;
+
+-- Nearly all blocks have ended or have no end.
+INSERT INTO blocked_users (user_id, until)
+SELECT buyer(n), CASE WHEN n <= 5 THEN now() + interval '1 day' WHEN n <= 80000 THEN now() - interval '1 day' END
+FROM generate_series(1, 100000) n;
+
+-- Kafka has been down for a while, and two rows were parked before that.
+DELETE FROM outbox;
+INSERT INTO outbox (id, event_id, occurred_at, shard, type, key, payload, traceparent, parked_reason)
+OVERRIDING SYSTEM VALUE
+SELECT n, order_id(n), now(), n % 16, 'seckill.order.reserved', order_id(n), '{}', '',
+       CASE WHEN n <= 2 THEN 'Kafka refused it' END
+FROM generate_series(1, 200000) n;
+SELECT setval('outbox_id_seq', 200000);
+UPDATE outbox_floor SET history = history_id(), floor = 2, leftovers = '{1, 2}';
+
+RESET session_replication_role;
