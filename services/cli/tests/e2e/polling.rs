@@ -1,10 +1,10 @@
 //! The crowd that polls, waits or asks for nonsense costs Postgres next to nothing.
 
-use std::time::Instant;
+use std::{ops::Range, time::Instant};
 
 use futures_util::{StreamExt, future::join_all, stream};
 
-use crate::support::{Proxy, Shop, buyers, shared_servers, until};
+use crate::support::{Api, Proxy, Shop, buyers, shared_servers, token, until};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn ten_thousand_polls_cost_a_few_queries_a_second() {
@@ -44,24 +44,54 @@ async fn waiting_buyers_hold_no_connection() {
     assert!(answers.iter().all(|answer| answer.status == 201));
 }
 
+/// The longest that a voucher's id can be.
+const ID_BYTES: usize = 64;
+
+/// Tries to buy a made-up voucher for each number.
+async fn flood(api: &Api, numbers: Range<usize>) {
+    let token = token("bot", "");
+    let buy = |number| {
+        let id = format!("{:-<ID_BYTES$}", format!("unknown-{number}"));
+        api.post(&format!("/v1/vouchers/{id}/orders")).bearer(&token).patiently()
+    };
+    let answers = stream::iter(numbers).map(buy).buffer_unordered(200);
+    assert!(answers.all(async |answer| answer.kind() == "voucher_not_found").await);
+}
+
 #[tokio::test(flavor = "multi_thread")]
-async fn a_flood_of_unknown_vouchers_starves_no_sale_and_leaves_nothing_behind() {
+async fn a_flood_of_unknown_vouchers_starves_no_sale_and_leaves_no_key_or_series() {
     let shop = Shop::migrated().await;
     let serve = shop.start("serve").await;
     let (api, voucher) = (serve.api(), shop.create_voucher(100).await);
-    let flood = async |numbers: std::ops::Range<usize>| {
-        let buy = |number| api.buy(&format!("unknown-{number}"), "bot").patiently();
-        let answers = stream::iter(numbers).map(buy).buffer_unordered(200);
-        assert!(answers.all(async |answer| answer.kind() == "voucher_not_found").await);
-    };
     let crowd = buyers(0..300);
-    let (answers, ()) = tokio::join!(shop.rush(&voucher, &crowd), flood(0..2_000));
+    let (answers, ()) = tokio::join!(shop.rush(&voucher, &crowd), flood(&api, 0..2_000));
     shop.expect_sold_out(&voucher, 100, &answers).await;
 
-    let warm_kib = serve.resident_kib();
-    flood(2_000..8_000).await;
-    assert!(serve.resident_kib() < warm_kib + 16 * 1024);
     assert!(!serve.metrics().await.0.contains("unknown-"));
     let keys: Vec<String> = shop.redis_command(&["KEYS", &shop.redis_key("unknown-*", "*")]).await;
     assert_eq!(keys, [""; 0]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_flood_of_unknown_vouchers_leaves_nothing_in_memory() {
+    const WAVE: usize = 2_000;
+    let shop = Shop::migrated().await;
+    // The allocator gives free pages back at once. It would otherwise keep megabytes for a leak to hide in.
+    let role = shop.start_with("api", &[("MIMALLOC_PURGE_DELAY", "0")]).await;
+    let mut resident_kib = Vec::new();
+    for wave in 0..10 {
+        flood(&role.api(), wave * WAVE..(wave + 1) * WAVE).await;
+        resident_kib.push(role.resident_kib());
+    }
+
+    let median_of_three_from = |wave: usize| {
+        let mut three = resident_kib[wave..wave + 3].to_vec();
+        three.sort_unstable();
+        three[1] as usize
+    };
+    let grown_kib = median_of_three_from(7).saturating_sub(median_of_three_from(0));
+    // Whatever keeps something for each id keeps at least the id.
+    let bytes_each = grown_kib * 1024 / (7 * WAVE);
+    println!("{bytes_each} bytes for each id, in {resident_kib:?} KiB");
+    assert!(bytes_each < ID_BYTES * 3 / 4, "the api grows with each unknown voucher");
 }
