@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports, reason = "each test program uses its own part of this")]
 
 mod collector;
+mod commits;
 mod http;
 mod kafka;
 mod metrics;
@@ -18,6 +19,7 @@ mod tokens;
 mod wait;
 
 pub use self::collector::Collector;
+pub use self::commits::{Interruption, WaitingCommits};
 pub use self::http::{Answer, Api, Call};
 pub use self::kafka::{Event, Topic};
 pub use self::metrics::Metrics;
