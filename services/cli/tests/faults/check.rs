@@ -1,10 +1,12 @@
 //! Judges a history by the seven promises. It shares no code with the product.
 
+mod outages;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::history::{Delivery, History, Order, Told};
+use crate::history::{Delivery, History, Order, Told, Word};
 
 const STRANDED_AFTER: SignedDuration = SignedDuration::from_secs(10);
 
@@ -29,8 +31,16 @@ impl Verdict {
 }
 
 pub fn all(history: &History) -> [Verdict; 7] {
-    [never_oversold, one_order, wins_stand, nothing_stranded, all_published, repeats, sale_goes_on]
-        .map(|check| check(history))
+    let words = history.all_words();
+    [
+        never_oversold(history, &words),
+        one_order(history, &words),
+        wins_stand(history, &words),
+        nothing_stranded(history),
+        all_published(history),
+        repeats(history, &words),
+        outages::sale_goes_on(history),
+    ]
 }
 
 /// For each voucher, every moment at which a unit was taken (+1) or given back (-1), in order.
@@ -49,26 +59,43 @@ fn movements(history: &History) -> BTreeMap<&str, Vec<(Timestamp, i64)>> {
     all
 }
 
-fn never_oversold(history: &History) -> Verdict {
+/// A win that Postgres has lost still has its unit, unless someone heard that it gave the unit back.
+fn lost_units<'a>(history: &History, words: &'a [Word]) -> HashMap<&'a str, i64> {
+    let stored: HashSet<&str> = history.orders.iter().map(|order| &*order.id).collect();
+    let mut lost = HashMap::new();
+    for word in words.iter().filter(|word| !stored.contains(&*word.order)) {
+        *lost.entry((&*word.voucher, &word.order)).or_insert(true) &= is_live(&word.status);
+    }
+    let mut units = HashMap::new();
+    for ((voucher, _), is_live) in lost {
+        *units.entry(voucher).or_default() += i64::from(is_live);
+    }
+    units
+}
+
+fn is_live(status: &str) -> bool {
+    ["reserved", "confirmed", "paid"].contains(&status)
+}
+
+fn never_oversold(history: &History, words: &[Word]) -> Verdict {
     let mut verdict = Verdict::on("1. Never oversold", "vouchers, at every moment");
+    let lost = lost_units(history, words);
     for (voucher, moves) in movements(history) {
-        let (_, peak) = moves
+        let (at_the_end, peak) = moves
             .iter()
             .fold((0, 0), |(live, peak), (_, units)| (live + units, peak.max(live + units)));
+        let peak = peak.max(at_the_end + lost.get(voucher).unwrap_or(&0));
         let total = history.totals[voucher];
         verdict.check(peak <= total, || format!("{voucher} had {peak} live orders of {total}"));
     }
     verdict
 }
 
-fn one_order(history: &History) -> Verdict {
+fn one_order(history: &History, words: &[Word]) -> Verdict {
     let mut verdict = Verdict::on("2. One order per buyer", "buyers with an order");
     let mut orders: HashMap<(&str, &str), HashSet<&str>> = HashMap::new();
-    let stored = history.orders.iter().map(|order| (&order.voucher, &order.user, &*order.id));
-    let told = history
-        .clicks
-        .iter()
-        .filter_map(|click| Some((&click.voucher, &click.user, click.told.order()?)));
+    let stored = history.orders.iter().map(|order| (&order.voucher, &order.user, &order.id));
+    let told = words.iter().map(|word| (&word.voucher, &word.user, &word.order));
     for (voucher, user, id) in stored.chain(told) {
         orders.entry((voucher, user)).or_default().insert(id);
     }
@@ -78,30 +105,29 @@ fn one_order(history: &History) -> Verdict {
     verdict
 }
 
-fn wins_stand(history: &History) -> Verdict {
-    let mut verdict =
-        Verdict::on("3. A 202 is never taken back", "wins, payments, cancels and refunds");
+fn wins_stand(history: &History, words: &[Word]) -> Verdict {
+    let mut verdict = Verdict::on("3. A win is never taken back", "");
     let orders: HashMap<&str, &Order> =
         history.orders.iter().map(|order| (&*order.id, order)).collect();
-    let reached = |id: &str, status: &str| {
-        orders.get(id).is_some_and(|order| order.life.iter().any(|step| step.0 == status))
-    };
-    let mut may_have_won = HashSet::new();
-    for click in &history.clicks {
-        if let Some(id) = click.told.order() {
-            let stands = reached(id, "confirmed")
-                && (&orders[id].voucher, &orders[id].user) == (&click.voucher, &click.user);
-            verdict.check(stands, || format!("no confirmed order for {click:?}"));
-        } else if matches!(click.told, Told::Unexpected(_)) {
-            verdict.check(false, || format!("{click:?}"));
-        }
-        if !matches!(click.told, Told::Busy | Told::SoldOut) {
-            may_have_won.insert((&click.voucher, &click.user));
-        }
+    let mut by_way = BTreeMap::<_, usize>::new();
+    for word in words {
+        let stands = orders.get(&*word.order).is_some_and(|order| {
+            let reached = |status: &str| order.life.iter().any(|step| step.0 == status);
+            (&order.voucher, &order.user) == (&word.voucher, &word.user)
+                && reached("confirmed")
+                && reached(&word.status)
+        });
+        verdict.check(stands, || format!("{word:?}, but stored: {:?}", orders.get(&*word.order)));
+        *by_way.entry(word.way).or_default() += 1;
     }
-    for (id, status) in &history.steps {
-        verdict.check(reached(id, status), || format!("order {id} was said to be {status}"));
-    }
+    let counts = by_way.iter().map(|(way, count)| format!("{way:?} {count}").to_lowercase());
+    verdict.remark = format!("times that an order was told: {}", Vec::from_iter(counts).join(", "));
+
+    let unexpected = history.clicks.iter().filter(|it| matches!(it.told, Told::Unexpected(_)));
+    verdict.broken.extend(unexpected.map(|click| format!("{click:?}")));
+    verdict.broken.extend(history.wrong_answers.iter().cloned());
+    let open = history.clicks.iter().filter(|it| !matches!(it.told, Told::Busy | Told::SoldOut));
+    let may_have_won: HashSet<_> = open.map(|click| (&click.voucher, &click.user)).collect();
     let refused = history
         .orders
         .iter()
@@ -207,44 +233,30 @@ fn all_published(history: &History) -> Verdict {
     verdict
 }
 
-fn repeats(history: &History) -> Verdict {
+fn repeats(history: &History, words: &[Word]) -> Verdict {
     let mut verdict = Verdict::on("6. Repeating is safe", "");
     let (mut wins, mut stale) = (HashMap::new(), 0);
+    for word in words {
+        let Some(heard) = word.heard else { continue };
+        let first = wins.entry((&word.voucher, &word.user)).or_insert((heard, &word.order));
+        *first = (heard, &word.order).min(*first);
+    }
     for click in &history.clicks {
-        let buyer = (&click.voucher, &click.user);
-        match (wins.get(&buyer).filter(|(_, at)| *at <= click.sent), &click.told) {
-            (None, _) | (_, Told::Busy | Told::Nothing) => {}
+        let win = wins.get(&(&click.voucher, &click.user)).filter(|(at, _)| *at < click.sent);
+        match (win, &click.told) {
+            (None, _) | (_, Told::Busy | Told::Nothing | Told::HungUp) => {}
             // The promise's stated limit.
-            (Some((_, at)), Told::SoldOut) if click.sent.duration_since(*at) < STRANDED_AFTER => {
+            (Some((at, _)), Told::SoldOut) if click.sent.duration_since(*at) < STRANDED_AFTER => {
                 stale += 1
             }
-            (Some((id, _)), told) => {
+            (Some((_, id)), told) => {
                 verdict.check(*told == Told::AlreadyOrdered(String::from(*id)), || {
                     format!("{click:?} has order {id}")
                 });
             }
         }
-        if let Some(id) = click.told.order() {
-            wins.entry(buyer).or_insert((id, click.answered));
-        }
     }
     verdict.remark =
         format!("repeats by winners; {stale} more heard a stale `sold_out` within 10 s of winning");
-    verdict
-}
-
-fn sale_goes_on(history: &History) -> Verdict {
-    let (mut verdict, mut total) = (Verdict::on("7. The sale goes on", ""), 0);
-    for down in &history.redis_or_kafka_down {
-        let during = history
-            .clicks
-            .iter()
-            .filter(|click| down.contains(&click.sent) && down.contains(&click.answered));
-        let wins = during.filter(|click| matches!(click.told, Told::Won(_))).count();
-        verdict.check(wins > 0, || format!("nothing was sold during {down:?}"));
-        total += wins;
-    }
-    verdict.remark =
-        format!("outages of Redis or Kafka, during which {total} purchases were accepted");
     verdict
 }

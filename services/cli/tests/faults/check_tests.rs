@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::check;
-use crate::history::{Click, Delivery, History, Order, Told};
+use crate::history::{Click, Delivery, History, Order, Told, Way, Word};
 
 fn at(second: i64) -> Timestamp {
     Timestamp::from_second(second).unwrap()
@@ -19,7 +19,13 @@ fn event(key: &str, change: &str, version: usize) -> Delivery {
         key: key.into(),
         change: change.into(),
         version,
+        word: None,
     }
+}
+
+fn word(way: Way, order: &str, user: &str, status: &str) -> Word {
+    let [order, voucher, user, status] = [order, "tea", user, status].map(String::from);
+    Word { way, order, voucher, user, status, heard: (way != Way::Event).then(|| at(2)) }
 }
 
 /// Of one unit, ann buys it at 0 s and cancels at 20 s, and bob buys it at 40 s.
@@ -49,8 +55,7 @@ fn sound() -> History {
             click("dan", 25, Told::SoldOut),
             click("bob", 40, Told::Won("b".into())),
         ],
-        steps: vec![("a".into(), "cancelled".into())],
-        redis_or_kafka_down: vec![at(39)..at(42)],
+        words: vec![word(Way::Step, "a", "ann", "cancelled")],
         totals: [("tea".into(), 1)].into(),
         order_events: orders.iter().flat_map(events).chain([event("a", "reserved", 1)]).collect(),
         voucher_events: (1..)
@@ -90,13 +95,61 @@ fn a_duplicate_is_reported() {
 }
 
 #[test]
-fn a_lost_order_and_a_forgotten_payment_are_reported() {
-    assert_eq!(
-        broken_by(|history| history.clicks.push(click("eve", 50, Told::Won("e".into())))),
-        [3]
-    );
-    assert_eq!(broken_by(|history| history.steps.push(("b".into(), "paid".into()))), [3]);
+fn a_lost_win_is_reported_however_it_was_told_and_its_unit_was_sold_twice() {
+    for told in [Told::Won("e".into()), Told::AlreadyOrdered("e".into())] {
+        assert_eq!(broken_by(|history| history.clicks.push(click("eve", 50, told))), [1, 3]);
+    }
+    for way in [Way::Read, Way::List] {
+        let lost = word(way, "e", "eve", "reserved");
+        assert_eq!(broken_by(|history| history.words.push(lost)), [1, 3]);
+    }
+    let lost = Some(word(Way::Event, "e", "eve", "reserved"));
+    let lost = Delivery { word: lost, ..event("e", "reserved", 1) };
+    assert_eq!(broken_by(|history| history.order_events.push(lost)), [1, 3, 5]);
+}
+
+#[test]
+fn a_lost_order_that_was_cancelled_holds_no_unit() {
+    let life = ["reserved", "cancelled"].map(|status| word(Way::Read, "e", "eve", status));
+    assert_eq!(broken_by(|history| history.words.extend(life)), [3]);
+}
+
+#[test]
+fn a_buyer_who_read_of_one_order_and_then_won_another_is_reported() {
+    let first = word(Way::List, "lost", "bob", "reserved");
+    assert_eq!(broken_by(|history| history.words.push(first)), [1, 2, 3, 6]);
+}
+
+#[test]
+fn a_forgotten_step_is_reported_also_if_only_a_refusal_told_it() {
+    for (way, status) in [(Way::Step, "paid"), (Way::Refusal, "expired"), (Way::Read, "paid")] {
+        assert_eq!(broken_by(|history| history.words.push(word(way, "a", "ann", status))), [3]);
+    }
+}
+
+#[test]
+fn a_win_that_is_never_confirmed_or_is_someone_elses_is_reported() {
     assert_eq!(broken_by(|history| drop(history.orders[1].life.pop())), [3, 5]);
+    let of_another = word(Way::Read, "a", "eve", "reserved");
+    assert_eq!(broken_by(|history| history.words.push(of_another)), [3]);
+}
+
+#[test]
+fn a_wrong_answer_and_an_order_for_a_refused_buyer_are_reported() {
+    assert_eq!(broken_by(|history| history.wrong_answers.push("order_not_found".into())), [3]);
+    assert_eq!(broken_by(|history| history.clicks[2].told = Told::Unexpected("500".into())), [3]);
+    assert_eq!(broken_by(|history| history.clicks[4].told = Told::SoldOut), [3]);
+}
+
+#[test]
+fn a_unit_is_not_stranded_while_postgres_is_down() {
+    let refused_after_outage_until = |second| {
+        broken_by(|history| {
+            history.clicks[3] = click("dan", 35, Told::Busy);
+            history.postgres_down.push(at(21)..at(second));
+        })
+    };
+    assert_eq!((refused_after_outage_until(26), refused_after_outage_until(24)), (vec![], vec![4]));
 }
 
 #[test]
@@ -126,7 +179,51 @@ fn a_deleted_topic_excuses_only_the_changes_of_its_time() {
 }
 
 #[test]
-fn a_forgotten_winner_and_a_stopped_sale_are_reported() {
+fn a_forgotten_winner_is_reported() {
     assert_eq!(broken_by(|history| history.clicks[1].told = Told::SoldOut), [6]);
-    assert_eq!(broken_by(|history| history.redis_or_kafka_down.push(at(10)..at(30))), [7]);
+}
+
+/// Whether promise 7 is broken by an outage of 20 s, with two attempts in each second. `told` gives the
+/// answer to each attempt, or `None` for a win.
+fn stops_the_sale(told: impl Fn(i64) -> Option<Told>, spoil: impl FnOnce(&mut History)) -> bool {
+    let attempt = |number: i64| {
+        let name = number.to_string();
+        click(&name, number / 2, told(number).unwrap_or(Told::Won(name.clone())))
+    };
+    let mut history = History {
+        clicks: (0..40).map(attempt).collect(),
+        totals: [("tea".into(), 100)].into(),
+        ..History::default()
+    };
+    history.redis_or_kafka_down.push(at(0)..at(20));
+    spoil(&mut history);
+    let [.., verdict] = check::all(&history);
+    assert!(verdict.checked > 0);
+    !verdict.broken.is_empty()
+}
+
+#[test]
+fn an_outage_must_serve_nine_buyers_in_ten() {
+    for refusal in [Told::Busy, Told::Nothing, Told::SoldOut] {
+        let one_in =
+            |every| stops_the_sale(|it| (it % every == 0).then(|| refusal.clone()), |_| {});
+        assert_eq!((one_in(10), one_in(8)), (false, true), "{refusal:?}");
+    }
+    assert!(!stops_the_sale(|it| (it % 2 == 0).then_some(Told::HungUp), |_| {}));
+}
+
+#[test]
+fn an_outage_must_have_many_sales_and_no_long_pause() {
+    let repeat = || Told::AlreadyOrdered("0".into());
+    assert!(!stops_the_sale(|it| (it % 4 != 0).then(repeat), |_| {}));
+    assert!(stops_the_sale(|it| (it % 6 != 0).then(repeat), |_| {}));
+    assert!(stops_the_sale(|it| (10..20).contains(&it).then(repeat), |_| {}));
+}
+
+#[test]
+fn another_fault_excuses_only_its_own_part_of_an_outage() {
+    let busy_from_10_s = |attempt| (attempt >= 20).then_some(Told::Busy);
+    let hindered = |from| move |it: &mut History| it.buyers_hindered.push(at(from)..at(20));
+    assert!(!stops_the_sale(busy_from_10_s, hindered(10)));
+    assert!(stops_the_sale(busy_from_10_s, hindered(13)));
 }

@@ -1,10 +1,13 @@
-//! The system under test: Postgres, Redis under Sentinel, three Kafka brokers, and two of each role.
+//! The system under test: Postgres with a synchronous standby, Redis under Sentinel, three Kafka brokers,
+//! and two of each role.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs;
 
-use seckill_sandbox::{KafkaCluster, Postgres, RedisSentinel, Scratch};
+use seckill_sandbox::{Disk, KafkaCluster, PostgresPair, RedisSentinel, Scratch};
 
+use crate::clock;
+use crate::fault::Fault;
 use crate::support::{Api, Proxy, Role, Shop, repository};
 
 pub const ROLES: [&str; 4] = ["api", "relay", "consumer", "reconciler"];
@@ -14,6 +17,7 @@ pub struct Seat {
     role: &'static str,
     pub proxy: Proxy,
     process: RefCell<Option<Role>>,
+    is_working: Cell<bool>,
 }
 
 impl Seat {
@@ -21,21 +25,35 @@ impl Seat {
         self.process.borrow().clone().unwrap()
     }
 
-    pub async fn fill(&self, shop: &Shop) {
-        let process =
-            shop.start_with(self.role, &[("SECKILL_DATABASE_URL", &self.proxy.url)]).await;
+    /// Starts a new process, with `extra` variables.
+    pub async fn fill(&self, shop: &Shop, extra: &[(&str, &str)]) {
+        let variables = [&[("SECKILL_DATABASE_URL", &*self.proxy.url)], extra].concat();
+        let process = shop.start_with(self.role, &variables).await;
         self.process.replace(Some(process));
+        self.reoccupy();
+    }
+
+    /// Returns the process, which the caller is about to put out of work.
+    pub fn vacate(&self) -> Role {
+        self.is_working.set(false);
+        self.process()
+    }
+
+    pub fn reoccupy(&self) {
+        self.is_working.set(true);
     }
 }
 
 /// Dropped by a failing test, it saves the logs of every process and server.
 pub struct Cluster {
-    seed: u64,
+    pub seed: u64,
     seats: Vec<Seat>,
     pub shop: Shop,
-    pub postgres: Postgres,
+    pub postgres: PostgresPair,
     pub redis: RedisSentinel,
     pub kafka: KafkaCluster,
+    /// One for each Postgres server, or why this machine cannot have them.
+    pub disks: Result<Vec<Disk>, String>,
     _scratch: Scratch,
 }
 
@@ -43,8 +61,11 @@ impl Cluster {
     pub async fn start(seed: u64) -> Self {
         let scratch = Scratch::new().unwrap();
         let dirs = ["postgres", "redis", "kafka"].map(|name| scratch.path().join(name));
+        let disks = PostgresPair::FOLDERS.iter().map(|node| Disk::mount(&dirs[0].join(node)));
+        let disks = disks.collect::<Result<_, _>>();
+        let disks = disks.map_err(|error| format!("{:#}", anyhow::Error::from(error)));
         let (postgres, redis, kafka) = tokio::try_join!(
-            Postgres::start(&dirs[0]),
+            PostgresPair::start(&dirs[0]),
             RedisSentinel::start(&dirs[1], None),
             KafkaCluster::start(&dirs[2])
         )
@@ -53,12 +74,13 @@ impl Cluster {
             Shop::on([postgres.settings(), redis.settings(), kafka.settings()].concat()).await;
         let mut seats = Vec::new();
         for role in ROLES.into_iter().flat_map(|role| [role; 2]) {
+            let proxy = Proxy::before_all(postgres.nodes()).await;
             let seat =
-                Seat { role, proxy: Proxy::before(&postgres).await, process: RefCell::default() };
-            seat.fill(&shop).await;
+                Seat { role, proxy, process: RefCell::default(), is_working: Cell::default() };
+            seat.fill(&shop, &[]).await;
             seats.push(seat);
         }
-        Self { seed, seats, shop, postgres, redis, kafka, _scratch: scratch }
+        Self { seed, seats, shop, postgres, redis, kafka, disks, _scratch: scratch }
     }
 
     /// `side` is 0 or 1.
@@ -68,6 +90,24 @@ impl Cluster {
 
     pub fn api(&self, side: usize) -> Api {
         self.seat("api", side).process().api()
+    }
+
+    /// The api on `side`, or the other while that one is down.
+    pub fn working_api(&self, side: usize) -> Api {
+        self.api(if self.seat("api", side).is_working.get() { side } else { 1 - side })
+    }
+
+    /// Why this machine cannot stage `fault`, if it cannot.
+    pub fn obstacle(&self, fault: Fault) -> Option<String> {
+        match fault {
+            Fault::FillDisk => {
+                self.disks.as_ref().err().map(|error| format!("It needs root on Linux: {error}"))
+            }
+            Fault::SkewClock(_) if clock::library().is_none() => {
+                Some("It needs Linux and libfaketime.".into())
+            }
+            _ => None,
+        }
     }
 }
 
@@ -84,8 +124,8 @@ impl Drop for Cluster {
             .chain(self.redis.sentinels())
             .map(|it| ("redis", it.log_file()));
         let kafka = self.kafka.brokers().iter().map(|broker| ("kafka", broker.log_file()));
-        let servers =
-            [("postgres", self.postgres.log_file())].into_iter().chain(redis).chain(kafka);
+        let postgres = self.postgres.nodes().iter().map(|node| ("postgres", node.log_file()));
+        let servers = postgres.chain(redis).chain(kafka);
         let saved = fs::create_dir_all(&folder).and_then(|()| {
             for (number, (name, log)) in servers.enumerate() {
                 fs::copy(log, folder.join(format!("{name}-{number}.log")))?;

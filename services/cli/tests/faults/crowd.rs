@@ -1,4 +1,4 @@
-//! The buyers: they buy, repeat, pay and cancel over several vouchers, and note every answer.
+//! The buyers: they buy, repeat, read, pay and cancel over several vouchers, and note every answer.
 
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
@@ -10,18 +10,21 @@ use serde_json::json;
 use tokio::{io::AsyncWriteExt, net::TcpStream, time::sleep};
 
 use crate::cluster::Cluster;
-use crate::history::{Click, History, Told};
-use crate::support::{Api, eventually, token, until};
+use crate::history::{Click, History, Told, Way, Word};
+use crate::probe::VOUCHER as PROBE;
+use crate::support::{Answer, Api, Call, token, until};
 
-const SHOPPERS: u64 = 48;
+const SHOPPERS: u64 = 32;
 const STALLS: usize = 8;
-const PACE: Duration = Duration::from_millis(60);
+const PACE: Duration = Duration::from_millis(150);
 /// Longer than a unit may be stranded, so that one would show.
 const ASKED_AFTER_SELL_OUT: Duration = Duration::from_secs(13);
-/// It never sells out during the faults, so a refusal on it is always the fault's doing.
-const PROBE: &str = "probe";
-/// Enough to reach every partition nearly always.
-const PROBE_BUYERS: usize = 12;
+
+struct Win {
+    voucher: String,
+    user: String,
+    order: String,
+}
 
 /// One of the vouchers that are on sale at a time.
 #[derive(Default)]
@@ -31,15 +34,8 @@ struct Stall {
     reopening: bool,
 }
 
-/// How long it took until purchases were accepted, and until they were confirmed too.
-#[derive(Clone, Copy)]
-pub struct Recovery {
-    pub accepted: Duration,
-    pub confirmed: Duration,
-}
-
 pub struct Crowd<'a> {
-    cluster: &'a Cluster,
+    pub cluster: &'a Cluster,
     pub history: RefCell<History>,
     stalls: [RefCell<Stall>; STALLS],
     names: Cell<u64>,
@@ -51,7 +47,7 @@ impl<'a> Crowd<'a> {
         cluster.shop.create_voucher_with(json!({ "id": PROBE, "total": 1_000_000 })).await;
         let (history, stalls, names, dispersed) = Default::default();
         let crowd = Self { cluster, history, stalls, names, dispersed };
-        crowd.probe(0, Instant::now()).await;
+        crowd.probe(0, Instant::now(), true).await;
         crowd
     }
 
@@ -71,49 +67,73 @@ impl<'a> Crowd<'a> {
         self.history.borrow_mut().clicks.push(click);
     }
 
-    async fn click(&self, api: &Api, voucher: &str, user: &str) -> Told {
+    pub async fn click(&self, api: &Api, voucher: &str, user: &str) -> Told {
         let sent = Timestamp::now();
         let told = Told::by(api.buy(voucher, user).try_send().await);
         self.note(voucher, user, sent, told.clone());
         told
     }
 
-    /// Buys the probe voucher, and repeats until told the order.
-    pub async fn insist(&self, side: usize, user: &str) -> String {
-        eventually("a purchase is accepted", async || {
-            self.click(&self.cluster.api(side), PROBE, user).await.order().map(Into::into)
-        })
-        .await
+    /// The order's status, unless a fault is in the way. The order must have been told before.
+    pub async fn read(&self, api: &Api, order: &str) -> Option<String> {
+        let answer = self.ask(api.get(&format!("/v1/orders/{order}")).by_admin()).await?;
+        self.hear(Word::of(Way::Read, &answer.body));
+        Some(answer.field("status"))
     }
 
-    /// Times some new purchases on one api, from `since`.
-    pub async fn probe(&self, side: usize, since: Instant) -> Recovery {
-        let buyers = [(); PROBE_BUYERS].map(|()| self.new_name());
-        let orders = join_all(buyers.iter().map(|user| self.insist(side, user))).await;
-        let accepted = since.elapsed();
-        for order in orders {
-            until("a purchase is confirmed", async || {
-                let read = self.cluster.api(side).get(&format!("/v1/orders/{order}")).by_admin();
-                read.try_send().await.is_ok_and(|answer| answer.body["status"] == "confirmed")
-            })
-            .await;
+    /// The id of the user's order, if their list shows one. Each user buys only one voucher.
+    pub async fn list(&self, api: &Api, user: &str) -> Option<String> {
+        let answer = self.ask(api.get("/v1/orders").by(user)).await?;
+        let orders = answer.body["items"].as_array().unwrap();
+        orders.iter().for_each(|order| self.hear(Word::of(Way::List, order)));
+        orders.first().and_then(|order| order["id"].as_str()).map(Into::into)
+    }
+
+    /// Sends a payment, cancel or refund, and says whether it went through.
+    async fn step(&self, win: &Win, call: Call) -> bool {
+        let Some(answer) = self.ask(call).await else { return false };
+        match answer.kind().strip_prefix("order_") {
+            _ if answer.status == 200 => self.hear(Word::of(Way::Step, &answer.body)),
+            Some(status @ ("paid" | "cancelled" | "expired" | "refunded")) => {
+                let order = json!({ "id": win.order, "voucher_id": win.voucher,
+                                    "user_id": win.user, "status": status });
+                self.hear(Word::of(Way::Refusal, &order));
+            }
+            _ => {}
         }
-        Recovery { accepted, confirmed: since.elapsed() }
+        answer.status == 200
+    }
+
+    /// The answer, if it is a success or a refusal. Only 503 and silence are a fault's doing.
+    async fn ask(&self, call: Call) -> Option<Answer> {
+        let answer = call.try_send().await.ok().filter(|answer| answer.status != 503)?;
+        if matches!(answer.status, 200 | 409) {
+            return Some(answer);
+        }
+        let wrong = format!("at {}: {}", Timestamp::now(), answer.text);
+        self.history.borrow_mut().wrong_answers.push(wrong);
+        None
+    }
+
+    fn hear(&self, word: Word) {
+        self.history.borrow_mut().words.push(word);
     }
 
     /// Sends a purchase, hangs up after `patience`, and then asks again or not.
     pub async fn hang_up(&self, side: usize, patience: Duration, asks_again: bool) {
-        let (api, user, sent) = (self.cluster.api(side), self.new_name(), Timestamp::now());
+        let (api, user, sent) = (self.cluster.working_api(side), self.new_name(), Timestamp::now());
         let voucher = self.stalls[side].borrow().voucher.clone().unwrap_or(PROBE.into());
         let request = format!(
             "POST /v1/vouchers/{voucher}/orders HTTP/1.1\r\nAuthorization: Bearer {}\r\n\r\n",
             token(&user, "")
         );
-        let mut stream = TcpStream::connect(api.address).await.unwrap();
-        stream.write_all(request.as_bytes()).await.unwrap();
-        sleep(patience).await;
-        drop(stream);
-        self.note(&voucher, &user, sent, Told::Nothing);
+        // Another fault may take the api at any moment.
+        if let Ok(mut stream) = TcpStream::connect(api.address).await
+            && stream.write_all(request.as_bytes()).await.is_ok()
+        {
+            sleep(patience).await;
+        }
+        self.note(&voucher, &user, sent, Told::HungUp);
         if asks_again {
             self.click(&api, &voucher, &user).await;
         }
@@ -131,41 +151,52 @@ impl<'a> Crowd<'a> {
 
     /// Each keeps to one api, so that half of them go on while the other is frozen.
     async fn shopper(&self, side: usize, mut random: StdRng) {
-        let mut won: Vec<(String, String, String)> = Vec::new();
+        let mut won: Vec<Win> = Vec::new();
         while !self.dispersed.get() {
             sleep(PACE).await;
             let (api, stall) =
                 (self.cluster.api(side), &self.stalls[random.random_range(0..STALLS)]);
             let Some(voucher) = self.voucher_at(stall, &api, &mut random).await else { continue };
             let user = self.new_name();
-            let mut told = self.click(&api, &voucher, &user).await;
-            if told == Told::Nothing && random.random() {
-                told = self.click(&api, &voucher, &user).await;
-            }
-            if let Some(order) = told.order() {
-                won.push((voucher, user, order.into()));
+            let told = self.click(&api, &voucher, &user).await;
+            // One who is left in doubt repeats, or looks at their orders, or gives up.
+            let order = match (&told, random.random_range(0..5)) {
+                (Told::Nothing, 0..2) => {
+                    self.click(&api, &voucher, &user).await.order().map(Into::into)
+                }
+                (Told::Nothing, 2..4) => self.list(&api, &user).await,
+                _ => told.order().map(Into::into),
+            };
+            if let Some(order) = order {
+                won.push(Win { voucher, user, order });
             } else if told == Told::SoldOut && stall.borrow().voucher == Some(voucher) {
                 stall.borrow_mut().sold_out_at.get_or_insert_with(Instant::now);
             }
-            if won.len() > 15 {
-                let (voucher, user, order) = won.swap_remove(random.random_range(0..won.len()));
-                match random.random_range(0..20) {
-                    0..5 => drop(self.step(api.pay(&order, "charge")).await),
-                    5..7 => drop(self.step(api.step(&order, "cancel").by(&user)).await),
-                    7 if self.step(api.pay(&order, "charge")).await => {
-                        self.step(api.step(&order, "refund").by_cashier()).await;
-                    }
-                    8..12 => drop(self.click(&api, &voucher, &user).await),
-                    _ => {}
-                }
+            if won.len() > 8 {
+                let win = won.swap_remove(random.random_range(0..won.len()));
+                self.come_back(&api, &win, &mut random).await;
             }
         }
     }
 
-    async fn step(&self, call: crate::support::Call) -> bool {
-        let done = call.try_send().await.ok().filter(|answer| answer.status == 200);
-        let steps = &mut self.history.borrow_mut().steps;
-        done.map(|answer| steps.push((answer.field("id"), answer.field("status")))).is_some()
+    /// What a winner does a little later. A second step follows a first whatever that was answered, so
+    /// that refusals tell of steps whose outcome was unknown.
+    async fn come_back(&self, api: &Api, win: &Win, random: &mut StdRng) {
+        let pay = || self.step(win, api.pay(&win.order, "charge"));
+        let cancel = || self.step(win, api.step(&win.order, "cancel").by(&win.user));
+        match random.random_range(0..20) {
+            0..3 => drop(pay().await),
+            3 => drop((pay().await, cancel().await)),
+            4 => drop(cancel().await),
+            5 => drop((cancel().await, pay().await)),
+            6 if pay().await => {
+                self.step(win, api.step(&win.order, "refund").by_cashier()).await;
+            }
+            7..11 => drop(self.click(api, &win.voucher, &win.user).await),
+            11..13 => drop(self.read(api, &win.order).await),
+            13 => drop(self.list(api, &win.user).await),
+            _ => {}
+        }
     }
 
     /// What the stall sells. The first shopper to find it finished opens a new voucher there.
@@ -182,7 +213,7 @@ impl<'a> Crowd<'a> {
         if finished(&stall.borrow()) && !std::mem::replace(&mut stall.borrow_mut().reopening, true)
         {
             let id = self.new_name();
-            let terms = json!({ "id": id, "name": id, "total": random.random_range(200..1_600),
+            let terms = json!({ "id": id, "name": id, "total": random.random_range(50..400),
                                 "pay_within_seconds": random.random_ratio(1, 5).then_some(12) });
             match api.post("/v1/vouchers").by_admin().json(&terms).try_send().await {
                 Ok(answer) if answer.status == 201 => {

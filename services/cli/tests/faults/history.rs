@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use crate::support::{Answer, Event, Shop, Topic};
 
@@ -15,6 +16,8 @@ pub enum Told {
     Busy,
     /// No answer, or `outcome_unknown`.
     Nothing,
+    /// The buyer did not wait for the answer.
+    HungUp,
     Unexpected(String),
 }
 
@@ -48,6 +51,48 @@ pub struct Click {
     pub told: Told,
 }
 
+/// The ways to hear of an order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Way {
+    Answer,
+    Repeat,
+    Read,
+    List,
+    /// The answer to a payment, cancel or refund that went through.
+    Step,
+    /// A refusal of one, such as `order_cancelled`.
+    Refusal,
+    Event,
+}
+
+/// Someone heard that a buyer has an order, and that it has reached a status.
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub way: Way,
+    pub order: String,
+    pub voucher: String,
+    pub user: String,
+    pub status: String,
+    /// Events are read afterwards, so they have none.
+    pub heard: Option<Timestamp>,
+}
+
+impl Word {
+    /// `order` is in the shape that REST and the events share.
+    pub fn of(way: Way, order: &Value) -> Self {
+        let [order, voucher, user, status] = ["id", "voucher_id", "user_id", "status"]
+            .map(|field| order[field].as_str().unwrap().to_owned());
+        Self { way, order, voucher, user, status, heard: (way != Way::Event).then(Timestamp::now) }
+    }
+}
+
+pub struct Promotion {
+    pub asked: Timestamp,
+    pub done: Timestamp,
+    pub old_primary_hangs: bool,
+    pub is_alone: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Order {
     pub id: String,
@@ -64,16 +109,25 @@ pub struct Delivery {
     /// The last word of the type.
     pub change: String,
     pub version: usize,
+    /// What it says of an order, unless it is a voucher's.
+    pub word: Option<Word>,
 }
 
 #[derive(Default)]
 pub struct History {
     /// In the order of their answers.
     pub clicks: Vec<Click>,
-    /// The order and status of each payment, cancel and refund that was answered 200.
-    pub steps: Vec<(String, String)>,
+    /// What reads, lists, payments, cancels and refunds were answered.
+    pub words: Vec<Word>,
+    /// Answers to those that no fault excuses, such as a 404 for an order that was won.
+    pub wrong_answers: Vec<String>,
     pub redis_or_kafka_down: Vec<Range<Timestamp>>,
+    /// When Postgres could not commit.
     pub postgres_down: Vec<Range<Timestamp>>,
+    /// When a fault had Postgres or an api.
+    pub buyers_hindered: Vec<Range<Timestamp>>,
+    pub promotions: Vec<Promotion>,
+    pub broker_returns: Vec<Timestamp>,
     /// When the changes were made that a deleted topic may have taken before anyone read them.
     pub unread_at_deletion: Vec<Range<Timestamp>>,
     pub totals: BTreeMap<String, i64>,
@@ -83,17 +137,37 @@ pub struct History {
 }
 
 pub async fn deliveries(topic: &Topic) -> Vec<Delivery> {
-    let delivery = |event: Event| Delivery {
-        event_id: event.header("ce_id").into(),
-        change: event.kind().rsplit('.').next().unwrap().into(),
-        version: event.json()["version"].as_u64().unwrap() as usize,
-        key: event.key,
+    let delivery = |event: Event| {
+        let body = event.json();
+        Delivery {
+            event_id: event.header("ce_id").into(),
+            change: event.kind().rsplit('.').next().unwrap().into(),
+            version: body["version"].as_u64().unwrap() as usize,
+            word: event.kind().starts_with("order.").then(|| Word::of(Way::Event, &body)),
+            key: event.key,
+        }
     };
     let events = topic.read().await;
     tokio::task::spawn_blocking(move || events.into_iter().map(delivery).collect()).await.unwrap()
 }
 
 impl History {
+    /// Everything that anyone heard of any order, in whatever way.
+    pub fn all_words(&self) -> Vec<Word> {
+        let of_click = |click: &Click| {
+            Some(Word {
+                way: if matches!(click.told, Told::Won(_)) { Way::Answer } else { Way::Repeat },
+                order: click.told.order()?.into(),
+                voucher: click.voucher.clone(),
+                user: click.user.clone(),
+                status: "reserved".into(),
+                heard: Some(click.answered),
+            })
+        };
+        let events = self.order_events.iter().filter_map(|event| event.word.clone());
+        self.clicks.iter().filter_map(of_click).chain(self.words.clone()).chain(events).collect()
+    }
+
     pub async fn read_stores(&mut self, shop: &Shop) {
         let totals = shop.query("SELECT id, total FROM vouchers").await;
         self.totals = totals.iter().map(|row| (row.get(0), row.get(1))).collect();

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use seckill_sandbox::Postgres;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
@@ -42,17 +43,25 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    pub async fn before(postgres: &seckill_sandbox::Postgres) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let (own, server) = (listener.local_addr().unwrap(), postgres.address());
-        let state = Arc::<State>::default();
-        let shared = state.clone();
-        tokio::spawn(async move {
-            while let Ok((client, _)) = listener.accept().await {
-                tokio::spawn(forward(client, server, shared.clone()));
-            }
-        });
-        Self { url: postgres.url().replace(&server.to_string(), &own.to_string()), state }
+    pub async fn before(postgres: &Postgres) -> Self {
+        Self::before_all(std::slice::from_ref(postgres)).await
+    }
+
+    /// One port for each of `servers`, which share a login. The URL lists them in the same order.
+    pub async fn before_all(servers: &[Postgres]) -> Self {
+        let (state, mut hosts) = (Arc::<State>::default(), Vec::new());
+        for server in servers.iter().map(Postgres::address) {
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            hosts.push(listener.local_addr().unwrap().to_string());
+            let shared = state.clone();
+            tokio::spawn(async move {
+                while let Ok((client, _)) = listener.accept().await {
+                    tokio::spawn(forward(client, server, shared.clone()));
+                }
+            });
+        }
+        let url = servers[0].url().replace(&servers[0].address().to_string(), &hosts.join(","));
+        Self { url, state }
     }
 
     /// Spoils the next transaction that sends `marker` and then commits. The receiver tells when, and
