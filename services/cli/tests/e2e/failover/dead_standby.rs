@@ -54,3 +54,15 @@ async fn readers_strand_few_backends_and_are_answered_when_the_standby_returns()
     pair.resume_replication().await.unwrap();
     assert_eq!(api.api().get(&paths[0]).by("ann").patiently().await.expect(200).field("id"), order);
 }
+
+#[tokio::test]
+async fn the_audit_reports_while_the_standby_is_gone() {
+    let stage = Stage::open().await;
+    let voucher = stage.shop.create_voucher(1).await;
+    stage.shop.confirmed_order(&voucher, "ann").await;
+    stage.shop.settle().await;
+
+    stage.pair.standby().kill().await;
+
+    stage.shop.audit().await;
+}

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde_json::json;
 use tokio::time::sleep;
 
 use super::stage::Stage;
@@ -52,6 +53,26 @@ async fn the_sale_moves_to_the_second_host_while_the_first_hangs() {
     expect_a_sale(shop, &voucher, "cat").await;
     shop.buy(&voucher, "ann").patiently().await.expect_problem(409, "already_ordered");
     shop.audit().await;
+}
+
+/// It still answers every read, so a role with nothing to write has no failure to learn from.
+#[tokio::test]
+async fn idle_roles_leave_an_old_primary_that_is_still_running() {
+    let stage = Stage::new().await;
+    let (shop, pair) = (&stage.shop, &stage.pair);
+    shop.start_all(["api", "relay", "consumer", "reconciler"]).await;
+    let voucher = shop.create_voucher_with(json!({ "total": 1, "pay_within_seconds": 1 })).await;
+    shop.settle().await;
+
+    pair.cut_replication().await.unwrap();
+    pair.promote().await.unwrap();
+
+    shop.buy(&voucher, "ann").patiently().await;
+    until("the new primary has the order, confirmed and then expired", async || {
+        let statuses = format!("SELECT status FROM {}.orders", shop.namespace);
+        pair.primary().sql(&statuses).await.unwrap() == "expired"
+    })
+    .await;
 }
 
 #[tokio::test]
