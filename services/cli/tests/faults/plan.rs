@@ -7,19 +7,12 @@ use rand::{rngs::StdRng, seq::SliceRandom};
 
 use crate::fault::Fault::{self, *};
 
-/// These pass within a second or so, and a long campaign has many more of them.
-const QUICK: [Fault; 9] = [
-    Kill("api"),
-    Kill("relay"),
-    Kill("reconciler"),
-    Terminate("relay"),
-    Terminate("reconciler"),
-    CutAtCommit("api"),
-    CutAtCommit("relay"),
-    FlushRedis,
-    HangUp,
-];
-const MORE_OF_EACH_QUICK: usize = 13;
+/// These pass within a second, and a long campaign has many more of them.
+const QUICK: [Fault; 4] = [CutAtCommit("api"), CutAtCommit("relay"), FlushRedis, HangUp];
+const MORE_OF_EACH_QUICK: usize = 23;
+/// These take as long as a process needs to start.
+const RESTARTS: [Fault; 3] = [Kill("api"), Kill("relay"), Kill("reconciler")];
+const MORE_OF_EACH_RESTART: usize = 7;
 /// The short campaign has these alone, so that promise 7 has outages to judge.
 const ALONE_WHEN_SHORT: [Fault; 2] = [KillRedis, FreezeRedis];
 
@@ -62,7 +55,8 @@ impl Plan {
     pub fn round(&self, random: &mut StdRng) -> Vec<Pass> {
         let kinds = Fault::every_kind();
         let passes = if self.is_long {
-            let crowded = [kinds.clone(), QUICK.repeat(MORE_OF_EACH_QUICK)].concat();
+            let more = [QUICK.repeat(MORE_OF_EACH_QUICK), RESTARTS.repeat(MORE_OF_EACH_RESTART)];
+            let crowded = [kinds.clone(), more.concat()].concat();
             vec![(crowded.clone(), 3), (kinds, 1), (crowded, 3)]
         } else {
             let (alone, others) = kinds.into_iter().partition(|it| ALONE_WHEN_SHORT.contains(it));
