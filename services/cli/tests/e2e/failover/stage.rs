@@ -53,13 +53,15 @@ impl Stage {
         how: Interruption,
         work: impl Future<Output = T>,
     ) -> T {
+        if how == Interruption::Restart {
+            return work.await;
+        }
         let mut waiting = WaitingCommits::on(self.pair.primary()).await;
         let interrupt = async {
-            while how != Interruption::Restart {
+            loop {
                 waiting.interrupt(how).await;
                 sleep(Duration::from_millis(200)).await;
             }
-            std::future::pending().await
         };
         tokio::select! {
             result = work => result,
