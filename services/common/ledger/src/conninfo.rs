@@ -47,6 +47,12 @@ pub(crate) fn parse(text: &str) -> Result<Options, InvalidSettings> {
             return Err(among(UNSUPPORTED).map_or(InvalidSettings::Syntax, InvalidSettings::Option));
         }
     }
+    // The rest of the password would otherwise go to the resolver as a host's name.
+    if is_url
+        && options.get("host").is_some_and(|host| !host.starts_with('/') && host.contains('@'))
+    {
+        return Err(InvalidSettings::SecondAt);
+    }
     options.retain(|_, value| !value.is_empty());
     Ok(options)
 }
@@ -142,6 +148,7 @@ mod tests {
         assert!(refusal("postgres://db/shop?sslcert=/me.pem").contains("sslcert"));
         assert!(refusal("host=db passfile=/pgpass").contains("passfile"));
         assert!(refusal("host=db gssencmode=require").contains("gssencmode"));
+        assert!(refusal("postgres://u:my@hunter2@db/shop").contains("%40"));
         for text in ["password=my hunter2=x", "password=my hunter2", "password='hunter2"] {
             assert!(!refusal(text).contains("hunter2"));
         }

@@ -65,8 +65,9 @@ impl Error {
 pub enum InvalidSettings {
     /// The parser's own message may quote the password, so it is not kept.
     #[error(
-        "SECKILL_DATABASE_URL is not like postgres://USER:PASSWORD@HOST:5432/DATABASE, or has an \
-         option that libpq does not know; write it without quotes"
+        "SECKILL_DATABASE_URL is neither like postgres://USER:PASSWORD@HOST:5432/DATABASE nor like \
+         `host=HOST user=USER`; check for quotes around it, a prefix such as jdbc:, and options that \
+         libpq does not know"
     )]
     Syntax,
     #[error("SECKILL_DATABASE_URL has the option {0}, which is not supported")]
@@ -75,6 +76,10 @@ pub enum InvalidSettings {
     Value(&'static str),
     #[error("SECKILL_DATABASE_URL names no host; for a Unix socket, give its folder as the host")]
     NoHost,
+    #[error(
+        "SECKILL_DATABASE_URL has a second @ before its host; write an @ in the user or password as %40"
+    )]
+    SecondAt,
     #[error(
         "SECKILL_DATABASE_URL has sslmode={0}; use disable, prefer, require, verify-ca or verify-full"
     )]
