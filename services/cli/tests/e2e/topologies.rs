@@ -272,5 +272,7 @@ async fn roles_started_before_their_servers_wait_for_them_and_say_so() {
         role.ready().await;
     }
     shop.expect_sold_out(&voucher, 20, &answers).await;
+    // The voucher may have fallen asleep while Redis was down. The next buyer wakes it.
+    shop.buy(&voucher, "late").patiently().await.expect_problem(409, "sold_out");
     shop.redis_catches_up(&voucher).await;
 }
