@@ -22,6 +22,8 @@ const PAUSE: Duration = Duration::from_millis(250);
 /// One round of turns takes as long as a snapshot may go unconfirmed.
 const TURNS: i32 = (deadlines::SNAPSHOT_REFRESH.as_millis() / PAUSE.as_millis()) as i32;
 const RECENT: Duration = deadlines::SNAPSHOT_REFRESH;
+/// A voucher that has missed two rounds is asleep. Its buyers are copied when a buyer wakes it.
+const FORGET_AFTER: Duration = deadlines::SNAPSHOT_REFRESH.saturating_mul(2);
 const SYNCS_AT_ONCE: usize = 256;
 
 pub(crate) struct Rebuilder {
@@ -29,9 +31,16 @@ pub(crate) struct Rebuilder {
     stock: Stock,
     turn: i32,
     next_due: Instant,
-    /// Vouchers whose buyers Redis does not all have, with the cursor that it last reported.
-    incomplete: BTreeMap<VoucherId, (Quota, i64)>,
+    incomplete: BTreeMap<VoucherId, Incomplete>,
     mender: Mender,
+}
+
+/// A voucher whose buyers Redis does not all have.
+struct Incomplete {
+    quota: Quota,
+    /// As Redis last reported it.
+    cursor: i64,
+    seen_awake: Instant,
 }
 
 impl Rebuilder {
@@ -61,7 +70,7 @@ impl Rebuilder {
             for ((voucher, quota), synced) in quotas.iter().zip(join_all(syncs).await) {
                 match synced {
                     Ok(copy) => {
-                        self.note_missing_buyers(voucher, quota, &copy);
+                        self.note_missing_buyers(voucher, quota, &copy, Instant::now());
                         if mend::contradicts(&copy, quota) {
                             doubtful.insert(voucher.clone(), copy);
                         }
@@ -71,17 +80,27 @@ impl Rebuilder {
             }
         }
         for (voucher, quota, copy) in self.mender.mend(doubtful).await? {
-            self.note_missing_buyers(&voucher, &quota, &copy);
+            self.note_missing_buyers(&voucher, &quota, &copy, Instant::now());
         }
+        self.incomplete.retain(|_, voucher| voucher.seen_awake.elapsed() < FORGET_AFTER);
         self.copy_buyers().await?;
         let pause = self.next_due.saturating_duration_since(Instant::now());
         failure.map_or(Ok(pause), |error| Err(error.into()))
     }
 
-    fn note_missing_buyers(&mut self, voucher: &VoucherId, quota: &Quota, copy: &Synced) {
+    fn note_missing_buyers(
+        &mut self,
+        voucher: &VoucherId,
+        quota: &Quota,
+        copy: &Synced,
+        seen_awake: Instant,
+    ) {
         // A copy that needs replacing takes no buyers, or would never be complete.
         if copy.cursor < quota.taken && copy.history == quota.history && copy.buyers <= copy.taken {
-            self.incomplete.insert(voucher.clone(), (quota.clone(), copy.cursor));
+            self.incomplete.insert(
+                voucher.clone(),
+                Incomplete { quota: quota.clone(), cursor: copy.cursor, seen_awake },
+            );
         } else {
             self.incomplete.remove(voucher);
         }
@@ -92,7 +111,11 @@ impl Rebuilder {
     async fn copy_buyers(&mut self) -> Result<(), Error> {
         while !self.incomplete.is_empty() {
             for voucher in self.incomplete.keys().cloned().collect::<Vec<_>>() {
-                let Some((quota, cursor)) = self.incomplete.remove(&voucher) else { continue };
+                let Some(Incomplete { quota, cursor, seen_awake }) =
+                    self.incomplete.remove(&voucher)
+                else {
+                    continue;
+                };
                 let end = quota.taken.min(cursor + MAX_SYNCED_BUYERS as i64);
                 let page = self.ledger.buyers(&voucher, cursor, end).await?;
                 let update = Update {
@@ -102,7 +125,7 @@ impl Rebuilder {
                     replaces: None,
                 };
                 let synced = self.stock.sync(&voucher, &quota, &update).await?;
-                self.note_missing_buyers(&voucher, &quota, &synced);
+                self.note_missing_buyers(&voucher, &quota, &synced, seen_awake);
                 if Instant::now() > self.next_due {
                     return Ok(());
                 }
