@@ -3,51 +3,75 @@
 -- Safe to run twice. The first line makes a Redis that is full, or no longer the primary, refuse
 -- the script before it has written anything.
 --
--- KEYS[1]     the sale: a hash of the quota snapshot and of buyer -> committed order id
--- KEYS[2]     the holds: a sorted set of buyer -> deadline in microseconds
+-- KEYS[1]     the sale: a hash of the quota snapshot and of buyer -> latest committed order
+-- KEYS[2]     the holds: a sorted set of unit -> deadline in microseconds. A buyer's first unit is
+--             named as the buyer is, and the others have their number in front: "u:ann", "2u:ann"
 -- ARGV[1..2]  how long a hold lasts, and how long a snapshot is trusted, in microseconds
--- ARGV[3..]   1 to 256 buyers, each as "u:" and the user id
+-- ARGV[3]     how many buyers there are, from 1 to 256
+-- ARGV[4..]   those buyers, each as "u:" and the user id. Then four values for each who has a wish or
+--             scopes: their position, the quantity, the order that they replace or "", and their
+--             scopes, one on each line
 --
--- Replies with the snapshot's starts_at, then for each buyer the first that applies:
---   "ask"                                        the copy is missing or not trusted: ask Postgres
---   the order id                                 the buyer has an order
---   "go"                                         the buyer has a hold, old or new
---   "ended", "not_started", "paused", "sold_out" or "ask" in their place while buyers are missing
---   "contended"                                  every free unit is held: try again shortly
+-- Replies with the snapshot's starts_at, free and max_quantity, then for each buyer the first that applies:
+--   "ask"        the copy is missing or not trusted: ask Postgres
+--   an order id  the buyer has an order that this request cannot replace
+--   "go"         the buyer has a hold, old or new
+--   "too_many", "ended", "not_started", "paused", "members_only", "sold_out" or "not_enough_left";
+--                "ask" in their place while reservations are missing from the copy
+--   "contended"  the free units are held by others: try again shortly
 
 local sale, holds = KEYS[1], KEYS[2]
 local hold_micros, trust_micros = tonumber(ARGV[1]), tonumber(ARGV[2])
-local buyers = { unpack(ARGV, 3) }
+local last_buyer = 3 + ARGV[3]
+local buyers = { unpack(ARGV, 4, last_buyer) }
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 
-local confirmed_at, free, taken, cursor, starts_at, ends_at, paused = unpack(redis.call(
-  'HMGET', sale, 'confirmed_at', 'free', 'taken', 'cursor', 'starts_at', 'ends_at', 'paused'))
-local replies = { starts_at or '' }
+local confirmed_at, free, taken, cursor, starts_at, ends_at, paused, max_quantity, max_rebuys, scope, members_until =
+  unpack(redis.call('HMGET', sale, 'confirmed_at', 'free', 'taken', 'cursor', 'starts_at', 'ends_at', 'paused',
+    'max_quantity', 'max_rebuys', 'members_scope', 'members_until'))
+local replies = { starts_at or '', free or '', max_quantity or '' }
 
 -- A confirmation from the future was made on another server's clock, and proves nothing. A copy that
 -- is not trusted names no order either, because Postgres may have lost it since.
 if not confirmed_at or math.abs(now - confirmed_at) >= trust_micros then
   for i = 1, #buyers do
-    replies[i + 1] = 'ask'
+    replies[i + 3] = 'ask'
   end
   return replies
 end
 
-local refusal
-free = tonumber(free)
-if ends_at ~= '' and now >= tonumber(ends_at) then
-  refusal = 'ended'
-elseif starts_at ~= '' and now < tonumber(starts_at) then
-  refusal = 'not_started'
-elseif paused == '1' then
-  refusal = 'paused'
-elseif free <= 0 then
-  refusal = 'sold_out'
+local quantities, replaces, scopes = {}, {}, {}
+for i = last_buyer + 1, #ARGV, 4 do
+  local position = tonumber(ARGV[i])
+  quantities[position], scopes[position] = tonumber(ARGV[i + 1]), ARGV[i + 3]
+  replaces[position] = ARGV[i + 2] ~= '' and ARGV[i + 2]
 end
--- While buyers are missing from the hash, this one may be a winner who has to hear so.
-if refusal and cursor ~= taken then
-  refusal = 'ask'
+
+free, max_quantity = tonumber(free), tonumber(max_quantity)
+-- While reservations are missing from the hash, a buyer may be a winner who has to hear so.
+local is_complete = cursor == taken
+local is_for_members = scope ~= '' and (members_until == '' or now < tonumber(members_until))
+local closure = (ends_at ~= '' and now >= tonumber(ends_at) and 'ended')
+  or (starts_at ~= '' and now < tonumber(starts_at) and 'not_started')
+  or (paused == '1' and 'paused')
+
+local function refusal_of(i, quantity)
+  return (quantity > max_quantity and 'too_many')
+    or closure
+    or (is_for_members and not ('\n' .. (scopes[i] or '')):find('\n' .. scope .. '\n', 1, true) and 'members_only')
+    or (free <= 0 and 'sold_out')
+    or (free < quantity and 'not_enough_left')
+end
+
+-- A later order is stored as "ID ATTEMPT REBUYS". Only Postgres knows whether an order is dead.
+local function order_in_the_way(i, stored)
+  local order, rebuys = stored:match('^(%S+) %d+ (%d+)$')
+  order = order or stored
+  if replaces[i] == order then
+    return tonumber(rebuys or 0) >= tonumber(max_rebuys) and order
+  end
+  return (replaces[i] and not is_complete) and 'ask' or order
 end
 
 redis.call('ZREMRANGEBYSCORE', holds, '-inf', string.format('%d', now))
@@ -57,27 +81,24 @@ local orders = redis.call('HMGET', sale, unpack(buyers))
 local deadline = string.format('%d', now + hold_micros)
 local new_holds, just_held = {}, {}
 for i, buyer in ipairs(buyers) do
-  local reply
-  if orders[i] then
-    reply = orders[i]
-  elseif deadlines[i] or just_held[buyer] then
-    reply = 'go'
-  elseif refusal then
-    reply = refusal
-  elseif held < free then
-    held = held + 1
-    just_held[buyer] = true
-    new_holds[#new_holds + 1] = deadline
-    new_holds[#new_holds + 1] = buyer
-    reply = 'go'
-  else
-    reply = 'contended'
+  local quantity = quantities[i] or 1
+  local reply = (orders[i] and order_in_the_way(i, orders[i])) or ((deadlines[i] or just_held[buyer]) and 'go')
+  local refusal = not reply and refusal_of(i, quantity)
+  if refusal then
+    reply = is_complete and refusal or 'ask'
+  elseif not reply and held + quantity <= free then
+    held, just_held[buyer], reply = held + quantity, true, 'go'
+    for unit = 1, quantity do
+      new_holds[#new_holds + 1] = deadline
+      new_holds[#new_holds + 1] = unit == 1 and buyer or unit .. buyer
+    end
   end
-  replies[i + 1] = reply
+  replies[i + 3] = reply or 'contended'
 end
 
-if #new_holds > 0 then
-  redis.call('ZADD', holds, unpack(new_holds))
+-- Lua cannot unpack more than about 8,000 values at once.
+for first = 1, #new_holds, 2000 do
+  redis.call('ZADD', holds, unpack(new_holds, first, math.min(first + 1999, #new_holds)))
   -- Also bounds holds that a fail-over brought from a clock that ran ahead.
   redis.call('PEXPIRE', holds, math.ceil(hold_micros / 1000))
 end

@@ -2,75 +2,112 @@
 -- Stores what Postgres has committed about one voucher. Safe to run twice, late or out of order,
 -- because it carries a snapshot and never a difference.
 --
--- KEYS[1]      the sale: a hash of the quota snapshot and of buyer -> committed order id
--- KEYS[2]      the holds: a sorted set of buyer -> deadline in microseconds
--- ARGV[1..6]   the snapshot: version, free, taken, starts_at, ends_at (microseconds, or ""), paused
--- ARGV[7]      the history that the snapshot comes from
--- ARGV[8]      drop the stored copy first if it comes from this history; "" to keep it
--- ARGV[9..10]  move the cursor from the first value to the second; "" to leave it
--- ARGV[11]     the highest order id among the buyers, or ""
--- ARGV[12]     how many buyers have their hold removed
--- ARGV[13..]   those buyers, then pairs of buyer and committed order id; at most 1,000 of each
+-- KEYS[1]       the sale: a hash of the quota snapshot and of buyer -> latest committed order
+-- KEYS[2]       the holds: a sorted set of unit -> deadline in microseconds
+-- ARGV[1..11]   the snapshot, as named in SNAPSHOT. A time is in microseconds, and what is absent is ""
+-- ARGV[12]      the history that the snapshot comes from
+-- ARGV[13]      drop the stored copy first if it comes from this history; "" to keep it
+-- ARGV[14..15]  move the cursor from the first value to the second; "" to leave it
+-- ARGV[16]      the highest order id among the buyers, or ""
+-- ARGV[17..18]  how many holds are removed, and how many first orders follow them, at most 1,000
+-- ARGV[19..]    those holds; pairs of buyer and first order id; pairs of buyer and "ID ATTEMPT REBUYS"
 --
--- The cursor says that the hash has every buyer whose seq is at or below it.
+-- The cursor says that the hash accounts for every reservation whose seq is at or below it. A buyer's
+-- latest order accounts for their earlier ones too, and the field `replaced` is the number of those.
 -- A copy from another history is left as it is, since this sync may be the late one. It loses its
--- trust, as does a copy with more buyers than reservations, until the reconciler replaces it.
--- Replies with the stored version, taken, cursor, history, number of buyers and highest order id.
+-- trust, as does a copy that accounts for more reservations than exist, until the reconciler replaces it.
+-- A snapshot with more erasures drops the buyers, and one with fewer brings none.
+-- Replies with the stored version, taken, cursor, history, reservations accounted for and highest order id.
 
 local KEEP_ENDED_MILLIS = 3600000
-local FIELDS_BESIDE_BUYERS = 10
+local SNAPSHOT = { 'version', 'free', 'taken', 'starts_at', 'ends_at', 'paused',
+  'max_quantity', 'max_rebuys', 'members_scope', 'members_until', 'erasures' }
+local FIELDS_BESIDE_BUYERS = #SNAPSHOT + 5
 
 local sale, holds = KEYS[1], KEYS[2]
+local new_version, new_taken, ends_at, new_erasures = ARGV[1], ARGV[3], ARGV[5], tonumber(ARGV[11])
+local new_history, dropped_history, from, to, new_newest = unpack(ARGV, 12, 16)
+local last_hold = 18 + ARGV[17]
+local last_first_order = last_hold + 2 * ARGV[18]
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 
-local last_released = 12 + ARGV[12]
-if last_released > 12 then
-  redis.call('ZREM', holds, unpack(ARGV, 13, last_released))
+-- Lua cannot unpack more than about 8,000 values at once.
+for first = 19, last_hold, 2000 do
+  redis.call('ZREM', holds, unpack(ARGV, first, math.min(first + 1999, last_hold)))
 end
-if ARGV[8] ~= '' and redis.call('HGET', sale, 'history') == ARGV[8] then
+
+local history, erasures = unpack(redis.call('HMGET', sale, 'history', 'erasures'))
+erasures = tonumber(erasures) or new_erasures
+if history == dropped_history or (history == new_history and erasures < new_erasures) then
   redis.call('UNLINK', sale)
+  history, erasures = nil, new_erasures
 end
 
-local version, taken, cursor, history, newest = unpack(redis.call(
-  'HMGET', sale, 'version', 'taken', 'cursor', 'history', 'newest_order'))
-cursor, history, newest = cursor or '0', history or ARGV[7], newest or ''
-if history ~= ARGV[7] then
+local version, taken, cursor, newest, replaced = unpack(redis.call(
+  'HMGET', sale, 'version', 'taken', 'cursor', 'newest_order', 'replaced'))
+cursor, history, newest, replaced = cursor or '0', history or new_history, newest or '', tonumber(replaced) or 0
+local function accounted_for()
+  return redis.call('HLEN', sale) - FIELDS_BESIDE_BUYERS + replaced
+end
+if history ~= new_history then
   redis.call('HSET', sale, 'confirmed_at', '0')
-  return { version, taken, cursor, history, redis.call('HLEN', sale) - FIELDS_BESIDE_BUYERS, newest }
+end
+if history ~= new_history or erasures > new_erasures then
+  return { version, taken, cursor, history, accounted_for(), newest }
 end
 
-if not version or tonumber(ARGV[1]) >= tonumber(version) then
-  version, taken = ARGV[1], ARGV[3]
-  redis.call('HSET', sale, 'version', version, 'free', ARGV[2], 'taken', taken,
-    'starts_at', ARGV[4], 'ends_at', ARGV[5], 'paused', ARGV[6], 'history', history,
-    'confirmed_at', string.format('%d', now), 'cursor', cursor, 'newest_order', newest)
-  if ARGV[5] == '' then
+if not version or tonumber(new_version) >= tonumber(version) then
+  version, taken = new_version, new_taken
+  local fields = { 'history', history, 'confirmed_at', string.format('%d', now), 'cursor', cursor,
+    'newest_order', newest, 'replaced', replaced }
+  for i, name in ipairs(SNAPSHOT) do
+    fields[#fields + 1] = name
+    fields[#fields + 1] = ARGV[i]
+  end
+  redis.call('HSET', sale, unpack(fields))
+  if ends_at == '' then
     redis.call('PERSIST', sale)
   else
-    local ends_millis = math.floor(math.max(now, tonumber(ARGV[5])) / 1000)
+    local ends_millis = math.floor(math.max(now, tonumber(ends_at)) / 1000)
     redis.call('PEXPIREAT', sale, string.format('%d', ends_millis + KEEP_ENDED_MILLIS))
   end
 end
 
-if #ARGV > last_released then
-  if ARGV[11] > newest then
-    newest = ARGV[11]
+if #ARGV > last_hold then
+  newest = new_newest > newest and new_newest or newest
+  if replaced == 0 then
+    redis.call('HSET', sale, 'newest_order', newest, unpack(ARGV, last_hold + 1, last_first_order))
+  else
+    -- A first order that comes late must not take the place of a later one.
+    for i = last_hold + 1, last_first_order, 2 do
+      redis.call('HSETNX', sale, ARGV[i], ARGV[i + 1])
+    end
   end
-  redis.call('HSET', sale, 'newest_order', newest, unpack(ARGV, last_released + 1))
+  local function attempt_of(order)
+    return tonumber(order and order:match(' (%d+) ')) or 0
+  end
+  for i = last_first_order + 1, #ARGV, 2 do
+    local further = attempt_of(ARGV[i + 1]) - attempt_of(redis.call('HGET', sale, ARGV[i]))
+    if further > 0 then
+      replaced = replaced + further
+      redis.call('HSET', sale, ARGV[i], ARGV[i + 1], 'replaced', replaced)
+    end
+  end
+  redis.call('HSET', sale, 'newest_order', newest)
 end
 
 -- Every buyer comes with a snapshot that counts them, so a full count proves a full hash. That
 -- spares the reconciler from reading again what the apis have already stored.
-local buyers, moved = redis.call('HLEN', sale) - FIELDS_BESIDE_BUYERS, cursor
-if buyers == tonumber(taken) then
+local known, moved = accounted_for(), cursor
+if known == tonumber(taken) then
   moved = taken
-elseif buyers > tonumber(taken) then
+elseif known > tonumber(taken) then
   redis.call('HSET', sale, 'confirmed_at', '0')
-elseif ARGV[9] == cursor then
-  moved = ARGV[10]
+elseif from == cursor then
+  moved = to
 end
 if moved ~= cursor then
   redis.call('HSET', sale, 'cursor', moved)
 end
-return { version, taken, moved, history, buyers, newest }
+return { version, taken, moved, history, known, newest }

@@ -14,3 +14,12 @@ BEGIN
     END IF;
     RETURN NULL;
 END $$;
+
+-- A buyer may now have several reservations for a voucher, and an order may have moved to
+-- `former_orders`. Release 0.1's view stays for those who query it by hand.
+CREATE OR REPLACE VIEW order_details AS
+SELECT id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at,
+       payment_reference, seq
+FROM order_states;
+
+ALTER TABLE reservations DROP CONSTRAINT one_reservation_per_buyer;

@@ -22,7 +22,7 @@ pub struct Step {
 impl Step {
     /// Whether the step is one `CREATE INDEX CONCURRENTLY`. The index has the step's name.
     pub fn builds_index(&self) -> bool {
-        self.sql.contains("CREATE INDEX CONCURRENTLY")
+        self.sql.contains("INDEX CONCURRENTLY")
     }
 }
 
@@ -44,13 +44,22 @@ pub const STEPS: &[Step] = steps! { 2:
     "heartbeat",
     "outbox_floor",
     "sleeping_vouchers",
+    "limits",
+    "offers",
     "waking_by_total",
+    "reservation_terms",
+    "order_terms",
+    "redemptions",
+    "histories",
     "overdue_reservations",
     "unchecked_vouchers",
     "quota_awake",
     "quota_unchecked",
     "orders_by_status",
     "orders_by_voucher",
+    "orders_by_payment",
+    "one_reservation_per_attempt",
+    "vouchers_by_age",
     "blocks_for_good",
     "blocks_by_end",
 };

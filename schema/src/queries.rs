@@ -17,39 +17,62 @@ macro_rules! queries {
     };
 }
 
-#[deprecated = "use `OUTBOX_UNSENT_RESERVATIONS`"]
-pub const OUTBOX_HAS_RESERVATION_UP_TO: Query = Query {
-    name: "outbox/has_reservation_up_to",
-    sql: include_str!("../queries/outbox/has_reservation_up_to.sql"),
-};
-#[deprecated = "use `OVERDUE_NOTE`"]
-pub const STOCK_SETTLE: Query =
-    Query { name: "stock/settle", sql: include_str!("../queries/stock/settle.sql") };
+/// Statements that seckill no longer runs, for programs that name them.
+macro_rules! retired {
+    ($($constant:ident = $file:literal: $note:literal,)*) => {
+        $(#[deprecated = $note]
+        pub const $constant: Query =
+            Query { name: $file, sql: include_str!(concat!("../queries/retired/", $file, ".sql")) };)*
+    };
+}
+
+retired! {
+    ORDERS_MOVE = "orders_move": "use `ORDERS_SAVE`",
+    ORDERS_PAGE_OF_USER = "orders_page_of_user": "use `ORDERS_SEARCH_BY_USER`",
+    OUTBOX_HAS_RESERVATION_UP_TO = "outbox_has_reservation_up_to": "use `OUTBOX_UNSENT_RESERVATIONS`",
+    QUOTA_RELEASE = "quota_release": "use `QUOTA_SAVE`",
+    QUOTA_TAKE = "quota_take": "use `QUOTA_SAVE`",
+    STOCK_SETTLE = "stock_settle": "use `OVERDUE_NOTE`",
+    VOUCHERS_PAGE = "vouchers_page": "use `VOUCHERS_SEARCH`",
+}
 
 queries! {
+    AUDIT_BROKEN_HISTORIES = "audit/broken_histories",
     AUDIT_DEPARTED_RESERVATIONS = "audit/departed_reservations",
     AUDIT_DUPLICATE_BUYERS = "audit/duplicate_buyers",
     AUDIT_HIDDEN_EVENTS = "audit/hidden_events",
+    AUDIT_MISREDEEMED_ORDERS = "audit/misredeemed_orders",
     AUDIT_ORPHAN_RESERVATIONS = "audit/orphan_reservations",
     AUDIT_TALLIES = "audit/tallies",
     AUDIT_UNBACKED_ORDERS = "audit/unbacked_orders",
     BLOCKS_DELETE = "blocks/delete",
     BLOCKS_PAGE = "blocks/page",
     BLOCKS_PUT = "blocks/put",
+    ERASURE_ORDERS = "erasure/orders",
+    ERASURE_RENAME_ACTOR = "erasure/rename_actor",
+    ERASURE_RENAME_IN_EVENTS = "erasure/rename_in_events",
+    ERASURE_RENAME_ORDERS = "erasure/rename_orders",
+    ERASURE_VOUCHERS = "erasure/vouchers",
+    HISTORY_ADD_TO_ORDERS = "history/add_to_orders",
+    HISTORY_ADD_TO_VOUCHER = "history/add_to_voucher",
+    HISTORY_OF_ORDER = "history/of_order",
+    HISTORY_OF_VOUCHER = "history/of_voucher",
     ORDERS_BY_IDS = "orders/by_ids",
     ORDERS_CONFIRM = "orders/confirm",
     ORDERS_DUE = "orders/due",
     ORDERS_EXPIRE = "orders/expire",
     ORDERS_EXPIRY_TIME = "orders/expiry_time",
     ORDERS_LOCK = "orders/lock",
-    ORDERS_MOVE = "orders/move",
     ORDERS_PAGE = "orders/page",
-    ORDERS_PAGE_IN_STATUS = "orders/page_in_status",
-    ORDERS_PAGE_OF_RESERVED = "orders/page_of_reserved",
-    ORDERS_PAGE_OF_USER = "orders/page_of_user",
     ORDERS_PAGE_OF_VOUCHER = "orders/page_of_voucher",
-    ORDERS_PAGE_OF_VOUCHER_IN_STATUS = "orders/page_of_voucher_in_status",
     ORDERS_PAGE_OF_VOUCHER_RESERVED = "orders/page_of_voucher_reserved",
+    ORDERS_RETIRE = "orders/retire",
+    ORDERS_SAVE = "orders/save",
+    ORDERS_SEARCH_BY_PAYMENT = "orders/search_by_payment",
+    ORDERS_SEARCH_BY_STATUS = "orders/search_by_status",
+    ORDERS_SEARCH_BY_USER = "orders/search_by_user",
+    ORDERS_SEARCH_BY_VOUCHER = "orders/search_by_voucher",
+    ORDERS_SEARCH_RESERVED = "orders/search_reserved",
     ORDERS_WITHDRAW = "orders/withdraw",
     OUTBOX_APPEND = "outbox/append",
     OUTBOX_BACKLOG = "outbox/backlog",
@@ -71,10 +94,14 @@ queries! {
     QUOTA_LIVE = "quota/live",
     QUOTA_LOCK = "quota/lock",
     QUOTA_MARK_CHECKED = "quota/mark_checked",
-    QUOTA_RELEASE = "quota/release",
-    QUOTA_TAKE = "quota/take",
+    QUOTA_SAVE = "quota/save",
     QUOTA_TRY_LOCK = "quota/try_lock",
     QUOTA_WAKE = "quota/wake",
+    REDEMPTION_CODE_OF_ORDER = "redemption/code_of_order",
+    REDEMPTION_INSERT = "redemption/insert",
+    REDEMPTION_MAKE_CODE = "redemption/make_code",
+    REDEMPTION_OF_ORDER = "redemption/of_order",
+    REDEMPTION_ORDER_OF_CODE = "redemption/order_of_code",
     RESERVATIONS_BY_IDS = "reservations/by_ids",
     RESERVATIONS_CLAIM_RESEND = "reservations/claim_resend",
     RESERVATIONS_INSERT = "reservations/insert",
@@ -87,7 +114,13 @@ queries! {
     SERVER_FINDINGS = "server/findings",
     SERVER_HEARTBEAT = "server/heartbeat",
     SERVER_STATE = "server/state",
+    STALE_COPIES_ADD = "stale_copies/add",
+    STALE_COPIES_PAGE = "stale_copies/page",
+    STALE_COPIES_REMOVE = "stale_copies/remove",
+    STATS_COUNTERS = "stats/counters",
+    STATS_MOVED = "stats/moved",
     STOCK_DECREMENT = "stock/decrement",
+    STOCK_INCREMENT = "stock/increment",
     STOCK_LEVELS = "stock/levels",
     STOCK_LOCK = "stock/lock",
     STOCK_MISMATCHED = "stock/mismatched",
@@ -95,6 +128,8 @@ queries! {
     STOCK_UNSETTLED = "stock/unsettled",
     VOUCHERS_BY_IDS = "vouchers/by_ids",
     VOUCHERS_CREATE = "vouchers/create",
+    VOUCHERS_DELETE = "vouchers/delete",
     VOUCHERS_EDIT = "vouchers/edit",
-    VOUCHERS_PAGE = "vouchers/page",
+    VOUCHERS_LOCK_ID = "vouchers/lock_id",
+    VOUCHERS_SEARCH = "vouchers/search",
 }

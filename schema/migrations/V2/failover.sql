@@ -10,13 +10,3 @@ RETURN hashint8extended(
 -- for the synchronous standby, and it leaves no dead row behind.
 CREATE TABLE barrier (only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row));
 INSERT INTO barrier DEFAULT VALUES;
-
--- An order as callers see it, reserved ones included, with the transaction that last wrote it.
-CREATE VIEW order_states AS
-SELECT r.order_id AS id, r.voucher_id, r.user_id,
-       coalesce(o.status, 'reserved') AS status, coalesce(o.version, 1) AS version,
-       r.created_at, coalesce(o.updated_at, r.created_at) AS updated_at,
-       o.confirmed_at, o.pay_by, o.paid_at, o.payment_reference, r.seq,
-       coalesce(o.xmin, r.xmin)::text::bigint AS written_by
-FROM reservations r
-LEFT JOIN orders o ON o.id = r.order_id;

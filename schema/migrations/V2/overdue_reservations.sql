@@ -10,8 +10,11 @@ CREATE TABLE overdue_reservations (
 CREATE INDEX overdue_by_time ON overdue_reservations (due_at);
 CREATE INDEX overdue_by_voucher ON overdue_reservations (voucher_id, seq);
 
--- Every reservation up to this seq is confirmed or is in `overdue_reservations`.
-ALTER TABLE voucher_stock ADD COLUMN searched_seq bigint NOT NULL DEFAULT 0;
+ALTER TABLE voucher_stock
+    -- Every reservation up to this seq is confirmed or is in `overdue_reservations`.
+    ADD COLUMN searched_seq bigint NOT NULL DEFAULT 0,
+    -- The units beyond the first of each order ever confirmed.
+    ADD COLUMN extra_units  bigint NOT NULL DEFAULT 0;
 
 CREATE TRIGGER wake_quota AFTER UPDATE OF stock, confirmed ON voucher_stock FOR EACH ROW
 WHEN (coalesce(current_setting('seckill.version', true), '') = '')

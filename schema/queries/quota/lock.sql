@@ -1,2 +1,2 @@
 -- Locks the quota of the vouchers $1, in id order.
-SELECT FROM quota WHERE voucher_id = ANY ($1::text[]) ORDER BY voucher_id FOR NO KEY UPDATE
+SELECT voucher_id FROM quota WHERE voucher_id = ANY ($1::text[]) ORDER BY voucher_id FOR NO KEY UPDATE

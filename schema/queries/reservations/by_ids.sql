@@ -1,2 +1,4 @@
 -- The reservations $1.
-SELECT order_id, voucher_id, user_id, seq, created_at FROM reservations WHERE order_id = ANY ($1::uuid[])
+SELECT order_id, voucher_id, user_id, created_at, quantity, price_amount, price_currency, source, seq, replaces
+FROM reservations
+WHERE order_id = ANY ($1::uuid[])

@@ -11,7 +11,7 @@ use std::{
 
 use moka::{Expiry, future, sync};
 use seckill_domain::{Voucher, VoucherId};
-use seckill_ledger::Ledger;
+use seckill_ledger::{Ledger, VoucherSearch};
 use seckill_telemetry::{Health, Monitor, Need};
 use tokio::{sync::Semaphore, task::JoinSet};
 
@@ -60,7 +60,7 @@ impl Expiry<VoucherId, Arc<Entry>> for SinceRead {
 #[derive(Clone)]
 struct Vouchers {
     fresh: sync::Cache<VoucherId, Arc<Entry>>,
-    /// Vouchers are never deleted, so these do not expire.
+    /// These do not expire. A purchase finds out if one has been deleted since.
     existing: sync::Cache<VoucherId, ()>,
 }
 
@@ -80,7 +80,7 @@ pub(crate) struct Catalog {
     /// The cache could share a query among those who ask for one id. This shares it among all ids.
     misses: Lookup<VoucherId, Arc<Entry>>,
     ledger: Ledger,
-    pages: future::Cache<(Option<VoucherId>, usize), Arc<Vec<Voucher>>>,
+    pages: future::Cache<(VoucherSearch, usize), Arc<Vec<Voucher>>>,
     page_queries: Arc<Semaphore>,
     monitor: Monitor,
 }
@@ -124,10 +124,10 @@ impl Catalog {
     /// A page of the list, which anyone may poll too.
     pub(crate) async fn page(
         &self,
-        after: Option<VoucherId>,
+        search: VoucherSearch,
         limit: usize,
     ) -> Result<Arc<Vec<Voucher>>, Code> {
-        let key = (after.clone(), limit);
+        let key = (search.clone(), limit);
         if let Some(page) = self.pages.get(&key).await {
             return Ok(page);
         }
@@ -136,7 +136,7 @@ impl Catalog {
         let read = async move {
             let turn = tokio::time::timeout(PAGE_QUEUE_LIMIT, queries.acquire()).await;
             let _turn = turn.map_err(|_| Code::Busy)?;
-            let page = ledger.voucher_page(after.as_ref(), limit).await;
+            let page = ledger.search_vouchers(&search, limit).await;
             monitor.record(Some(&trace), &page);
             page.map(Arc::new).map_err(|error| Code::from(&error))
         };
@@ -150,6 +150,13 @@ impl Catalog {
     /// Takes in a voucher that this process has just written, so that its author reads it back.
     pub(crate) fn remember(&self, voucher: &Voucher) {
         self.vouchers.store(voucher.clone(), Instant::now());
+        self.pages.invalidate_all();
+    }
+
+    /// Drops a voucher that has been deleted.
+    pub(crate) fn forget(&self, id: &VoucherId) {
+        self.vouchers.existing.invalidate(id);
+        self.vouchers.fresh.invalidate(id);
         self.pages.invalidate_all();
     }
 }

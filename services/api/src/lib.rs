@@ -13,6 +13,7 @@ mod routes;
 mod sale;
 mod server;
 mod settings;
+mod throttle;
 
 use std::{sync::Arc, time::Duration};
 
@@ -25,6 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use auth::{ClaimName, Signer, StaffSettings, TokenSettings};
 pub use openapi::openapi_json;
+pub use routes::check_new_voucher;
 pub use server::listen;
 pub use settings::{InvalidSettings, Settings, listen_address};
 
@@ -38,6 +40,26 @@ struct Shared {
     catalog: catalog::Catalog,
     orders: order_watch::OrderWatch,
     sale: sale::Sale,
+    guesses: auth::Guesses,
+    stats: routes::StatsReader,
+    throttle: throttle::Throttle,
+}
+
+impl Shared {
+    /// The ledger, with the caller named in the history and the events of what it changes.
+    fn ledger_of(&self, caller: &auth::Caller) -> Ledger {
+        self.ledger.acting_as(caller.actor())
+    }
+
+    /// Guards whatever release 0.1 would mishandle while it may still be running.
+    async fn require_finished_upgrade(&self) -> Result<(), problem::Problem> {
+        match self.ledger.upgrade_is_finished().await? {
+            true => Ok(()),
+            false => Err(problem::Code::UpgradeInProgress.because(
+                "once no process of the earlier release is left, run `seckill migrate --finish`",
+            )),
+        }
+    }
 }
 
 type App = Arc<Shared>;
@@ -52,11 +74,15 @@ pub fn start(
     shutdown: CancellationToken,
 ) -> Result<impl Future<Output = ()> + use<>, InvalidSettings> {
     let mut workers = JoinSet::new();
+    let throttle = throttle::Throttle::default();
     let app = Arc::new(Shared {
         auth: auth::Authenticator::start(settings, health, &mut workers)?,
         catalog: catalog::Catalog::start(&ledger, health, &mut workers),
         orders: order_watch::OrderWatch::start(&ledger, health, &mut workers, shutdown.clone()),
-        sale: sale::Sale::start(settings, &ledger, &stock, health, &mut workers),
+        sale: sale::Sale::start(settings, &ledger, &stock, &throttle, health, &mut workers),
+        guesses: auth::Guesses::new(),
+        stats: routes::StatsReader::new(),
+        throttle,
         ledger: ledger.clone(),
         stock,
     });

@@ -5,17 +5,21 @@ use utoipa::OpenApi;
 
 use crate::{problem, routes};
 
+const GROWING_ENUMS: [&str; 4] = ["Code", "OrderStatus", "Source", "VoucherState"];
+
 #[derive(OpenApi)]
 #[openapi(
     info(
         title = "seckill",
         description = "Sells a limited stock of vouchers to a crowd. It never oversells, and never takes a win back."
     ),
-    components(schemas(problem::Problem)),
+    components(schemas(problem::Problem, seckill_domain::history::HistoryEntry)),
     tags(
         (name = "Vouchers", description = "What is on sale"),
         (name = "Orders", description = "Buying, and the life of an order"),
-        (name = "Blocks", description = "Buyers who may not buy")
+        (name = "Redemption", description = "Codes, and using them at the till"),
+        (name = "Blocks", description = "Buyers who may not buy"),
+        (name = "Users", description = "Personal data")
     )
 )]
 struct Frame;
@@ -27,8 +31,9 @@ pub fn openapi_json() -> String {
         "type": "http",
         "scheme": "bearer",
         "bearerFormat": "JWT",
-        "description": "`sub` is the user id. `scope`, a string or an array, may list `seckill:admin`, `seckill:pay` and `seckill:delegate`. The operator may name other claims for both."
+        "description": "`sub` is the user id. `scope`, a string or an array, may list `seckill:admin`, `seckill:support`, `seckill:pay`, `seckill:redeem` and `seckill:delegate`. The operator may name other claims for both."
     });
+    suit_generated_clients(&mut document["components"]["schemas"]);
     let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     paths
         .filter_map(Value::as_object_mut)
@@ -42,9 +47,38 @@ pub fn openapi_json() -> String {
     format!("{document:#}\n")
 }
 
+/// Gives each page the named type of its items, and opens the enums that a release may add values to.
+fn suit_generated_clients(schemas: &mut Value) {
+    // A problem's optional fields are a struct of their own only to save memory.
+    if let Some(Value::Array(parts)) =
+        schemas["Problem"].as_object_mut().and_then(|it| it.remove("allOf"))
+    {
+        let fields = parts.iter().filter_map(|part| part["properties"].as_object().cloned());
+        schemas["Problem"]["properties"] = Value::Object(fields.flatten().collect());
+        schemas["Problem"]["required"] = json!(parts.iter().find_map(|part| part.get("required")));
+        schemas["Problem"]["type"] = "object".into();
+    }
+    for (name, schema) in schemas.as_object_mut().into_iter().flatten() {
+        if let Some(item) = name.strip_prefix("Page_") {
+            schema["title"] = format!("{item}Page").into();
+            schema["properties"]["items"]["items"] =
+                json!({ "$ref": format!("#/components/schemas/{item}") });
+        }
+        if GROWING_ENUMS.contains(&name.as_str())
+            && let Some(values) = schema.as_object_mut().and_then(|schema| schema.remove("enum"))
+        {
+            schema["examples"] = values.clone();
+            schema["x-extensible-enum"] = values;
+        }
+    }
+}
+
 fn add_common_parts(operation: &mut Value) {
-    let (needs_token, has_body) =
-        (operation.get("security").is_some(), operation.get("requestBody").is_some());
+    let needs_token = operation
+        .get("security")
+        .and_then(Value::as_array)
+        .is_some_and(|ways| !ways.contains(&json!({})));
+    let has_body = operation.get("requestBody").is_some();
     let parameters = operation.get("parameters").and_then(Value::as_array);
     let waits = parameters.into_iter().flatten().any(|parameter| parameter["name"] == "Prefer");
     let common = [

@@ -5,7 +5,8 @@
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use seckill_domain::{Order, OrderId, OrderStatus};
+use moka::sync::Cache;
+use seckill_domain::{Order, OrderId, OrderStatus, deadlines};
 use seckill_ledger::Ledger;
 use seckill_telemetry::{Health, Need};
 use tokio::{task::JoinSet, time::Instant};
@@ -23,9 +24,21 @@ const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_delay(Duration::from_millis(500))
     .without_max_times();
 
+/// Those who only need a status ask together at this interval, so that a crowd of them costs few queries.
+const STATUS_TICK: Duration = Duration::from_millis(10);
+const MAX_DEAD_ORDERS: u64 = 100_000;
+
 pub(crate) struct OrderWatch {
+    /// A dead order's status never changes again.
+    dead: Cache<OrderId, OrderStatus>,
+    started: Instant,
     orders: Lookup<OrderId, Order>,
     shutdown: CancellationToken,
+}
+
+pub(crate) enum Status {
+    Live(Box<Order>),
+    Dead(OrderStatus),
 }
 
 impl OrderWatch {
@@ -47,11 +60,28 @@ impl OrderWatch {
                 );
             }
         });
-        Self { orders, shutdown }
+        Self { orders, shutdown, dead: Cache::new(MAX_DEAD_ORDERS), started: Instant::now() }
     }
 
     pub(crate) async fn get(&self, id: OrderId) -> Result<Order, Code> {
         self.orders.get(id).await?.ok_or(Code::OrderNotFound)
+    }
+
+    /// For the many who repeat a purchase.
+    pub(crate) async fn status(&self, id: OrderId) -> Result<Status, Code> {
+        if let Some(status) = self.dead.get(&id) {
+            return Ok(Status::Dead(status));
+        }
+        let into_tick = self.started.elapsed().as_micros() % STATUS_TICK.as_micros();
+        tokio::time::sleep(STATUS_TICK - Duration::from_micros(into_tick as u64)).await;
+        let order = tokio::time::timeout(deadlines::STATEMENT, self.get(id))
+            .await
+            .map_err(|_| Code::Busy)??;
+        if order.status.is_live() {
+            return Ok(Status::Live(Box::new(order)));
+        }
+        self.dead.insert(id, order.status);
+        Ok(Status::Dead(order.status))
     }
 
     /// The order once it has left `reserved`, or as it was when the time is up or the api stops.

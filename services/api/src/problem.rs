@@ -5,7 +5,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use jiff::Timestamp;
-use seckill_domain::{OrderId, OrderRefusal, Refusal};
+use seckill_domain::{OrderId, OrderRefusal, OrderStatus, Refusal};
 use seckill_telemetry::{chain, trace_id};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -19,6 +19,7 @@ macro_rules! codes {
         /// What went wrong. Programs should branch on this, and expect new codes.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
         #[serde(rename_all = "snake_case")]
+        #[expect(clippy::enum_variant_names, reason = "the variants are named as the codes are")]
         pub(crate) enum Code { $($code),* }
 
         impl Code {
@@ -63,6 +64,15 @@ codes! {
     RateLimited "rate_limited" 429 "Too many requests" "请求过于频繁",
     Busy "busy" 503 "Too busy; nothing was changed" "系统繁忙，请稍后重试",
     OutcomeUnknown "outcome_unknown" 503 "The outcome is unknown; repeat the request" "结果未知，请重试以确认",
+    NotEnoughLeft "not_enough_left" 409 "Fewer units are left than you asked for" "剩余数量不足",
+    MembersOnly "members_only" 403 "The sale is for members only" "仅限会员购买",
+    PaymentMismatch "payment_mismatch" 409 "The order was paid with another payment" "支付单号与订单不符",
+    OrderRedeemed "order_redeemed" 409 "The order has been redeemed" "订单已核销",
+    AlreadyRedeemed "already_redeemed" 409 "The code has already been used" "券码已使用",
+    RedemptionEnded "redemption_ended" 409 "The time to redeem has ended" "已过核销期限",
+    CodeNotFound "code_not_found" 404 "No such code" "券码不存在",
+    VoucherHasOrders "voucher_has_orders" 409 "The voucher has orders" "优惠券已有订单",
+    UpgradeInProgress "upgrade_in_progress" 409 "This is off until the upgrade is finished" "升级尚未完成，暂不可用",
 }
 
 /// A refusal or a failure.
@@ -74,69 +84,102 @@ pub(crate) struct Problem {
     title: &'static str,
     status: u16,
     pub(crate) code: Code,
+    // Boxed, because most problems have none and every handler's result has room for a problem.
+    #[serde(flatten)]
+    #[schema(inline, value_type = Details)]
+    details: Option<Box<Details>>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, ToSchema)]
+pub(crate) struct Details {
     /// The cause, for developers.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, nullable = false)]
-    detail: Option<Box<str>>,
+    #[schema(nullable = false)]
+    pub detail: Option<String>,
     /// With `invalid_request`: the field, parameter or header at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, nullable = false)]
-    field: Option<Box<str>>,
-    /// With `already_ordered`: the buyer's order.
+    #[schema(nullable = false)]
+    pub field: Option<String>,
+    /// With `already_ordered`: the buyer's latest order.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = "uuid", nullable = false)]
-    order_id: Option<OrderId>,
+    pub order_id: Option<OrderId>,
+    /// With `already_ordered`: where that order stands. Absent only if Postgres could not be asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub order_status: Option<OrderStatus>,
     /// With `not_started`: when the sale opens.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
-    starts_at: Option<Timestamp>,
+    pub starts_at: Option<Timestamp>,
+    /// With `not_enough_left`: the units that are left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub available: Option<i64>,
+    /// With a refused payment or refund: the payment that the order has, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub payment_reference: Option<String>,
+    /// With `already_redeemed`: when the code was used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub redeemed_at: Option<Timestamp>,
 }
 
 impl Code {
     pub(crate) fn because(self, detail: impl ToString) -> Problem {
-        Problem { detail: Some(detail.to_string().into()), ..self.into() }
+        Problem::from(self).with(|details| details.detail = Some(detail.to_string()))
     }
 }
 
 impl Problem {
-    pub(crate) fn invalid(status: StatusCode, field: &str, cause: impl ToString) -> Self {
-        Self {
-            status: status.as_u16(),
-            field: Some(field.into()),
-            ..Code::InvalidRequest.because(cause)
-        }
+    pub(crate) fn with(mut self, fill: impl FnOnce(&mut Details)) -> Self {
+        fill(self.details.get_or_insert_default());
+        self
     }
 
-    pub(crate) fn already_ordered(order: OrderId) -> Self {
-        Self { order_id: Some(order), ..Code::AlreadyOrdered.into() }
+    pub(crate) fn invalid(status: StatusCode, field: &str, cause: impl ToString) -> Self {
+        let problem =
+            Code::InvalidRequest.because(cause).with(|details| details.field = Some(field.into()));
+        Self { status: status.as_u16(), ..problem }
+    }
+
+    /// For a field of the body whose value cannot be used.
+    pub(crate) fn unprocessable(field: &str, cause: impl ToString) -> Self {
+        Self::invalid(StatusCode::UNPROCESSABLE_ENTITY, field, cause)
+    }
+
+    pub(crate) fn not_enough_left(available: i64) -> Self {
+        Self::from(Code::NotEnoughLeft).with(|details| details.available = Some(available))
+    }
+
+    pub(crate) fn into_details(self) -> Details {
+        *self.details.unwrap_or_default()
     }
 }
 
 impl From<Code> for Problem {
     fn from(code: Code) -> Self {
         let (r#type, status, title, _) = code.facts();
-        Self {
-            r#type,
-            title,
-            status,
-            code,
-            detail: None,
-            field: None,
-            order_id: None,
-            starts_at: None,
-        }
+        Self { r#type, title, status, code, details: None }
     }
 }
 
 impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Self {
         match refusal {
+            Refusal::TooMany { max_quantity } => Self::unprocessable(
+                "quantity",
+                format!("the voucher's max_quantity is {max_quantity}"),
+            ),
             Refusal::Ended => Code::Ended.into(),
             Refusal::NotStarted { starts_at } => {
-                Self { starts_at: Some(starts_at), ..Code::NotStarted.into() }
+                Self::from(Code::NotStarted).with(|details| details.starts_at = Some(starts_at))
             }
             Refusal::Paused => Code::Paused.into(),
+            Refusal::MembersOnly => Code::MembersOnly.into(),
             Refusal::SoldOut => Code::SoldOut.into(),
+            Refusal::NotEnoughLeft { available } => Self::not_enough_left(available),
         }
     }
 }
@@ -150,6 +193,17 @@ impl From<OrderRefusal> for Problem {
             OrderRefusal::Cancelled => Code::OrderCancelled,
             OrderRefusal::Expired => Code::OrderExpired,
             OrderRefusal::Refunded => Code::OrderRefunded,
+            OrderRefusal::Redeemed => Code::OrderRedeemed,
+            OrderRefusal::PaymentMismatch => Code::PaymentMismatch,
+            OrderRefusal::Free => {
+                return Code::OrderPaid.because("the order is free, and needs no payment");
+            }
+            OrderRefusal::LessTime => {
+                return Self::unprocessable(
+                    "pay_by",
+                    "the order already has more time to pay than that",
+                );
+            }
         })
     }
 }

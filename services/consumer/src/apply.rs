@@ -165,7 +165,7 @@ pub(crate) fn fault(outcome: &Confirmation) -> Option<Fault> {
             Some(Reason::Unbacked.because("no reservation has this id, voucher and buyer"))
         }
         Confirmation::OutOfStock => {
-            Some(Reason::OutOfStock.because("the voucher's stock is 0; run `seckill audit`"))
+            Some(Reason::OutOfStock.because("the voucher's stock is too low; run `seckill audit`"))
         }
     }
 }

@@ -3,11 +3,11 @@
 //! A letter goes straight through the consumer's transaction and not back onto the topic. So other
 //! teams never see a bad message twice, a replay makes no new dead letter, and a repeat changes nothing.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use seckill_domain::{OrderId, OrderStatus};
 use seckill_events::{Content, DeadLetter, Fault, Kafka};
-use seckill_ledger::{Confirmation, Ledger};
+use seckill_ledger::{Claim, Confirmation, Ledger};
 
 use crate::{Error, apply};
 
@@ -33,22 +33,27 @@ pub async fn keep_open(
     mut letters: Vec<DeadLetter>,
 ) -> Result<Vec<DeadLetter>, Error> {
     let claimed = |letter: &DeadLetter| match &letter.content {
-        Content::Reservation { order, .. } => {
-            Some((order.id, order.voucher_id.clone(), order.user_id.clone()))
-        }
+        Content::Reservation { order, trace } => Some(Claim {
+            order: order.id,
+            voucher: order.voucher_id.clone(),
+            user: order.user_id.clone(),
+            trace: trace.clone(),
+        }),
         _ => None,
     };
-    let ids: Vec<OrderId> = letters.iter().filter_map(claimed).map(|claim| claim.0).collect();
-    let mut confirmed = HashSet::new();
+    let ids: Vec<OrderId> = letters.iter().filter_map(claimed).map(|claim| claim.order).collect();
+    let mut confirmed = HashMap::new();
     for ids in ids.chunks(BATCH_LETTERS) {
         let orders = ledger
             .orders(ids)
             .await?
             .into_iter()
             .filter(|order| order.status != OrderStatus::Reserved);
-        confirmed.extend(orders.map(|order| (order.id, order.voucher_id, order.user_id)));
+        confirmed.extend(orders.map(|order| (order.id, order)));
     }
-    letters.retain(|letter| claimed(letter).is_none_or(|claim| !confirmed.contains(&claim)));
+    let is_applied =
+        |claim: Claim| confirmed.get(&claim.order).is_some_and(|order| claim.is_of(order));
+    letters.retain(|letter| !claimed(letter).is_some_and(is_applied));
     Ok(letters)
 }
 

@@ -6,9 +6,11 @@
 mod expire;
 mod measure;
 mod mend;
+mod purge;
 mod rebuild;
 mod resend;
 
+use futures_util::{FutureExt, future::join_all};
 use seckill_domain::deadlines;
 use seckill_events::Kafka;
 use seckill_ledger::Ledger;
@@ -43,23 +45,24 @@ pub fn start(
         (monitor("redis", Need::Optional), monitor("resend", Need::Optional));
     let (lagging, probing) =
         (monitor("kafka", Need::Optional), monitor("postgres", Need::Optional));
+    let purging = monitor("purge", Need::Optional);
     let mut rebuilder = rebuild::Rebuilder::new(ledger.clone(), stock.clone());
     let mut resender = resend::Resender::new(ledger.clone(), inspector.clone());
     let mut surveyor = measure::Surveyor::new(ledger.clone());
-    let mut expirer = expire::Expirer::new(ledger.clone(), stock);
+    let mut expirer = expire::Expirer::new(ledger.clone(), stock.clone());
     Ok(async move {
         let stop = &shutdown;
         let probe = || async { ledger.probe().await.map(|()| deadlines::HEARTBEAT) };
-        let tasks = async {
-            tokio::join!(
-                async { while rebuilding.turn(stop, rebuilder.step()).await {} },
-                async { while expiring.turn(stop, expirer.step()).await {} },
-                async { while resending.turn(stop, resender.step()).await {} },
-                async { while measuring.turn(stop, surveyor.step()).await {} },
-                async { while lagging.turn(stop, measure::lag(&inspector)).await {} },
-                async { while probing.turn(stop, probe()).await {} },
-            )
-        };
+        // Boxed, as together they are too large for a thread's stack in a debug build.
+        let tasks = join_all([
+            async { while rebuilding.turn(stop, rebuilder.step()).await {} }.boxed(),
+            async { while expiring.turn(stop, expirer.step()).await {} }.boxed(),
+            async { while resending.turn(stop, resender.step()).await {} }.boxed(),
+            async { while purging.turn(stop, purge::step(&ledger, &stock)).await {} }.boxed(),
+            async { while measuring.turn(stop, surveyor.step()).await {} }.boxed(),
+            async { while lagging.turn(stop, measure::lag(&inspector)).await {} }.boxed(),
+            async { while probing.turn(stop, probe()).await {} }.boxed(),
+        ]);
         stop.run_until_cancelled(tasks).await;
     })
 }

@@ -33,9 +33,15 @@ impl Surveyor {
             return Ok(Duration::ZERO);
         }
         let levels = self.ledger.stock_levels(REPORTED_VOUCHERS).await?.into_iter();
-        metrics().stock(levels.map(|StockLevel { voucher, total, free, unconfirmed }| {
-            VoucherUnits { voucher, total, available: free, unconfirmed }
-        }));
+        metrics().stock(levels.map(
+            |StockLevel { voucher, total, free, unconfirmed, written_off }| VoucherUnits {
+                voucher,
+                total,
+                available: free,
+                unconfirmed,
+                written_off,
+            },
+        ));
 
         let mismatched = self.ledger.mismatched_vouchers().await?;
         metrics().broken_promises(mismatched.len());

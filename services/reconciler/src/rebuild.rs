@@ -117,13 +117,11 @@ impl Rebuilder {
                     continue;
                 };
                 let end = quota.taken.min(cursor + MAX_SYNCED_BUYERS as i64);
-                let page = self.ledger.buyers(&voucher, cursor, end).await?;
-                let update = Update {
-                    buyers: page.iter().map(|(user, order)| (user, *order)).collect(),
-                    settled: page.iter().map(|(user, _)| user).collect(),
-                    covers: Some(cursor..end),
-                    replaces: None,
-                };
+                let page = self.ledger.known_buyers(&voucher, cursor, end).await?;
+                let mut update = Update { covers: Some(cursor..end), ..Update::default() };
+                for buyer in &page {
+                    update.settle(&buyer.user, buyer.quantity, Some(buyer.attempt));
+                }
                 let synced = self.stock.sync(&voucher, &quota, &update).await?;
                 self.note_missing_buyers(&voucher, &quota, &synced, seen_awake);
                 if Instant::now() > self.next_due {

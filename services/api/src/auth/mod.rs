@@ -2,6 +2,7 @@
 
 mod caller;
 mod claims;
+mod guesses;
 mod jwks;
 mod rate_limit;
 mod rules;
@@ -14,8 +15,9 @@ use jsonwebtoken::{Algorithm, DecodingKey, errors::ErrorKind};
 use seckill_telemetry::Health;
 use tokio::task::JoinSet;
 
-pub(crate) use caller::{Admin, Caller};
+pub(crate) use caller::{Admin, Caller, IsAdmin, Support, Till, require};
 pub use claims::ClaimName;
+pub(crate) use guesses::Guesses;
 pub(crate) use jwks::Login;
 pub use staff::StaffSettings;
 pub use token::{Signer, TokenSettings};

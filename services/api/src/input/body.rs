@@ -44,6 +44,25 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
     }
 }
 
+/// For the routes that took no body in release 0.1. Anything but a JSON object is ignored, and so is
+/// the content type. `T` must ignore the fields that it does not know.
+pub(crate) struct OptionalJson<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned + Default> FromRequest<S> for OptionalJson<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        if request.body().is_end_stream() {
+            return Ok(Self(T::default()));
+        }
+        let bytes = to_bytes(request.into_body(), MAX_BODY_BYTES).await.map_err(unreadable)?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let is_object = text.trim_start().starts_with('{')
+            && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+        if is_object { parse(&text).map(Self) } else { Ok(Self(T::default())) }
+    }
+}
+
 /// Takes the whole body off the connection, whether or not the route will look at it. hyper closes a
 /// connection with a body left on it, and may not say so, which loses the client's next request.
 pub(crate) async fn receive(request: Request) -> Result<Request, Problem> {
@@ -87,7 +106,7 @@ fn check_content_type(headers: &HeaderMap) -> Result<(), Problem> {
     Err(Problem::invalid(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Content-Type", cause))
 }
 
-fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
+pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
     if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
         return Err(unreadable(format!("the body is not JSON: {error}")));
     }

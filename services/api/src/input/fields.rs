@@ -35,7 +35,9 @@ impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for LooseId<T> {
             Scalar::Text(text) => text.parse(),
             // Such a number has been through a float, and may have lost digits on the way.
             Scalar::Number(number) if number.get().contains(['.', 'e', 'E']) => {
-                return Err(D::Error::custom("an id has no fraction or exponent; send it as text"));
+                return Err(D::Error::custom(
+                    "a number with a fraction or an exponent may have lost digits; send it as text",
+                ));
             }
             Scalar::Number(number) => number.get().parse(),
         };
@@ -67,8 +69,11 @@ impl<'de, const MIN: i64, const MAX: i64> Deserialize<'de> for Whole<MIN, MAX> {
     }
 }
 
+/// The units of one order.
+pub(crate) type Quantity = Whole<1, { seckill_domain::MAX_QUANTITY }>;
+
 /// One line of text in any script, of 1 to `MAX` characters.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Line<const MAX: usize>(pub String);
 
 impl<const MAX: usize> FromStr for Line<MAX> {
@@ -110,6 +115,14 @@ impl FromStr for Time {
                 Err(format!(
                     "{text:?} has no UTC offset, so it could be any of many instants; write it like {EXAMPLE}"
                 ))
+            }
+            // In a URL, the + of an offset turns into a space.
+            Err(_)
+                if text.rsplit_once(' ').is_some_and(|(time, offset)| {
+                    time.contains(':') && format!("{time}+{offset}").parse::<Timestamp>().is_ok()
+                }) =>
+            {
+                Err("the offset has no sign; in a URL, write its + as %2B".into())
             }
             Err(error) => Err(format!("expected a time like {EXAMPLE} ({error})")),
         }

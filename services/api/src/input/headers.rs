@@ -63,6 +63,14 @@ pub(crate) fn if_match(headers: &HeaderMap) -> Option<Vec<i64>> {
         .then(|| tags().filter_map(revision).collect())
 }
 
+/// Whether `Accept` asks for `media_type` rather than for JSON.
+pub(crate) fn prefers(headers: &HeaderMap, media_type: &str) -> bool {
+    let offer = |media: &str| {
+        [media_type, "application/json"].into_iter().find(|known| media.eq_ignore_ascii_case(known))
+    };
+    most_wanted(headers, header::ACCEPT, offer) == Some(media_type)
+}
+
 /// Of the items that `offer` recognises, the first with the highest `q`.
 pub(crate) fn most_wanted<T>(
     headers: &HeaderMap,

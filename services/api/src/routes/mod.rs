@@ -3,19 +3,23 @@
 mod blocks;
 mod docs;
 mod download;
-mod export;
-mod order_life;
-mod order_lists;
+mod erasure;
+mod history;
 mod orders;
 mod page;
-mod voucher_input;
+mod redemption;
+mod spreadsheet;
 mod vouchers;
 
 use axum::{Router, middleware, routing::get};
 use seckill_domain::{Quota, VoucherId};
+use seckill_ledger::StaleCopy;
 use seckill_stock::Update;
 use tower_http::cors::CorsLayer;
 use utoipa_axum::{router::OpenApiRouter, routes};
+
+pub(crate) use vouchers::StatsReader;
+pub use vouchers::check_new_voucher;
 
 use crate::{
     App,
@@ -27,14 +31,13 @@ const WHERE_TO_LOOK: &str = "/docs lists the routes; /metrics and /readyz are on
 
 pub(crate) fn described() -> OpenApiRouter<App> {
     OpenApiRouter::new()
-        .routes(routes!(vouchers::list, vouchers::create))
-        .routes(routes!(vouchers::read, vouchers::edit))
-        .routes(routes!(orders::buy, order_lists::of_voucher))
-        .routes(routes!(order_lists::of_caller))
-        .routes(routes!(orders::read))
-        .routes(routes!(order_life::pay))
-        .routes(routes!(order_life::cancel))
-        .routes(routes!(order_life::refund))
+        .merge(vouchers::routes())
+        .merge(orders::routes())
+        .routes(routes!(redemption::code))
+        .routes(routes!(redemption::redeem))
+        .routes(routes!(history::of_order))
+        .routes(routes!(history::of_voucher))
+        .routes(routes!(erasure::erase))
         .routes(routes!(blocks::list))
         .routes(routes!(blocks::block, blocks::unblock))
 }
@@ -58,5 +61,13 @@ pub(crate) fn router(app: App, cors: Option<CorsLayer>) -> Router {
 async fn sync(app: &App, voucher: &VoucherId, quota: &Quota) {
     if let Err(error) = app.stock.sync(voucher, quota, &Update::default()).await {
         tracing::debug!(%error, "left a sync to the reconciler");
+    }
+}
+
+/// Has Redis drop a copy at once. If it cannot, the reconciler does so when Redis is back.
+async fn purge(app: &App, copy: StaleCopy, quota: Option<&Quota>) {
+    let purged = app.stock.purge(&copy.voucher, quota).await.is_ok();
+    if !purged || app.ledger.clear_stale_copies(&[copy]).await.is_err() {
+        tracing::debug!("left a stale copy to the reconciler");
     }
 }

@@ -5,8 +5,17 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+/// `created_at` puts the oldest first, and `-created_at` the newest.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
+pub(super) enum ByAge {
+    #[serde(rename = "created_at")]
+    OldestFirst,
+    #[serde(rename = "-created_at")]
+    NewestFirst,
+}
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Page<T> {

@@ -13,7 +13,7 @@ use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
 use tokio::sync::mpsc;
 
 use super::{Answer, Ticket};
-use crate::problem::Code;
+use crate::{problem::Code, throttle::Throttle};
 
 const TICKETS_AT_ONCE: usize = 2_048;
 
@@ -21,6 +21,7 @@ pub(super) async fn run(
     mut queue: mpsc::Receiver<Ticket>,
     lanes: Vec<mpsc::Sender<Ticket>>,
     stock: Stock,
+    throttle: Throttle,
     monitor: Monitor,
 ) {
     metrics().redis_bypassed(0);
@@ -36,6 +37,7 @@ pub(super) async fn run(
                 None => batches.push(vec![ticket]),
             }
         }
+        throttle.note_buyers(batches.values().flatten().map(Vec::len).sum());
         // The calls share one connection, so they cost one round trip between them.
         join_all(
             batches.into_values().flatten().map(|batch| sort(batch, &lanes, &stock, &monitor)),
@@ -62,8 +64,9 @@ async fn sort(
     let first = &batch[0].buyer;
     let traces = batch.iter().map(|ticket| &ticket.buyer.trace);
     let mut spans = BatchSpans::start(Operation::RedisScript("reserve.lua"), traces);
-    let verdicts =
-        stock.reserve(&first.voucher, batch.iter().map(|ticket| &ticket.buyer.user)).await;
+    let requests: Vec<_> =
+        batch.iter().map(|Ticket { buyer, .. }| (&buyer.user, buyer.wish, &buyer.scopes)).collect();
+    let verdicts = stock.reserve_units(&first.voucher, &requests).await;
     monitor.record(Some(&first.trace), &verdicts);
     spans.record(&verdicts);
     drop(spans);

@@ -25,7 +25,7 @@ use tokio::{
     task::JoinSet,
 };
 
-use crate::{Settings, problem::Code};
+use crate::{Settings, problem::Code, throttle::Throttle};
 
 /// How long a buyer waits for other buyers' holds to settle before hearing `busy`.
 const CONTENTION_LIMIT: Duration = Duration::from_secs(2);
@@ -63,6 +63,7 @@ impl Sale {
         settings: &Settings,
         ledger: &Ledger,
         stock: &Stock,
+        throttle: &Throttle,
         health: &Health,
         workers: &mut JoinSet<()>,
     ) -> Self {
@@ -87,7 +88,7 @@ impl Sale {
         watch_depth(Stage::Filter, std::slice::from_ref(&filter), Arc::default());
         let redis = health.monitor("api", "redis", Need::Optional);
         workers.spawn(filter::watch_redis(stock.clone(), redis.clone()));
-        workers.spawn(filter::run(queue, lanes, stock.clone(), redis));
+        workers.spawn(filter::run(queue, lanes, stock.clone(), throttle.clone(), redis));
         Self { filter }
     }
 

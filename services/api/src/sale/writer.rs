@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use futures_util::future::join_all;
-use seckill_domain::{Buyer, Purchase, UserId, VoucherId, deadlines};
+use seckill_domain::{Buyer, Purchase, VoucherId, deadlines};
 use seckill_ledger::{Admission, Ledger};
 use seckill_stock::{MAX_SYNCED_BUYERS, Stock, Update};
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
@@ -97,14 +97,12 @@ async fn admit(
 
 async fn sync_and_answer(tickets: Vec<Ticket>, admission: Admission, stock: Stock) {
     let mut updates: HashMap<&VoucherId, Update> = HashMap::new();
-    for (Ticket { buyer, .. }, purchase) in tickets.iter().zip(&admission.purchases) {
-        let update = updates.entry(&buyer.voucher).or_default();
-        update.settled.push(&buyer.user);
-        match purchase {
-            Purchase::Accepted(order) => update.buyers.push((&buyer.user, order.id)),
-            Purchase::AlreadyOrdered(order) => update.buyers.push((&buyer.user, *order)),
-            Purchase::NoSuchVoucher | Purchase::Refused(_) | Purchase::Blocked => {}
-        }
+    for (Ticket { buyer, .. }, latest) in tickets.iter().zip(&admission.attempts) {
+        updates.entry(&buyer.voucher).or_default().settle(
+            &buyer.user,
+            buyer.wish.quantity,
+            *latest,
+        );
     }
     let traces = tickets.iter().map(|ticket| &ticket.buyer.trace);
     let mut spans = BatchSpans::start(Operation::RedisScript("sync.lua"), traces);
@@ -123,11 +121,11 @@ async fn sync_and_answer(tickets: Vec<Ticket>, admission: Admission, stock: Stoc
 async fn turn_away(tickets: Vec<Ticket>, code: Code, stock: Stock) {
     // After a commit that may have happened, the holds stand in for the units until a sync knows.
     if code != Code::OutcomeUnknown {
-        let mut held: HashMap<&VoucherId, Vec<&UserId>> = HashMap::new();
+        let mut held: HashMap<&VoucherId, Update> = HashMap::new();
         for Ticket { buyer, .. } in &tickets {
-            held.entry(&buyer.voucher).or_default().push(&buyer.user);
+            held.entry(&buyer.voucher).or_default().settle(&buyer.user, buyer.wish.quantity, None);
         }
-        join_all(held.iter().map(|(voucher, users)| stock.release(voucher, users))).await;
+        join_all(held.iter().map(|(voucher, update)| stock.release_units(voucher, update))).await;
     }
     for ticket in tickets {
         ticket.answer(Answer::Failed(code));

@@ -6,7 +6,18 @@ use super::report::{Report, Summary};
 
 pub fn check(snapshot: &AuditSnapshot, report: &mut Report) {
     snapshot.tallies.iter().for_each(|tally| check_tally(tally, report));
-    report.breach_by("duplicate_buyer", "a buyer has more than one order", &snapshot.duplicates);
+    report.breach_by(
+        "duplicate_buyer",
+        "a buyer got an order while another was live",
+        &snapshot.duplicates,
+    );
+    let misredeemed = "an order's redemptions do not match its units, its payment or its refund";
+    report.breach_by("misredeemed", misredeemed, &snapshot.misredeemed);
+    report.breach_by(
+        "history",
+        "an order's history does not match its version",
+        &snapshot.unrecorded,
+    );
     report.breach_by("unbacked_order", "an order matches no reservation", &snapshot.unbacked);
     report.breach_by(
         "orphan_reservation",
@@ -16,31 +27,41 @@ pub fn check(snapshot: &AuditSnapshot, report: &mut Report) {
 }
 
 fn check_tally(tally: &Tally, report: &mut Report) {
-    let &Tally { ref voucher, total, reservations, unconfirmed, orders, live_orders, .. } = tally;
-    let live = live_orders + unconfirmed;
+    let &Tally { ref voucher, total, reservations, unconfirmed, orders, live_units, .. } = tally;
+    let (live, written_off) = (live_units + tally.unconfirmed_units, tally.written_off_units);
+    let for_sale = total - written_off;
     report.vouchers.push(Summary { id: voucher.to_string(), total, live, unconfirmed });
     let row = |table| vec![format!("the row of {voucher} in {table}")];
-    if live > total {
+    if live > for_sale {
         report.breach(
             "oversold",
             voucher,
-            format!("{live} live orders exceed the total of {total}"),
+            format!("{live} live units and {written_off} written off exceed the total of {total}"),
             row("vouchers"),
         );
     }
 
-    let stranded = tally.free.is_none_or(|free| free < total - live);
+    let stranded = tally.free.is_none_or(|free| free < for_sale - live);
     let counters = [
         (
             if stranded { "stranded" } else { "quota_too_high" },
             "quota",
             "free",
             tally.free,
-            total - live,
+            for_sale - live,
         ),
         ("taken", "quota", "taken", tally.taken, reservations),
-        ("stock", "voucher_stock", "stock", tally.stock, total - live_orders),
+        ("stock", "voucher_stock", "stock", tally.stock, for_sale - live_units),
         ("confirmed", "voucher_stock", "confirmed", tally.confirmed, orders),
+        ("units", "quota", "taken + extra_units", tally.units_taken, tally.reserved_units),
+        (
+            "units",
+            "voucher_stock",
+            "confirmed + extra_units",
+            tally.units_confirmed,
+            tally.ordered_units,
+        ),
+        ("written_off", "quota", "written_off", tally.written_off, written_off),
     ];
     for (check, table, column, stored, counted) in counters {
         if stored != Some(counted) {

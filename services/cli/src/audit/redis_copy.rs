@@ -28,13 +28,17 @@ pub async fn check(
         };
         let mut earlier = 0_u64;
         for voucher in &vouchers {
+            let mut erasures = 0;
             match stock.copy(voucher).await {
                 // Nothing confirms such a copy, so it is not trusted, and the next buyer has it replaced.
                 Ok(Some(copy)) if copy.quota.history != history => {
                     earlier += 1;
                     continue;
                 }
-                Ok(Some(copy)) => compare_quota(ledger, voucher, &copy, report).await?,
+                Ok(Some(copy)) => {
+                    erasures = copy.quota.erasures;
+                    compare_quota(ledger, voucher, &copy, report).await?;
+                }
                 Ok(None) => {}
                 Err(seckill_stock::Error::Garbled { .. }) => {
                     report.breach(
@@ -46,7 +50,7 @@ pub async fn check(
                 }
                 Err(error) => return Err(error.into()),
             }
-            compare_buyers(ledger, stock, voucher, report).await?;
+            compare_buyers(ledger, stock, voucher, erasures, report).await?;
         }
         if earlier > 0 {
             report.in_flight.push(format!(
@@ -74,6 +78,10 @@ async fn compare_quota(
 ) -> anyhow::Result<()> {
     let row = || vec![format!("the sale hash of {id} in Redis")];
     let Some(voucher) = ledger.vouchers(std::slice::from_ref(id)).await?.pop() else {
+        // A sync that was late for the deletion leaves a copy that nothing confirms.
+        if ledger.voucher_history(id, 0, 1).await?.is_some() {
+            return Ok(());
+        }
         report.breach(
             "redis_ahead",
             id,
@@ -112,6 +120,7 @@ async fn compare_buyers(
     ledger: &Ledger,
     stock: &Stock,
     voucher: &VoucherId,
+    erasures: i64,
     report: &mut Report,
 ) -> anyhow::Result<()> {
     let (mut cursor, mut phantoms) = (0, Vec::new());
@@ -133,7 +142,13 @@ async fn compare_buyers(
         }
         cursor = next;
     }
-    if !phantoms.is_empty() {
+    if phantoms.is_empty() {
+        return Ok(());
+    }
+    let stored = ledger.vouchers(std::slice::from_ref(voucher)).await?.pop();
+    if stored.is_some_and(|stored| stored.erasures > erasures) {
+        report.in_flight.push(format!("{voucher}: Redis has yet to drop an erased buyer"));
+    } else {
         report.breach(
             "redis_phantom_order",
             voucher,

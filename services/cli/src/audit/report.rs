@@ -26,7 +26,7 @@ pub struct Report {
 pub struct Summary {
     pub id: String,
     pub total: i64,
-    /// Orders that are reserved, confirmed or paid.
+    /// The units of orders that are reserved, confirmed or paid.
     pub live: i64,
     pub unconfirmed: i64,
 }

@@ -24,7 +24,9 @@ async fn the_served_reference_is_the_committed_one_and_needs_no_internet() {
     let committed: serde_json::Value =
         serde_json::from_str(&read_repository("schema/openapi.json")).unwrap();
     assert!(served.body == committed, "save /openapi.json of `seckill dev` as schema/openapi.json");
-    for code in served.body["components"]["schemas"]["Code"]["enum"].as_array().unwrap() {
+    for code in
+        served.body["components"]["schemas"]["Code"]["x-extensible-enum"].as_array().unwrap()
+    {
         let code = format!("`{}`", code.as_str().unwrap());
         assert!(read_repository("docs/api.md").contains(&code), "docs/api.md lacks {code}");
     }

@@ -1,7 +1,8 @@
 //! The Lua scripts on their own: for each state of Redis and each call, the reply and the next state.
 //!
-//! A state is written as `name=value` words. `hold:` marks a member of the holds, `-name` takes a
-//! field away, and a value such as `@-60` is that many seconds from now, on Redis's clock.
+//! A state is written as `name=value` words. `hold:` marks a member of the holds (`hold:2ann` is ann's
+//! second unit), `-name` takes a field away, `_` in an order is a space,
+//! and a value such as `@-60` is that many seconds from now, on Redis's clock.
 
 use std::collections::BTreeMap;
 
@@ -16,9 +17,15 @@ const MICROS: i64 = 1_000_000;
 
 /// An open sale with two free units, whose one buyer is ann.
 const OPEN: &str = "version=5 free=2 taken=1 cursor=1 starts_at= ends_at= paused=0 \
+                    max_quantity=1 max_rebuys=0 members_scope= members_until= erasures=0 replaced=0 \
                     confirmed_at=@-100 history=h1 newest_order=order-5 u:ann=order-5";
 
 type State = BTreeMap<String, String>;
+
+fn hold(unit: &str) -> String {
+    let (number, user) = unit.split_at(unit.find(char::is_alphabetic).unwrap());
+    format!("{number}u:{user}")
+}
 
 struct Sale {
     redis: MultiplexedConnection,
@@ -36,15 +43,19 @@ impl Sale {
 
     fn value(&self, text: &str) -> String {
         let time = |seconds: &str| self.now_micros + seconds.parse::<i64>().unwrap() * MICROS;
-        text.strip_prefix('@').map_or(text.to_owned(), |seconds| time(seconds).to_string())
+        text.strip_prefix('@').map_or(text.replace('_', " "), |seconds| time(seconds).to_string())
     }
 
-    /// `state` with the words of `changes` applied. The word `empty` takes everything away.
+    /// `state` with the words of `changes` applied. The word `empty` takes everything away,
+    /// and `plain` gives the snapshot of [`OPEN`] with no buyers.
     fn changed(&self, mut state: State, changes: &str) -> State {
         for word in changes.split_whitespace() {
             match word.split_once('=') {
                 Some((name, value)) => drop(state.insert(name.into(), self.value(value))),
                 None if word == "empty" => state.clear(),
+                None if word == "plain" => {
+                    state = self.changed(state, &format!("{OPEN} -u:ann newest_order="))
+                }
                 None => drop(state.remove(word.strip_prefix('-').unwrap()).unwrap()),
             }
         }
@@ -58,7 +69,7 @@ impl Sale {
         commands.del(&self.keys);
         for (name, value) in &state {
             match name.strip_prefix("hold:") {
-                Some(user) => commands.zadd(&self.keys[1], format!("u:{user}"), value),
+                Some(user) => commands.zadd(&self.keys[1], hold(user), value),
                 None => commands.hset(&self.keys[0], name, value),
             };
         }
@@ -82,7 +93,7 @@ impl Sale {
         for (buyer, deadline) in holds {
             let is_new = just_after(HOLD_SECONDS, deadline as i64);
             let deadline = if is_new { "new".into() } else { deadline.to_string() };
-            state.insert(buyer.replacen("u:", "hold:", 1), deadline);
+            state.insert(format!("hold:{}", buyer.replacen("u:", "", 1)), deadline);
         }
         state
     }
@@ -92,13 +103,30 @@ impl Sale {
         script.key(&self.keys).arg(arguments).invoke_async(&mut self.redis).await.unwrap()
     }
 
-    /// Returns the start of the sale, and the buyers' verdicts as one text.
+    /// Returns the start of the sale, and the buyers' verdicts as one text. A buyer is written as
+    /// `ann`, `ann*QUANTITY`, `ann<REPLACED` or `ann+SCOPE+SCOPE`.
     async fn reserve(&mut self, users: &str) -> (String, String) {
-        let limits = [HOLD_SECONDS, TRUST_SECONDS].map(|seconds| (seconds * MICROS).to_string());
-        let buyers = users.split(' ').map(|user| format!("u:{user}"));
-        let reply =
-            self.run("reserve", &limits.into_iter().chain(buyers).collect::<Vec<_>>()).await;
-        (reply[0].clone(), reply[1..].join(" "))
+        let (mut buyers, mut wishes) = (Vec::new(), Vec::new());
+        for (user, position) in users.split(' ').zip(1..) {
+            buyers.push(format!("u:{}", user.split(['*', '<', '+']).next().unwrap()));
+            let after = |mark| user.split_once(mark).map(|(_, rest)| rest.to_owned());
+            if user.contains(['*', '<', '+']) {
+                let scopes = after('+').map(|scopes| scopes.replace('+', "\n") + "\n");
+                let (quantity, replaces) =
+                    (after('*').unwrap_or("1".into()), after('<').unwrap_or_default());
+                wishes.extend([
+                    format!("{position}"),
+                    quantity,
+                    replaces,
+                    scopes.unwrap_or_default(),
+                ]);
+            }
+        }
+        let numbers = [HOLD_SECONDS * MICROS, TRUST_SECONDS * MICROS, buyers.len() as i64];
+        let reply = self
+            .run("reserve", &[numbers.map(|it| it.to_string()).to_vec(), buyers, wishes].concat())
+            .await;
+        (reply[0].clone(), reply[3..].join(" "))
     }
 
     /// Sends the snapshot of [`OPEN`] with `changes`. Those may also name buyers as `u:NAME=ORDER`,
@@ -106,15 +134,25 @@ impl Sale {
     async fn sync(&mut self, changes: &str) -> String {
         let defaults = format!("{OPEN} -u:ann replaces= from= to= settled=");
         let call = self.changed(State::new(), &format!("{defaults} {changes}"));
-        let named = "version free taken starts_at ends_at paused history replaces from to";
-        let buyers = || call.iter().filter(|(name, _)| name.starts_with("u:"));
-        let settled = || call["settled"].split_terminator(',').map(|user| format!("u:{user}"));
+        let named = "version free taken starts_at ends_at paused max_quantity max_rebuys members_scope \
+                     members_until erasures history replaces from to";
+        let buyers = call.iter().filter(|(name, _)| name.starts_with("u:"));
+        let (later, first): (Vec<_>, Vec<_>) = buyers.partition(|(_, order)| order.contains(' '));
+        let settled: Vec<_> = call["settled"].split_terminator(',').map(hold).collect();
+        let buyers = || first.iter().chain(&later);
 
         let mut arguments: Vec<String> = named.split(' ').map(|name| call[name].clone()).collect();
-        arguments.push(buyers().map(|(_, order)| order.clone()).max().unwrap_or_default());
-        arguments.push(settled().count().to_string());
-        arguments.extend(settled());
-        arguments.extend(buyers().flat_map(|(buyer, order)| [buyer.clone(), order.clone()]));
+        arguments.push(
+            buyers()
+                .filter_map(|(_, order)| order.split(' ').next())
+                .max()
+                .unwrap_or_default()
+                .into(),
+        );
+        arguments.extend([settled.len(), first.len()].map(|count| count.to_string()));
+        arguments.extend(settled);
+        arguments
+            .extend(buyers().flat_map(|(buyer, order)| [buyer, order].map(|it| it.to_string())));
         self.run("sync", &arguments).await.join(" ")
     }
 
@@ -148,14 +186,28 @@ const RESERVE: &[Case] = &[
     ["a missing buyer may be a winner", "free=0 taken=2", "bob ann", "ask order-5", ""],
     ["also after the end", "ends_at=@-1 taken=2", "bob", "ask", ""],
     ["missing buyers stop no open sale", "taken=2", "bob", "go", "hold:bob=new"],
+    ["more than one order may have", "paused=1", "bob*2 ann*2", "too_many order-5", ""],
+    ["each unit is held", "max_quantity=3", "bob*2 cat", "go contended", "hold:bob=new hold:2bob=new"],
+    ["the last units go to those who fit", "max_quantity=3", "bob*3 cat dan*2 eve", "not_enough_left go contended go",
+     "hold:cat=new hold:eve=new"],
+    ["members only", "members_scope=gold", "bob cat+golden dan+a+gold ann", "members_only members_only go order-5", "hold:dan=new"],
+    ["a scope is no pattern", "members_scope=g.ld", "bob+gold", "members_only", ""],
+    ["members first", "members_scope=gold members_until=@900 free=0", "bob cat+gold", "members_only sold_out", ""],
+    ["and then anyone", "members_scope=gold members_until=@-1", "bob", "go", "hold:bob=new"],
+    ["no rebuy by default", "", "ann<order-5", "order-5", ""],
+    ["a rebuy names the latest order", "max_rebuys=1", "ann ann<order-4 ann<order-5", "order-5 order-5 go", "hold:ann=new"],
+    ["which Redis may lack", "max_rebuys=2 taken=2", "ann<order-6", "ask", ""],
+    ["a rebuy needs units too", "max_rebuys=1 free=0", "ann<order-5", "sold_out", ""],
+    ["rebuys run out", "max_rebuys=1 u:ann=order-6_1_1", "ann<order-6 ann<order-5", "order-6 order-6", ""],
+    ["a grant used none", "max_rebuys=1 u:ann=order-6_1_0", "ann<order-6", "go", "hold:ann=new"],
 ];
 
 #[rustfmt::skip]
 const SYNC: &[Case] = &[
     ["a first sync", "empty", "taken=0", "5 0 0 h1 0 ",
-     "version=5 free=2 taken=0 cursor=0 starts_at= ends_at= paused=0 confirmed_at=now history=h1 newest_order="],
+     "plain taken=0 cursor=0 confirmed_at=now"],
     ["a first sync after a flush lacks the buyers", "empty", "", "5 1 0 h1 0 ",
-     "version=5 free=2 taken=1 cursor=0 starts_at= ends_at= paused=0 confirmed_at=now history=h1 newest_order="],
+     "plain cursor=0 confirmed_at=now"],
     ["the same snapshot renews the trust", "", "", "5 1 1 h1 1 order-5", "confirmed_at=now"],
     ["a newer one replaces it", "", "version=10 free=9 paused=1 starts_at=@60 ends_at=@900", "10 1 1 h1 1 order-5",
      "version=10 free=9 paused=1 starts_at=@60 ends_at=@900 confirmed_at=now"],
@@ -183,6 +235,16 @@ const SYNC: &[Case] = &[
      "confirmed_at=0"],
     ["nor drops the copy that it made itself", "history=h2", "history=h2 replaces=h1", "5 1 1 h2 1 order-5",
      "confirmed_at=now"],
+    ["all of a buyer's units are let go", "hold:bob=@200 hold:2bob=@200", "settled=bob,2bob", "5 1 1 h1 1 order-5",
+     "confirmed_at=now -hold:bob -hold:2bob"],
+    ["a later order accounts for the earlier ones", "", "version=8 taken=3 u:ann=order-7_2_2", "8 3 3 h1 3 order-7",
+     "version=8 taken=3 cursor=3 replaced=2 confirmed_at=now u:ann=order-7_2_2 newest_order=order-7"],
+    ["an earlier one does not come back", "taken=4 cursor=0 replaced=2 u:ann=order-4_2_2", "version=4 u:ann=order-1 u:bob=order-2",
+     "5 4 4 h1 4 order-5", "cursor=4 u:bob=order-2"],
+    ["nor an earlier rebuy", "taken=3 cursor=3 replaced=2 u:ann=order-5_2_2", "version=4 u:ann=order-3_1_1", "5 3 3 h1 3 order-5", ""],
+    ["an erasure drops the buyers", "", "version=6 erasures=1", "6 1 0 h1 0 ",
+     "version=6 erasures=1 cursor=0 confirmed_at=now newest_order= -u:ann"],
+    ["and a late sync brings none back", "version=6 erasures=1 cursor=0 -u:ann", "u:ann=order-5 from=0 to=1", "6 1 0 h1 0 order-5", ""],
 ];
 
 #[tokio::test]
@@ -239,5 +301,17 @@ async fn the_largest_batches_fit_on_the_stack_of_lua() {
     let orders: Vec<_> = users.iter().map(|user| format!("u:{user}=order-6")).collect();
     let call = format!("version=6 taken=1001 settled={} {}", users.join(","), orders.join(" "));
     assert_eq!(sale.sync(&call).await, "6 1001 1001 h1 1001 order-6");
+    assert!(sale.state().await.keys().all(|name| !name.starts_with("hold:")));
+
+    sale.set("free=25600 max_quantity=100").await;
+    assert_eq!(sale.reserve(&(users[..256].join("*100 ") + "*100")).await.1, ["go"; 256].join(" "));
+    let units: Vec<_> = sale
+        .state()
+        .await
+        .keys()
+        .filter_map(|name| name.strip_prefix("hold:").map(String::from))
+        .collect();
+    assert_eq!(units.len(), 25_600);
+    sale.sync(&format!("settled={}", units.join(","))).await;
     assert!(sale.state().await.keys().all(|name| !name.starts_with("hold:")));
 }

@@ -82,15 +82,15 @@ async fn a_migration_that_waits_for_a_lock_lets_writers_by_and_can_be_interrupte
         tokio::time::sleep(std::time::Duration::from_millis(50)).await;
     }
 
-    // An index cannot be finished while an older transaction may still write to its table.
-    let writer = shop.connect().await;
-    writer.batch_execute("BEGIN; LOCK orders IN ROW EXCLUSIVE MODE").await.unwrap();
+    // An index cannot be finished while an older snapshot is open.
+    let reader = shop.connect().await;
+    reader.batch_execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1").await.unwrap();
     backup.batch_execute("ROLLBACK").await.unwrap();
-    let invalid = "pg_index WHERE NOT indisvalid AND indrelid = 'orders'::regclass";
+    let invalid = "pg_index WHERE NOT indisvalid AND indrelid = 'quota'::regclass";
     until("an index is half built", async || shop.count(invalid).await == 1).await;
     migrate.kill();
-    shop.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_progress_create_index WHERE relid = 'orders'::regclass").await;
-    writer.batch_execute("ROLLBACK").await.unwrap();
+    shop.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_progress_create_index WHERE relid = 'quota'::regclass").await;
+    reader.batch_execute("ROLLBACK").await.unwrap();
     shop.run(&["api"]).await.expect_code(3).expect_text("run `seckill migrate`");
 
     shop.run(&["migrate"]).await.expect_code(0);

@@ -1,14 +1,16 @@
 //! What a shop sets on a voucher, and the rules for changing it during a sale.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 
-use crate::Voucher;
+use crate::{Limits, MAX_METADATA_KEYS, Members, Metadata, Offer, Price, Voucher};
 
 /// The largest total of one voucher.
 pub const MAX_TOTAL: i64 = 1_000_000_000;
 
 /// The part of a voucher that the shop decides.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct VoucherTerms {
     pub name: String,
     pub total: i64,
@@ -16,11 +18,24 @@ pub struct VoucherTerms {
     pub ends_at: Option<Timestamp>,
     pub pay_within_seconds: Option<i32>,
     pub paused: bool,
+    pub offer: Offer,
+    pub limits: Limits,
 }
 
 impl VoucherTerms {
     pub fn ends_before_it_starts(&self) -> bool {
         self.starts_at.zip(self.ends_at).is_some_and(|(start, end)| end <= start)
+    }
+
+    /// Refuses terms that contradict each other.
+    pub fn check(&self) -> Result<(), EditRefusal> {
+        if self.ends_before_it_starts() {
+            Err(EditRefusal::EndsBeforeItStarts)
+        } else if self.offer.metadata.len() > MAX_METADATA_KEYS {
+            Err(EditRefusal::TooMuchMetadata)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -33,6 +48,14 @@ pub struct VoucherEdit {
     pub ends_at: Option<Option<Timestamp>>,
     pub pay_within_seconds: Option<Option<i32>>,
     pub paused: Option<bool>,
+    pub price: Option<Option<Price>>,
+    /// Values to merge in. A key without one is removed.
+    pub metadata: Option<Option<BTreeMap<String, Option<String>>>>,
+    pub listed: Option<bool>,
+    pub redeem_until: Option<Option<Timestamp>>,
+    pub max_quantity: Option<i32>,
+    pub max_rebuys: Option<i32>,
+    pub members: Option<Option<Members>>,
     /// The edit applies only to one of these revisions.
     pub if_revision_in: Option<Vec<i64>>,
 }
@@ -44,6 +67,7 @@ pub enum EditRefusal {
     Conflict,
     EndsBeforeItStarts,
     TotalBelowSold { sold: i64 },
+    TooMuchMetadata,
 }
 
 impl VoucherEdit {
@@ -52,21 +76,50 @@ impl VoucherEdit {
         if self.if_revision_in.as_ref().is_some_and(|known| !known.contains(&voucher.revision)) {
             return Err(EditRefusal::Conflict);
         }
-        let terms = VoucherTerms {
-            name: self.name.as_ref().unwrap_or(&voucher.name).clone(),
-            total: self.total.unwrap_or(voucher.total),
-            starts_at: self.starts_at.unwrap_or(voucher.starts_at),
-            ends_at: self.ends_at.unwrap_or(voucher.ends_at),
-            pay_within_seconds: self.pay_within_seconds.unwrap_or(voucher.pay_within_seconds),
-            paused: self.paused.unwrap_or(voucher.paused),
-        };
+        let terms = self.merged_into(voucher.terms());
+        terms.check()?;
         let sold = voucher.total - voucher.available;
-        if terms.ends_before_it_starts() {
-            Err(EditRefusal::EndsBeforeItStarts)
-        } else if terms.total < sold {
-            Err(EditRefusal::TotalBelowSold { sold })
-        } else {
-            Ok(terms)
+        if terms.total < sold { Err(EditRefusal::TotalBelowSold { sold }) } else { Ok(terms) }
+    }
+
+    /// `terms` with this edit's values, unchecked.
+    pub fn merged_into(&self, terms: VoucherTerms) -> VoucherTerms {
+        VoucherTerms {
+            name: self.name.clone().unwrap_or(terms.name),
+            total: self.total.unwrap_or(terms.total),
+            starts_at: self.starts_at.unwrap_or(terms.starts_at),
+            ends_at: self.ends_at.unwrap_or(terms.ends_at),
+            pay_within_seconds: self.pay_within_seconds.unwrap_or(terms.pay_within_seconds),
+            paused: self.paused.unwrap_or(terms.paused),
+            offer: Offer {
+                price: self.price.unwrap_or(terms.offer.price),
+                metadata: self.merged_metadata(terms.offer.metadata),
+                listed: self.listed.unwrap_or(terms.offer.listed),
+                redeem_until: self.redeem_until.unwrap_or(terms.offer.redeem_until),
+            },
+            limits: Limits {
+                max_quantity: self.max_quantity.unwrap_or(terms.limits.max_quantity),
+                max_rebuys: self.max_rebuys.unwrap_or(terms.limits.max_rebuys),
+                members: self.members.clone().unwrap_or(terms.limits.members),
+            },
         }
+    }
+
+    /// Whether it sets a term that release 0.1 would ignore.
+    pub fn needs_finished_upgrade(&self) -> bool {
+        let VoucherTerms { offer, limits, .. } = self.merged_into(VoucherTerms::default());
+        offer != Offer::default() || limits != Limits::default()
+    }
+
+    fn merged_metadata(&self, mut metadata: Metadata) -> Metadata {
+        let Some(edit) = &self.metadata else { return metadata };
+        let Some(values) = edit else { return Metadata::new() };
+        for (key, value) in values {
+            match value {
+                Some(value) => metadata.insert(key.clone(), value.clone()),
+                None => metadata.remove(key),
+            };
+        }
+        metadata
     }
 }

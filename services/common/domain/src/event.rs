@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use crate::{Order, OrderStatus, TraceContext, Voucher, published};
+use crate::{Order, OrderStatus, TraceContext, UserId, Voucher, published};
 
 /// The topics of a namespace.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,15 +26,26 @@ pub enum EventKind {
     VoucherUpdated,
     SoldOut,
     BackInStock,
+    OrderRedeemed,
+    /// An order got more time, or its buyer was erased.
+    OrderUpdated,
+    VoucherDeleted,
     /// A type of a later release, which is passed on as it is. The event has its name.
     Unknown(Topic),
 }
 
 impl EventKind {
     pub fn all() -> impl Iterator<Item = Self> {
-        let of_vouchers =
-            [Self::VoucherCreated, Self::VoucherUpdated, Self::SoldOut, Self::BackInStock];
-        OrderStatus::ALL.into_iter().map(Self::Order).chain(of_vouchers)
+        let others = [
+            Self::OrderRedeemed,
+            Self::OrderUpdated,
+            Self::VoucherCreated,
+            Self::VoucherUpdated,
+            Self::VoucherDeleted,
+            Self::SoldOut,
+            Self::BackInStock,
+        ];
+        OrderStatus::ALL.into_iter().map(Self::Order).chain(others)
     }
 
     /// The CloudEvents `type`.
@@ -46,12 +57,20 @@ impl EventKind {
             Self::Order(OrderStatus::Cancelled) => "seckill.order.cancelled",
             Self::Order(OrderStatus::Expired) => "seckill.order.expired",
             Self::Order(OrderStatus::Refunded) => "seckill.order.refunded",
+            Self::OrderRedeemed => "seckill.order.redeemed",
+            Self::OrderUpdated => "seckill.order.updated",
+            Self::VoucherDeleted => "seckill.voucher.deleted",
             Self::VoucherCreated => "seckill.voucher.created",
             Self::VoucherUpdated => "seckill.voucher.updated",
             Self::SoldOut => "seckill.voucher.sold_out",
             Self::BackInStock => "seckill.voucher.back_in_stock",
             Self::Unknown(_) => "unknown",
         }
+    }
+
+    /// The last word of the type, such as `paid`.
+    pub fn short_name(self) -> &'static str {
+        self.as_str().rsplit('.').next().unwrap_or_default()
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -67,7 +86,7 @@ impl EventKind {
 
     pub fn topic(self) -> Topic {
         match self {
-            Self::Order(_) => Topic::Orders,
+            Self::Order(_) | Self::OrderRedeemed | Self::OrderUpdated => Topic::Orders,
             Self::Unknown(topic) => topic,
             _ => Topic::Vouchers,
         }
@@ -88,6 +107,8 @@ pub struct Event {
     pub payload: String,
     pub time: Timestamp,
     pub trace: TraceContext,
+    /// The member of staff who made the change. The outbox fills it in.
+    pub staff: Option<UserId>,
 }
 
 impl Event {
@@ -98,26 +119,43 @@ impl Event {
 
     /// Announces the status that `order` has just taken.
     pub fn of_order(order: &Order, trace: TraceContext) -> Self {
+        let event = Self::about_order(EventKind::Order(order.status), order, trace);
         // A lost reservation is sent again under its first id, so that id has to be derivable.
-        let id = if order.status == OrderStatus::Reserved { order.id.0 } else { Uuid::now_v7() };
-        let (kind, key) = (EventKind::Order(order.status), order.id.to_string());
+        if order.status == OrderStatus::Reserved { Self { id: order.id.0, ..event } } else { event }
+    }
+
+    pub fn about_order(kind: EventKind, order: &Order, trace: TraceContext) -> Self {
         let payload = published::order_payload(order);
-        Self { id, kind, unknown_type: None, key, payload, time: order.updated_at, trace }
+        Self::new(kind, order.id.to_string(), payload, order.updated_at, trace)
     }
 
     pub fn of_voucher(kind: EventKind, voucher: &Voucher, trace: TraceContext) -> Self {
-        let (key, time) = (voucher.id.to_string(), voucher.server_time);
         let payload = published::voucher_payload(voucher);
-        Self { id: Uuid::now_v7(), kind, unknown_type: None, key, payload, time, trace }
+        Self::new(kind, voucher.id.to_string(), payload, voucher.server_time, trace)
     }
 
-    /// Announces that `voucher` has just run out or come back, if it has.
+    #[deprecated = "use `Voucher::stock_news`"]
     pub fn of_stock(was_available: i64, voucher: &Voucher, trace: &TraceContext) -> Option<Self> {
-        let kind = match (was_available > 0, voucher.available > 0) {
-            (true, false) => EventKind::SoldOut,
-            (false, true) => EventKind::BackInStock,
-            _ => return None,
-        };
+        let kind = voucher.clone().stock_news(was_available)?;
         Some(Self::of_voucher(kind, voucher, trace.clone()))
+    }
+
+    fn new(
+        kind: EventKind,
+        key: String,
+        payload: String,
+        time: Timestamp,
+        trace: TraceContext,
+    ) -> Self {
+        Self {
+            id: Uuid::now_v7(),
+            kind,
+            unknown_type: None,
+            key,
+            payload,
+            time,
+            trace,
+            staff: None,
+        }
     }
 }

@@ -77,6 +77,20 @@ checked_text!(
         && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-')
 );
 
+impl UserId {
+    const ERASED: &str = "erased:";
+
+    /// A random id to take the place of one that is erased.
+    pub fn for_erased() -> Self {
+        Self(format!("{}{:032x}", Self::ERASED, rand::random::<u128>()).into())
+    }
+
+    pub fn is_erased(&self) -> bool {
+        let is_random = |hex: &str| hex.len() == 32 && hex.bytes().all(|b| b.is_ascii_hexdigit());
+        self.0.strip_prefix(Self::ERASED).is_some_and(is_random)
+    }
+}
+
 impl VoucherId {
     /// An id for a voucher whose shop chose none.
     pub fn generate() -> Self {

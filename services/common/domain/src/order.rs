@@ -1,4 +1,4 @@
-//! An order and the steps of its life.
+//! An order and its statuses.
 //!
 //! ```text
 //! reserved -> confirmed -> paid -> refunded
@@ -10,9 +10,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{OrderId, UserId, VoucherId, published};
+use crate::{OrderId, Price, UserId, VoucherId, published};
 
-/// Where an order stands. A `reserved`, `confirmed` or `paid` order is live: it has a unit.
+/// Where an order stands. A `reserved`, `confirmed` or `paid` order is live: it has its units.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum OrderStatus {
@@ -54,7 +54,31 @@ impl OrderStatus {
     }
 }
 
-/// One buyer's order for one unit of a voucher. Callers and events see it as [`published::Order`].
+/// How an order came about.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    #[default]
+    Purchase,
+    Line,
+    Grant,
+}
+
+impl Source {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Purchase => "purchase",
+            Self::Line => "line",
+            Self::Grant => "grant",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Purchase, Self::Line, Self::Grant].into_iter().find(|source| source.as_str() == name)
+    }
+}
+
+/// One buyer's order for units of a voucher. Callers and events see it as [`published::Order`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "published::Order", from = "published::Order")]
 pub struct Order {
@@ -62,49 +86,29 @@ pub struct Order {
     pub voucher_id: VoucherId,
     pub user_id: UserId,
     pub status: OrderStatus,
-    /// 1 when reserved, and one higher with each change of status.
+    /// 1 when reserved, and one higher with each change.
     pub version: i32,
     /// When the purchase was accepted.
     pub created_at: Timestamp,
-    /// When the order took its present status.
+    /// When the order last changed.
     pub updated_at: Timestamp,
     pub confirmed_at: Option<Timestamp>,
     /// When the order expires unless paid. Later edits of the voucher do not move it.
     pub pay_by: Option<Timestamp>,
     pub paid_at: Option<Timestamp>,
     pub payment_reference: Option<String>,
-}
-
-/// What a caller can ask of an order.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum OrderChange {
-    Pay { reference: String },
-    Cancel,
-    Refund,
-}
-
-/// What a change comes to, given the order's state.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    MoveTo(OrderStatus),
-    /// The same change was made before, so a repeat succeeds and changes nothing.
-    AlreadyDone,
-    Refuse(OrderRefusal),
-}
-
-/// The state that stands in the way of a change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum OrderRefusal {
-    NotConfirmedYet,
-    NotPaid,
-    Paid,
-    Cancelled,
-    Expired,
-    Refunded,
+    pub quantity: i32,
+    /// Of one unit, as it was when the order was won.
+    pub price: Option<Price>,
+    pub source: Source,
+    /// Units that have been used.
+    pub redeemed: i32,
+    /// Units that a refund did not put back on sale.
+    pub written_off: i32,
 }
 
 impl Order {
-    /// An order that has been accepted and awaits the consumer.
+    /// An order for one unit with no price, which has been accepted and awaits the consumer.
     pub fn reserved(id: OrderId, voucher_id: VoucherId, user_id: UserId, at: Timestamp) -> Self {
         Self {
             id,
@@ -118,25 +122,25 @@ impl Order {
             pay_by: None,
             paid_at: None,
             payment_reference: None,
+            quantity: 1,
+            price: None,
+            source: Source::Purchase,
+            redeemed: 0,
+            written_off: 0,
         }
     }
 
-    pub fn step(&self, change: &OrderChange) -> Step {
-        use {OrderChange::*, OrderStatus::*};
-        match (change, self.status) {
-            (Pay { .. }, Confirmed) => Step::MoveTo(Paid),
-            (Cancel, Confirmed) => Step::MoveTo(Cancelled),
-            (Refund, Paid) => Step::MoveTo(Refunded),
-            (Pay { reference }, Paid) if self.payment_reference.as_ref() == Some(reference) => {
-                Step::AlreadyDone
-            }
-            (Cancel, Cancelled) | (Refund, Refunded) => Step::AlreadyDone,
-            (Refund, Reserved | Confirmed) => Step::Refuse(OrderRefusal::NotPaid),
-            (_, Reserved) => Step::Refuse(OrderRefusal::NotConfirmedYet),
-            (_, Paid) => Step::Refuse(OrderRefusal::Paid),
-            (_, Cancelled) => Step::Refuse(OrderRefusal::Cancelled),
-            (_, Expired) => Step::Refuse(OrderRefusal::Expired),
-            (_, Refunded) => Step::Refuse(OrderRefusal::Refunded),
-        }
+    /// A free order needs no payment. An order with no price does: the shop knows what it costs.
+    pub fn is_free(&self) -> bool {
+        self.price.is_some_and(|price| price.amount == 0)
+    }
+
+    pub fn total_price(&self) -> Option<Price> {
+        self.price.map(|price| price.times(self.quantity))
+    }
+
+    /// The order as its next version, to be changed further.
+    pub fn next_version(&self, now: Timestamp) -> Self {
+        Self { version: self.version + 1, updated_at: now.max(self.updated_at), ..self.clone() }
     }
 }

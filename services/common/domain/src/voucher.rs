@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Refusal, VoucherId, VoucherTerms, published};
+use crate::{EventKind, Limits, Offer, Refusal, Scopes, VoucherId, VoucherTerms, published};
 
 /// Names one unbroken run of the database. After a fail-over or a restore it is another, and versions
 /// from two histories cannot be compared.
@@ -12,11 +12,11 @@ use crate::{Refusal, VoucherId, VoucherTerms, published};
 pub struct History(pub i64);
 
 /// The gate of one voucher at one moment. Postgres holds the truth and Redis a snapshot.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Quota {
     /// Raised by every change, so that the newer of two snapshots is known.
     pub version: i64,
-    /// Units with no live order.
+    /// Units that have no live order and are not written off.
     pub free: i64,
     /// Reservations ever made.
     pub taken: i64,
@@ -24,27 +24,52 @@ pub struct Quota {
     pub ends_at: Option<Timestamp>,
     pub paused: bool,
     pub history: History,
+    pub limits: Limits,
+    /// How often a buyer's id was erased. Redis drops the buyers that it had from before.
+    pub erasures: i64,
 }
 
 impl Quota {
-    /// Why a new buyer is turned away at `now`. `reserve.lua` keeps the same precedence.
+    /// Why everyone is turned away at `now`.
     pub fn refusal(&self, now: Timestamp) -> Option<Refusal> {
+        self.closure(now).or_else(|| self.shortage(1))
+    }
+
+    /// Why this buyer is turned away at `now`. `reserve.lua` keeps the same precedence.
+    pub fn refusal_of(&self, quantity: i32, scopes: &Scopes, now: Timestamp) -> Option<Refusal> {
+        self.excess(quantity)
+            .or_else(|| self.closure(now))
+            .or_else(|| self.limits.shuts_out(scopes, now).then_some(Refusal::MembersOnly))
+            .or_else(|| self.shortage(quantity))
+    }
+
+    pub(crate) fn excess(&self, quantity: i32) -> Option<Refusal> {
+        let max_quantity = self.limits.max_quantity;
+        (quantity > max_quantity).then_some(Refusal::TooMany { max_quantity })
+    }
+
+    pub(crate) fn shortage(&self, quantity: i32) -> Option<Refusal> {
+        match self.free {
+            ..=0 => Some(Refusal::SoldOut),
+            available if available < quantity.into() => Some(Refusal::NotEnoughLeft { available }),
+            _ => None,
+        }
+    }
+
+    /// Why the sale is closed at `now`, whatever its stock.
+    pub(crate) fn closure(&self, now: Timestamp) -> Option<Refusal> {
         if self.ends_at.is_some_and(|end| now >= end) {
             Some(Refusal::Ended)
         } else if let Some(starts_at) = self.starts_at.filter(|start| now < *start) {
             Some(Refusal::NotStarted { starts_at })
-        } else if self.paused {
-            Some(Refusal::Paused)
-        } else if self.free <= 0 {
-            Some(Refusal::SoldOut)
         } else {
-            None
+            self.paused.then_some(Refusal::Paused)
         }
     }
 }
 
 /// Where a sale stands. Only an `open` voucher can be bought.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum VoucherState {
     Scheduled,
@@ -52,6 +77,18 @@ pub enum VoucherState {
     Paused,
     SoldOut,
     Ended,
+}
+
+impl VoucherState {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Scheduled => "scheduled",
+            Self::Open => "open",
+            Self::Paused => "paused",
+            Self::SoldOut => "sold_out",
+            Self::Ended => "ended",
+        }
+    }
 }
 
 /// A voucher on sale. Callers and events see it as [`published::Voucher`].
@@ -62,7 +99,7 @@ pub struct Voucher {
     pub name: String,
     /// The most units that can have a live order at once.
     pub total: i64,
-    /// Units with no live order.
+    /// Units that have no live order and are not written off.
     pub available: i64,
     pub state: VoucherState,
     pub paused: bool,
@@ -83,6 +120,15 @@ pub struct Voucher {
     pub revision: i64,
     /// Where it was read.
     pub history: History,
+    pub offer: Offer,
+    pub limits: Limits,
+    /// Units that were refunded and are not sold again.
+    pub written_off: i64,
+    /// The units of all reservations ever made.
+    pub units_taken: i64,
+    pub erasures: i64,
+    /// Units have come back while nobody could buy them, so `back_in_stock` is still to be published.
+    pub owes_back_in_stock: bool,
 }
 
 impl Voucher {
@@ -95,6 +141,8 @@ impl Voucher {
             ends_at: self.ends_at,
             paused: self.paused,
             history: self.history,
+            limits: self.limits.clone(),
+            erasures: self.erasures,
         }
     }
 
@@ -106,19 +154,45 @@ impl Voucher {
             ends_at: self.ends_at,
             pay_within_seconds: self.pay_within_seconds,
             paused: self.paused,
+            offer: self.offer.clone(),
+            limits: self.limits.clone(),
         }
     }
 
     /// The same voucher with `state` and `server_time` brought to `now`.
-    pub fn at(self, now: Timestamp) -> Self {
-        let state = match self.quota().refusal(now) {
+    pub fn at(mut self, now: Timestamp) -> Self {
+        self.move_to(now);
+        self
+    }
+
+    /// Counts a change of the stock, for which the quota is locked. Returns the event that it causes.
+    pub fn changed(&mut self, was_available: i64) -> Option<EventKind> {
+        self.version += 1;
+        self.stock_news(was_available)
+    }
+
+    /// Whether the voucher has just sold out or come back. It is back only once a purchase can succeed.
+    pub fn stock_news(&mut self, was_available: i64) -> Option<EventKind> {
+        self.move_to(self.server_time);
+        let was_out = std::mem::take(&mut self.owes_back_in_stock) || was_available <= 0;
+        if self.available <= 0 {
+            return (!was_out).then_some(EventKind::SoldOut);
+        }
+        // The start of a sale has no event, so nothing is owed for it.
+        self.owes_back_in_stock =
+            was_out && !matches!(self.state, VoucherState::Open | VoucherState::Scheduled);
+        (was_out && self.state == VoucherState::Open).then_some(EventKind::BackInStock)
+    }
+
+    fn move_to(&mut self, now: Timestamp) {
+        self.server_time = now;
+        self.state = match self.quota().refusal(now) {
             None => VoucherState::Open,
             Some(Refusal::Ended) => VoucherState::Ended,
             Some(Refusal::NotStarted { .. }) => VoucherState::Scheduled,
             Some(Refusal::Paused) => VoucherState::Paused,
-            Some(Refusal::SoldOut) => VoucherState::SoldOut,
+            Some(_) => VoucherState::SoldOut,
         };
-        Self { state, server_time: now, ..self }
     }
 }
 
@@ -130,15 +204,7 @@ mod tests {
     fn the_window_includes_its_start_and_excludes_its_end() {
         let at = |second| Timestamp::from_second(second).unwrap();
         let (starts_at, ends_at) = (Some(at(10)), Some(at(20)));
-        let quota = Quota {
-            version: 1,
-            free: 1,
-            taken: 0,
-            starts_at,
-            ends_at,
-            paused: false,
-            history: History(1),
-        };
+        let quota = Quota { free: 1, starts_at, ends_at, ..Quota::default() };
         assert_eq!(quota.refusal(at(9)), Some(Refusal::NotStarted { starts_at: at(10) }));
         assert_eq!(quota.refusal(at(10)), None);
         assert_eq!(quota.refusal(at(20)), Some(Refusal::Ended));

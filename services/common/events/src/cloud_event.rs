@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rdkafka::message::{Header, Headers, Message, OwnedHeaders};
-use seckill_domain::{Event, EventKind, Order, OrderStatus, TraceContext};
+use seckill_domain::{Event, EventKind, Order, OrderStatus, TraceContext, UserId};
 
 const SPEC_VERSION: &str = "1.0";
 const ORDER_TYPES: &str = "seckill.order.";
@@ -59,12 +59,14 @@ impl Reason {
 
 pub(crate) fn encode(event: &Event, source: &str) -> OwnedHeaders {
     let mut id = uuid::Uuid::encode_buffer();
+    let staff = event.staff.as_ref().map(UserId::as_str);
     let headers = [
         ("ce_specversion", Some(SPEC_VERSION)),
         ("ce_id", Some(&*event.id.hyphenated().encode_lower(&mut id))),
         ("ce_source", Some(source)),
         ("ce_type", Some(event.type_name())),
         ("ce_time", Some(&event.time.to_string())),
+        ("ce_authid", staff),
         ("content-type", Some("application/json")),
         ("traceparent", Some(&event.trace.parent)),
         ("tracestate", event.trace.state.as_deref()),

@@ -6,15 +6,14 @@
 use std::collections::BTreeMap;
 
 use seckill_domain::{
-    Buyer, OrderId, Purchase, Quota, Voucher, VoucherId,
+    Attempt, Buyer, EventKind, OrderId, OrderStatus, Purchase, Quota, Source, Voucher, VoucherId,
     admission::{self, Changes, Decision, Request, Standing},
+    history::HistoryEntry,
 };
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger,
-    locks::{self, Lock},
-    outbox,
+    Error, Ledger, history, locks, outbox,
     rows::{self, column},
     tx::{Params, Tx, TxSettings},
     vouchers,
@@ -25,51 +24,64 @@ use crate::{
 pub struct Admission {
     /// One for each buyer, in their order.
     pub purchases: Vec<Purchase>,
+    /// Each buyer's latest order afterwards, in the same order.
+    pub attempts: Vec<Option<Attempt>>,
     /// The quota of each voucher of the batch, as committed.
     pub quotas: Vec<(VoucherId, Quota)>,
 }
 
 impl Ledger {
-    /// Admits buyers in arrival order while their voucher is open and has a free unit. After
+    /// Admits buyers in arrival order while their voucher is open and has their units. After
     /// [`Error::Locked`] nobody was decided, and the buyers of the other vouchers can go again at once.
     pub async fn admit(&self, buyers: &[Buyer]) -> Result<Admission, Error> {
-        locks::without_waiting(|| self.try_admit(buyers)).await
+        locks::without_waiting(|| self.try_admit(buyers, None)).await
     }
 
-    async fn try_admit(&self, buyers: &[Buyer]) -> Result<Admission, Error> {
+    /// Gives one buyer an order from the free units, whether or not the sale is open to them.
+    pub async fn grant(&self, buyer: &Buyer, reason: &str) -> Result<Admission, Error> {
+        locks::patiently(|| self.try_admit(std::slice::from_ref(buyer), Some(reason))).await
+    }
+
+    async fn try_admit(&self, buyers: &[Buyer], grant: Option<&str>) -> Result<Admission, Error> {
         let tx = self.begin(TxSettings::LOCKING).await?;
         let ids = vouchers::distinct(buyers.iter().map(|buyer| &buyer.voucher));
-        self.lock(&tx, Lock::Quota, &ids).await?;
+        let ids = self.lock_quotas(&tx, &ids).await?;
+        let wanted = column(buyers, |buyer| (buyer.voucher.as_str(), buyer.user.as_str()));
         let (vouchers, standings) =
-            tokio::try_join!(vouchers::by_ids(&tx, &ids), read_standings(&tx, buyers))?;
+            tokio::try_join!(vouchers::by_ids(&tx, &ids), read_standings(&tx, &wanted))?;
 
-        let (purchases, changes) = decide(vouchers, buyers, &standings);
+        let source = if grant.is_some() { Source::Grant } else { Source::Purchase };
+        let (admission, changes) = decide(vouchers, buyers, source, &standings);
         tokio::try_join!(store(&tx, &changes), wake(&tx, &changes))?;
+        if let (Some(reason), [Purchase::Accepted(order)]) = (grant, &admission.purchases[..]) {
+            let entry =
+                HistoryEntry::of_order(EventKind::Order(OrderStatus::Reserved), None, order);
+            history::add_to_orders(&tx, &[(order.id, entry.noting("reason", reason))]).await?;
+        }
         // With the lock written, a commit is the barrier for an order that was only read.
-        if purchases
-            .iter()
-            .any(|purchase| matches!(purchase, Purchase::Accepted(_) | Purchase::AlreadyOrdered(_)))
-        {
+        if admission.attempts.iter().any(Option::is_some) {
             tx.commit().await?;
         } else {
             tx.commit_lazily().await?;
         }
-        let quotas =
-            column(&changes, |Changes { voucher, .. }| (voucher.id.clone(), voucher.quota()));
-        Ok(Admission { purchases, quotas })
+        Ok(admission)
     }
 }
 
-/// One for each buyer, in their order.
-async fn read_standings(tx: &Tx, buyers: &[Buyer]) -> Result<Vec<Standing>, Error> {
-    let vouchers = column(buyers, |buyer| buyer.voucher.as_str());
-    let users = column(buyers, |buyer| buyer.user.as_str());
-    let mut standings = vec![Standing::default(); buyers.len()];
+/// One for each pair of voucher and user, in their order.
+pub(crate) async fn read_standings(
+    tx: &Tx,
+    wanted: &[(&str, &str)],
+) -> Result<Vec<Standing>, Error> {
+    let (vouchers, users): (Vec<&str>, Vec<&str>) = wanted.iter().copied().unzip();
+    let mut standings = vec![Standing::default(); wanted.len()];
     for row in tx.query(queries::RESERVATIONS_STANDING, &[&vouchers, &users]).await? {
-        let order = rows::get::<Option<_>>(&row, "order_id")?.map(OrderId);
-        // The statement does not look for the block of a buyer who has an order.
-        standings[rows::get::<i64>(&row, "position")? as usize - 1] =
-            Standing { order, blocked: order.is_none() };
+        let has_order = rows::get::<Option<i32>>(&row, "attempt")?.is_some();
+        standings[rows::get::<i64>(&row, "position")? as usize - 1] = Standing {
+            latest: has_order.then(|| rows::attempt(&row)).transpose()?,
+            latest_is_dead: rows::get(&row, "is_dead")?,
+            blocked: rows::get(&row, "blocked")?,
+        };
     }
     Ok(standings)
 }
@@ -78,9 +90,14 @@ async fn read_standings(tx: &Tx, buyers: &[Buyer]) -> Result<Vec<Standing>, Erro
 fn decide<'a>(
     mut vouchers: BTreeMap<VoucherId, Voucher>,
     buyers: &'a [Buyer],
+    source: Source,
     standings: &[Standing],
-) -> (Vec<Purchase>, Vec<Changes<'a>>) {
-    let mut purchases = vec![Purchase::NoSuchVoucher; buyers.len()];
+) -> (Admission, Vec<Changes<'a>>) {
+    let mut admission = Admission {
+        purchases: vec![Purchase::NoSuchVoucher; buyers.len()],
+        attempts: vec![None; buyers.len()],
+        quotas: Vec::with_capacity(vouchers.len()),
+    };
     let mut all_changes = Vec::with_capacity(vouchers.len());
     let mut positions: Vec<usize> = (0..buyers.len()).collect();
     // The sort is stable, so each voucher's buyers stay in arrival order.
@@ -88,16 +105,17 @@ fn decide<'a>(
     for positions in positions.chunk_by(|&a, &b| buyers[a].voucher == buyers[b].voucher) {
         let Some(voucher) = vouchers.remove(&buyers[positions[0]].voucher) else { continue };
         let requests = positions.iter().map(|&position| {
-            let Buyer { user, trace, .. } = &buyers[position];
-            Request { user, standing: standings[position], trace }
+            let Buyer { user, trace, wish, scopes, .. } = &buyers[position];
+            Request { user, wish: *wish, source, scopes, standing: standings[position], trace }
         });
         let Decision { outcomes, changes } = admission::admit(voucher, requests, OrderId::generate);
         for (&position, outcome) in positions.iter().zip(outcomes) {
-            purchases[position] = outcome;
+            (admission.purchases[position], admission.attempts[position]) = outcome;
         }
+        admission.quotas.push((changes.voucher.id.clone(), changes.voucher.quota()));
         all_changes.push(changes);
     }
-    (purchases, all_changes)
+    (admission, all_changes)
 }
 
 /// A sale wakes its voucher. So must a buyer who got nothing, for Redis to turn the next ones away.
@@ -111,13 +129,11 @@ async fn wake(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
 }
 
 async fn store(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
-    let (mut reservations, mut events) = (Vec::new(), Vec::new());
-    let (mut ids, mut units) = (Vec::new(), Vec::new());
+    let (mut reservations, mut events, mut sold) = (Vec::new(), Vec::new(), Vec::new());
     for changes in changes.iter().filter(|changes| !changes.reservations.is_empty()) {
         reservations.extend(&changes.reservations);
         events.extend(changes.events());
-        ids.push(changes.voucher.id.as_str());
-        units.push(changes.units());
+        sold.push(&changes.voucher);
     }
     if reservations.is_empty() {
         return Ok(());
@@ -131,11 +147,17 @@ async fn store(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
             &column(&reservations, |new| new.seq),
             &column(&reservations, |new| new.order.created_at),
             &column(&reservations, |new| new.trace.is_sampled().then_some(&new.trace.parent)),
+            &column(&reservations, |new| new.order.quantity),
+            &column(&reservations, |new| new.order.price.map(|price| price.amount)),
+            &column(&reservations, |new| new.order.price.map(|price| price.currency.as_str())),
+            &column(&reservations, |new| new.order.source.as_str()),
+            &column(&reservations, |new| new.attempt.number),
+            &column(&reservations, |new| new.attempt.rebuys),
+            &column(&reservations, |new| new.replaces.map(|order| order.0)),
         ];
         tx.execute(queries::RESERVATIONS_INSERT, params).await
     };
-    let take = async { tx.execute(queries::QUOTA_TAKE, &[&ids, &units]).await };
     // Independent statements, sent together to shorten the time under the lock.
-    tokio::try_join!(insert, outbox::append(tx, &events), take)?;
+    tokio::try_join!(insert, outbox::append(tx, &events), vouchers::save_counters(tx, &sold))?;
     Ok(())
 }

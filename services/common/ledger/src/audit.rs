@@ -21,6 +21,16 @@ pub struct Tally {
     pub orders: i64,
     /// Confirmed or paid.
     pub live_orders: i64,
+    /// The stored counters of units.
+    pub units_taken: Option<i64>,
+    pub units_confirmed: Option<i64>,
+    pub written_off: Option<i64>,
+    /// What the rows add up to, in units.
+    pub reserved_units: i64,
+    pub unconfirmed_units: i64,
+    pub ordered_units: i64,
+    pub live_units: i64,
+    pub written_off_units: i64,
 }
 
 /// Names an order or a reservation. Its ids are plain text, as a damaged row may hold anything.
@@ -34,7 +44,7 @@ pub struct OrderRef {
 #[derive(Debug)]
 pub struct AuditSnapshot {
     pub tallies: Vec<Tally>,
-    /// Orders of buyers who have more than one for a voucher.
+    /// Orders of a buyer who got another of the voucher while one was live, or without naming the last.
     pub duplicates: Vec<OrderRef>,
     /// Orders that match no reservation.
     pub unbacked: Vec<OrderRef>,
@@ -42,6 +52,10 @@ pub struct AuditSnapshot {
     pub orphans: Vec<OrderRef>,
     /// Reservations that have left the outbox and have no order: in Kafka, or lost.
     pub departed: Vec<OrderRef>,
+    /// Orders whose redemptions do not add up, or exceed what was bought.
+    pub misredeemed: Vec<OrderRef>,
+    /// Orders whose history does not match their version.
+    pub unrecorded: Vec<OrderRef>,
 }
 
 impl Ledger {
@@ -62,6 +76,8 @@ impl Ledger {
             unbacked: list(queries::AUDIT_UNBACKED_ORDERS).await?,
             orphans: list(queries::AUDIT_ORPHAN_RESERVATIONS).await?,
             departed: list(queries::AUDIT_DEPARTED_RESERVATIONS).await?,
+            misredeemed: list(queries::AUDIT_MISREDEEMED_ORDERS).await?,
+            unrecorded: list(queries::AUDIT_BROKEN_HISTORIES).await?,
         };
         tx.rollback().await?;
         Ok(snapshot)
@@ -81,6 +97,14 @@ fn tally(row: &Row) -> Result<Tally, Error> {
         unconfirmed: rows::get(row, "unconfirmed")?,
         orders: rows::get(row, "orders")?,
         live_orders: rows::get(row, "live_orders")?,
+        units_taken: rows::get(row, "units_taken")?,
+        units_confirmed: rows::get(row, "units_confirmed")?,
+        written_off: rows::get(row, "written_off")?,
+        reserved_units: rows::get(row, "reserved_units")?,
+        unconfirmed_units: rows::get(row, "unconfirmed_units")?,
+        ordered_units: rows::get(row, "ordered_units")?,
+        live_units: rows::get(row, "live_units")?,
+        written_off_units: rows::get(row, "written_off_units")?,
     })
 }
 

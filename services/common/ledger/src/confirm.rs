@@ -26,6 +26,14 @@ pub struct Claim {
     pub trace: TraceContext,
 }
 
+impl Claim {
+    /// A message from before an erasure still names the buyer that the order had.
+    pub fn is_of(&self, order: &Order) -> bool {
+        (order.id, &order.voucher_id) == (self.order, &self.voucher)
+            && (order.user_id == self.user || order.user_id.is_erased())
+    }
+}
+
 /// What became of a claim.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Confirmation {
@@ -44,6 +52,15 @@ struct Candidate {
     claim: usize,
     order: Order,
     seq: i64,
+    replaces: Option<uuid::Uuid>,
+}
+
+/// What one voucher's new orders take from its stock.
+#[derive(Default)]
+struct Sale {
+    orders: i64,
+    units: i64,
+    highest_seq: i64,
 }
 
 impl Ledger {
@@ -76,33 +93,44 @@ impl Ledger {
     }
 }
 
-async fn confirm(ledger: &Ledger, tx: &Tx, claims: &[Claim]) -> Result<Vec<Confirmation>, Error> {
+pub(crate) async fn confirm(
+    ledger: &Ledger,
+    tx: &Tx,
+    claims: &[Claim],
+) -> Result<Vec<Confirmation>, Error> {
     let mut outcomes = vec![Confirmation::Unbacked; claims.len()];
-    // Reservations never change, so they are read before the lock is taken.
-    let mut candidates = backed(tx, claims).await?;
     let ids = vouchers::distinct(claims.iter().map(|claim| &claim.voucher));
     let mut stock: HashMap<VoucherId, i64> =
         rows::each(&ledger.lock(tx, Lock::Stock, &ids).await?, |row| {
             Ok((rows::id(row, "voucher_id")?, rows::get(row, "stock")?))
         })?;
-    let vouchers = vouchers::by_ids(tx, &ids).await?;
+    // Reservations are read under the lock, since an erasure changes their buyer under it.
+    let (mut candidates, vouchers) =
+        tokio::try_join!(backed(tx, claims), vouchers::by_ids(tx, &ids))?;
     for candidate in &mut candidates {
         outcomes[candidate.claim] = Confirmation::Repeat;
         stamp(&mut candidate.order, &vouchers);
     }
+    let replaced: Vec<_> = candidates.iter().filter_map(|candidate| candidate.replaces).collect();
+    if !replaced.is_empty() {
+        tx.execute(queries::ORDERS_RETIRE, &[&replaced]).await?;
+    }
     let mut inserted = insert(tx, &candidates).await?;
 
     let (mut events, mut uncovered) = (Vec::with_capacity(inserted.len()), Vec::new());
-    let mut sales: HashMap<&str, (i64, i64)> = HashMap::new();
-    for Candidate { claim, order, seq } in &candidates {
+    let mut sales: HashMap<&str, Sale> = HashMap::new();
+    for Candidate { claim, order, seq, .. } in &candidates {
         if !inserted.remove(&order.id) && !uncovered.contains(&order.id.0) {
             continue;
         }
-        outcomes[*claim] = match stock.get_mut(&order.voucher_id).filter(|left| **left > 0) {
+        let units = i64::from(order.quantity);
+        outcomes[*claim] = match stock.get_mut(&order.voucher_id).filter(|left| **left >= units) {
             Some(left) => {
-                *left -= 1;
-                let (units, highest_seq) = sales.entry(order.voucher_id.as_str()).or_default();
-                (*units, *highest_seq) = (*units + 1, *seq.max(highest_seq));
+                *left -= units;
+                let sale = sales.entry(order.voucher_id.as_str()).or_default();
+                sale.orders += 1;
+                sale.units += units;
+                sale.highest_seq = sale.highest_seq.max(*seq);
                 events.push(Event::of_order(order, claims[*claim].trace.clone()));
                 Confirmation::Confirmed {
                     waited: order.updated_at.duration_since(order.created_at),
@@ -124,17 +152,15 @@ async fn confirm(ledger: &Ledger, tx: &Tx, claims: &[Claim]) -> Result<Vec<Confi
 async fn backed(tx: &Tx, claims: &[Claim]) -> Result<Vec<Candidate>, Error> {
     let ids = column(claims, |claim| claim.order.0);
     let found = tx.query(queries::RESERVATIONS_BY_IDS, &[&ids]).await?;
-    let reservations: HashMap<OrderId, (Order, i64)> = rows::each(&found, |row| {
+    let reservations: HashMap<OrderId, (Order, i64, _)> = rows::each(&found, |row| {
         let order = rows::reservation(row)?;
-        Ok((order.id, (order, rows::get(row, "seq")?)))
+        Ok((order.id, (order, rows::get(row, "seq")?, rows::get(row, "replaces")?)))
     })?;
     let candidates = claims.iter().enumerate().filter_map(|(position, claim)| {
-        let (order, seq) = reservations.get(&claim.order)?;
-        (order.voucher_id == claim.voucher && order.user_id == claim.user).then(|| Candidate {
-            claim: position,
-            order: order.clone(),
-            seq: *seq,
-        })
+        let (order, seq, replaces) = reservations.get(&claim.order)?;
+        let candidate =
+            || Candidate { claim: position, order: order.clone(), seq: *seq, replaces: *replaces };
+        claim.is_of(order).then(candidate)
     });
     Ok(candidates.collect())
 }
@@ -147,8 +173,8 @@ fn stamp(order: &mut Order, vouchers: &BTreeMap<VoucherId, Voucher>) {
     order.version = 2;
     order.updated_at = now;
     order.confirmed_at = Some(now);
-    order.pay_by =
-        voucher.pay_within_seconds.map(|within| now + SignedDuration::from_secs(within.into()));
+    let within = voucher.pay_within_seconds.filter(|_| !order.is_free());
+    order.pay_by = within.map(|within| now + SignedDuration::from_secs(within.into()));
 }
 
 async fn insert(tx: &Tx, candidates: &[Candidate]) -> Result<HashSet<OrderId>, Error> {
@@ -159,13 +185,23 @@ async fn insert(tx: &Tx, candidates: &[Candidate]) -> Result<HashSet<OrderId>, E
         &column(candidates, |new| new.order.created_at),
         &column(candidates, |new| new.order.updated_at),
         &column(candidates, |new| new.order.pay_by),
+        &column(candidates, |new| new.order.quantity),
+        &column(candidates, |new| new.order.price.map(|price| price.amount)),
+        &column(candidates, |new| new.order.price.map(|price| price.currency.as_str())),
+        &column(candidates, |new| new.order.source.as_str()),
     ];
     rows::each(&tx.query(queries::ORDERS_CONFIRM, params).await?, |row| rows::order_id(row, "id"))
 }
 
-async fn decrement(tx: &Tx, sales: HashMap<&str, (i64, i64)>) -> Result<(), Error> {
-    let (ids, (units, seqs)): (Vec<&str>, (Vec<i64>, Vec<i64>)) = sales.into_iter().unzip();
-    let covered = tx.execute(queries::STOCK_DECREMENT, &[&ids, &units, &seqs]).await?;
+async fn decrement(tx: &Tx, sales: HashMap<&str, Sale>) -> Result<(), Error> {
+    let (ids, sales): (Vec<&str>, Vec<Sale>) = sales.into_iter().unzip();
+    let params: Params = &[
+        &ids,
+        &column(&sales, |sale| sale.units),
+        &column(&sales, |sale| sale.highest_seq),
+        &column(&sales, |sale| sale.orders),
+    ];
+    let covered = tx.execute(queries::STOCK_DECREMENT, params).await?;
     if covered == ids.len() as u64 {
         Ok(())
     } else {

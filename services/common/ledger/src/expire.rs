@@ -3,11 +3,12 @@
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
-use seckill_domain::{Order, Quota, TraceContext, VoucherId};
+use seckill_domain::{Order, OrderStatus, Quota, TraceContext, VoucherId};
 use seckill_schema::queries;
 
 use crate::{
     Error, Ledger,
+    life::Move,
     locks::{self, Lock},
     rows::{self, column},
     tx::{Params, TxSettings},
@@ -76,14 +77,21 @@ impl Ledger {
             return tx.rollback().await.map(|()| Expired { done_up_to, ..Expired::default() });
         }
         self.lock(&tx, Lock::Stock, &vouchers::distinct(due.iter().map(|due| &due.1))).await?;
-        let expired = tx.query(queries::ORDERS_EXPIRE, &[&column(&due, |due| due.0)]).await?;
+        let expired =
+            tx.query(queries::ORDERS_EXPIRE, &[&column(&due, |due| due.0), &up_to]).await?;
         let orders: Vec<Order> = rows::each(&expired, rows::order)?;
         if orders.is_empty() && due.len() == limit {
             // A whole batch of locked orders would come first every time.
             tx.rollback().await?;
             return Err(Error::Locked(due.into_iter().map(|due| due.1).collect()));
         }
-        let released = self.queue_events_and_restock(&tx, &orders, trace).await?;
+        let moves = column(&orders, |after| {
+            Move::to_status(
+                Order { status: OrderStatus::Confirmed, ..after.clone() },
+                after.clone(),
+            )
+        });
+        let released = self.record_moves(&tx, &moves, trace).await?;
         tx.commit().await?;
         let done_up_to = done_up_to.filter(|_| orders.len() == due.len());
         Ok(Expired { due: due.len(), orders, released, done_up_to })

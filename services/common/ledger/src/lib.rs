@@ -12,9 +12,11 @@ mod blocks;
 mod confirm;
 mod connect;
 mod conninfo;
+mod erase;
 mod error;
 mod expire;
 mod floor;
+mod history;
 mod life;
 mod locks;
 mod migrate;
@@ -22,31 +24,40 @@ mod orders;
 mod outbox;
 mod pool;
 mod reconcile;
+mod redemption;
 mod resend;
 mod rows;
 mod schema;
+mod search;
 mod server;
+mod stale_copies;
+mod stats;
 mod tx;
 mod vouchers;
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
-use seckill_domain::Namespace;
+use seckill_domain::{Namespace, history::Actor};
 
 pub use admit::Admission;
 pub use audit::{AuditSnapshot, OrderRef, Tally};
 pub use blocks::Block;
 pub use confirm::{Claim, Confirmation};
 pub use connect::Settings;
+pub use erase::Erased;
 pub use error::{Error, InvalidSettings};
 pub use expire::Expired;
 pub use floor::FloorMark;
 pub use life::Changed;
 pub use orders::OrderFilter;
 pub use outbox::{Backlog, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
-pub use reconcile::StockLevel;
+pub use reconcile::{KnownBuyer, StockLevel};
 pub use resend::{Overdue, Unsettled, UnsettledVoucher};
 pub use schema::SchemaState;
+pub use search::OrderSearch;
+pub use stale_copies::StaleCopy;
+pub use stats::{Count, Stats};
+pub use vouchers::{Deleted, VoucherOrder, VoucherSearch};
 
 use crate::{
     barrier::Barrier,
@@ -63,6 +74,9 @@ pub struct Ledger {
     suspects: Arc<locks::Suspects>,
     purpose: Purpose,
     namespace: Namespace,
+    /// Set once the upgrade was seen to be finished, which is never undone.
+    upgraded: Arc<AtomicBool>,
+    actor: Option<Actor>,
 }
 
 impl Ledger {
@@ -92,7 +106,14 @@ impl Ledger {
             hosts,
             purpose,
             namespace: namespace.clone(),
+            upgraded: Arc::default(),
+            actor: None,
         })
+    }
+
+    /// The same ledger, whose changes name `actor` in their history and their events.
+    pub fn acting_as(&self, actor: Actor) -> Self {
+        Self { actor: Some(actor), ..self.clone() }
     }
 
     /// The same tables through a pool of its own, for work that must not queue behind other work.

@@ -1,34 +1,61 @@
 //! An order's life after confirmation: pay, cancel and refund, and what they share with expiry.
 //!
-//! Each step changes the order, the stock and the quota together with its event, under the order's
-//! lock. Of several steps that race, one wins, and a unit goes back on sale exactly once.
+//! Each step changes the order, the stock and the quota together with its event and its history, under
+//! the order's lock. Of several steps that race, one wins, and a unit goes back on sale exactly once.
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use seckill_domain::{
-    Event, Order, OrderChange, OrderRefusal, OrderStatus, Quota, Step, TraceContext, VoucherId,
+    Event, EventKind, Order, OrderChange, OrderId, OrderRefusal, OrderStatus, Quota, Step,
+    TraceContext, VoucherId, history::HistoryEntry,
 };
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger,
+    Error, Ledger, history,
     locks::{self, Lock},
     outbox,
     rows::{self, column},
-    tx::{Tx, TxSettings},
+    tx::{Params, Tx, TxSettings},
     vouchers,
 };
 
 /// What a change came to.
 #[derive(Debug)]
 pub enum Changed {
-    /// `released` has the voucher's new quota if the unit went back on sale.
+    /// `released` has the voucher's new quota if the order is no longer live.
     Moved {
         order: Order,
         released: Vec<(VoucherId, Quota)>,
     },
     AlreadyDone(Order),
     Refused(OrderRefusal),
+}
+
+/// A change of an order that has been stored, and is yet to be told.
+pub(crate) struct Move {
+    kind: EventKind,
+    pub entry: HistoryEntry,
+    order: Order,
+    /// The order was live before, and is not now.
+    ends_order: bool,
+}
+
+impl Move {
+    pub(crate) fn new(kind: EventKind, before: &Order, order: Order) -> Self {
+        let ends_order = before.status.is_live() && !order.status.is_live();
+        Self { kind, entry: HistoryEntry::of_order(kind, Some(before), &order), order, ends_order }
+    }
+
+    pub(crate) fn to_status(before: Order, order: Order) -> Self {
+        let is_new = order.status != before.status;
+        Self::new(
+            if is_new { EventKind::Order(order.status) } else { EventKind::OrderUpdated },
+            &before,
+            order,
+        )
+    }
 }
 
 impl Ledger {
@@ -41,7 +68,7 @@ impl Ledger {
     ) -> Result<Changed, Error> {
         // States only move forward, so what was true when the order was read is a right answer,
         // and repeats take no lock on the hot row.
-        let status = match next_status(seen.clone(), change) {
+        let status = match next_status(&seen, change) {
             Ok(status) => status,
             Err(settled) => return Ok(*settled),
         };
@@ -59,62 +86,115 @@ impl Ledger {
         if !status.is_live() {
             self.lock(&tx, Lock::Stock, &[seen.voucher_id.as_str()]).await?;
         }
-        let locked =
-            rows::order(rows::only(&tx.query(queries::ORDERS_LOCK, &[&seen.id.0]).await?)?)?;
-        if let Err(settled) = next_status(locked, change) {
+        let (locked, now) = lock_order(&tx, seen.id).await?;
+        if let Err(settled) = next_status(&locked, change) {
             // The commit is the barrier for what the lock has shown.
             return tx.commit().await.map(|()| *settled);
         }
-        let reference = match change {
-            OrderChange::Pay { reference } => Some(reference),
-            OrderChange::Cancel | OrderChange::Refund => None,
-        };
-        let moved =
-            tx.query(queries::ORDERS_MOVE, &[&seen.id.0, &status.as_str(), &reference]).await?;
-        let order = rows::order(rows::only(&moved)?)?;
-        let released =
-            self.queue_events_and_restock(&tx, std::slice::from_ref(&order), trace).await?;
+        let order = locked.moved(change, status, now);
+        let moves = [Move::to_status(locked, order.clone())];
+        let ((), released) =
+            tokio::try_join!(save(&tx, &order), self.record_moves(&tx, &moves, trace))?;
         tx.commit().await?;
         Ok(Changed::Moved { order, released })
     }
 
-    /// Queues the events of orders that have just moved, and puts the units of those that are no longer
-    /// live back on sale. Their vouchers' stock must be locked.
-    pub(crate) async fn queue_events_and_restock(
+    /// Stores the events and the history of orders that have just changed, and puts the units of those
+    /// that have ended back on sale. The stock of those must be locked.
+    pub(crate) async fn record_moves(
         &self,
         tx: &Tx,
-        orders: &[Order],
+        moves: &[Move],
         trace: &TraceContext,
     ) -> Result<Vec<(VoucherId, Quota)>, Error> {
-        let mut events = column(orders, |order| Event::of_order(order, trace.clone()));
-        let mut freed: BTreeMap<&str, i64> = BTreeMap::new();
-        for order in orders.iter().filter(|order| !order.status.is_live()) {
-            *freed.entry(order.voucher_id.as_str()).or_default() += 1;
+        let entries = column(moves, |it| (it.order.id, it.entry.clone()));
+        let events = column(moves, |it| Event::about_order(it.kind, &it.order, trace.clone()));
+        tokio::try_join!(history::add_to_orders(tx, &entries), outbox::append(tx, &events))?;
+        let ended: Vec<&Order> =
+            moves.iter().filter(|it| it.ends_order).map(|it| &it.order).collect();
+        if ended.is_empty() { Ok(Vec::new()) } else { self.restock(tx, &ended, trace).await }
+    }
+
+    async fn restock(
+        &self,
+        tx: &Tx,
+        ended: &[&Order],
+        trace: &TraceContext,
+    ) -> Result<Vec<(VoucherId, Quota)>, Error> {
+        let mut units: BTreeMap<&str, (i64, i64)> = BTreeMap::new();
+        for order in ended {
+            let (freed, written_off) = units.entry(order.voucher_id.as_str()).or_default();
+            *freed += i64::from(order.quantity - order.written_off);
+            *written_off += i64::from(order.written_off);
         }
-        let mut released = Vec::new();
-        if !freed.is_empty() {
-            let (ids, units): (Vec<&str>, Vec<i64>) =
-                freed.iter().map(|(id, units)| (*id, *units)).unzip();
-            self.lock(tx, Lock::Quota, &ids).await?;
-            tx.execute(queries::QUOTA_RELEASE, &[&ids, &units]).await?;
-            for (id, voucher) in vouchers::by_ids(tx, &ids).await? {
-                events.extend(Event::of_stock(
-                    voucher.available - freed[id.as_str()],
-                    &voucher,
-                    trace,
-                ));
-                released.push((id, voucher.quota()));
-            }
+        let (ids, freed): (Vec<&str>, Vec<i64>) =
+            units.iter().map(|(id, units)| (*id, units.0)).unzip();
+        self.lock(tx, Lock::Quota, &ids).await?;
+        let (mut vouchers, mut events) = (vouchers::by_ids(tx, &ids).await?, Vec::new());
+        for (id, voucher) in &mut vouchers {
+            let ((freed, written_off), was_available) = (units[id.as_str()], voucher.available);
+            voucher.available += freed;
+            voucher.written_off += written_off;
+            let news = voucher.changed(was_available);
+            events.extend(news.map(|kind| Event::of_voucher(kind, voucher, trace.clone())));
         }
-        outbox::append(tx, &events).await?;
-        Ok(released)
+        let (changed, params): (Vec<_>, Params) = (vouchers.values().collect(), &[&ids, &freed]);
+        tokio::try_join!(
+            tx.execute(queries::STOCK_INCREMENT, params),
+            vouchers::save_counters(tx, &changed),
+            outbox::append(tx, &events)
+        )?;
+        Ok(column(&changed, |voucher| (voucher.id.clone(), voucher.quota())))
     }
 }
 
-fn next_status(order: Order, change: &OrderChange) -> Result<OrderStatus, Box<Changed>> {
+/// Locks a confirmed order, and returns it with the time. The commit is then a barrier.
+pub(crate) async fn lock_order(tx: &Tx, id: OrderId) -> Result<(Order, Timestamp), Error> {
+    if let Some(row) = tx.query(queries::ORDERS_LOCK, &[&id.0]).await?.first() {
+        return Ok((rows::order(row)?, rows::get(row, "now")?));
+    }
+    // A later order has replaced it, so it is dead and no caller can change it.
+    let params: Params = &[&&[id.0][..]];
+    let (found, _) = tokio::try_join!(
+        tx.query(queries::ORDERS_BY_IDS, params),
+        tx.query(queries::SERVER_BARRIER, &[])
+    )?;
+    let order = rows::order(rows::only(&found)?)?;
+    let updated_at = order.updated_at;
+    Ok((order, updated_at))
+}
+
+pub(crate) async fn save(tx: &Tx, order: &Order) -> Result<(), Error> {
+    let Order {
+        id,
+        status,
+        version,
+        updated_at,
+        pay_by,
+        paid_at,
+        payment_reference,
+        redeemed,
+        written_off,
+        ..
+    } = order;
+    let params: Params = &[
+        &id.0,
+        &status.as_str(),
+        version,
+        updated_at,
+        pay_by,
+        paid_at,
+        payment_reference,
+        redeemed,
+        written_off,
+    ];
+    tx.execute(queries::ORDERS_SAVE, params).await.map(drop)
+}
+
+fn next_status(order: &Order, change: &OrderChange) -> Result<OrderStatus, Box<Changed>> {
     match order.step(change) {
         Step::MoveTo(status) => Ok(status),
-        Step::AlreadyDone => Err(Box::new(Changed::AlreadyDone(order))),
+        Step::AlreadyDone => Err(Box::new(Changed::AlreadyDone(order.clone()))),
         Step::Refuse(refusal) => Err(Box::new(Changed::Refused(refusal))),
     }
 }

@@ -6,17 +6,17 @@
 //! sets their work aside and goes on with the rest.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
 use backon::{ConstantBuilder, Retryable};
-use seckill_domain::deadlines;
+use seckill_domain::{Voucher, VoucherId, deadlines};
 use seckill_schema::queries::{self, Query};
 use tokio_postgres::{Row, error::SqlState};
 
-use crate::{Error, Ledger, rows, tx::Tx};
+use crate::{Error, Ledger, rows, tx::Tx, vouchers};
 
 const MOST_SUSPECTS: usize = 10_000;
 const RETRIES: ConstantBuilder =
@@ -57,6 +57,31 @@ impl Ledger {
                 suspects.extend(ids.iter().map(|id| ((*id).to_owned(), None)));
             }
         })
+    }
+
+    /// Returns those of `ids` that it has locked. A voucher that appears later is not among them.
+    pub(crate) async fn lock_quotas<'a>(
+        &self,
+        tx: &Tx,
+        ids: &[&'a str],
+    ) -> Result<Vec<&'a str>, Error> {
+        let found = self.lock(tx, Lock::Quota, ids).await?;
+        let locked: HashSet<&str> =
+            found.iter().map(|row| rows::get(row, "voucher_id")).collect::<Result<_, _>>()?;
+        Ok(ids.iter().copied().filter(|id| locked.contains(id)).collect())
+    }
+
+    /// Locks a voucher's stock and quota, and reads it.
+    pub(crate) async fn lock_voucher(
+        &self,
+        tx: &Tx,
+        id: &VoucherId,
+    ) -> Result<Option<Voucher>, Error> {
+        if self.lock(tx, Lock::Stock, &[id.as_str()]).await?.is_empty() {
+            return Ok(None);
+        }
+        let ids = self.lock_quotas(tx, &[id.as_str()]).await?;
+        Ok(vouchers::by_ids(tx, &ids).await?.remove(id))
     }
 
     async fn try_suspects(

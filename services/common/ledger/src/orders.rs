@@ -4,9 +4,9 @@ use seckill_domain::{Order, OrderId, OrderStatus, UserId, VoucherId};
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger,
+    Error, Ledger, OrderSearch,
     rows::{self, column},
-    tx::{Params, TxSettings},
+    tx::TxSettings,
 };
 
 /// Which orders to list.
@@ -34,29 +34,7 @@ impl Ledger {
         after: Option<OrderId>,
         limit: usize,
     ) -> Result<Vec<Order>, Error> {
-        let (after, limit) = (after.map(|id| id.0).unwrap_or_default(), limit as i64);
-        let name = filter.status.map(OrderStatus::as_str);
-        let user = filter.user.as_ref().map(UserId::as_str);
-        let voucher = filter.voucher.as_ref().map(VoucherId::as_str);
-        // Each combination has a statement of its own, so that each can use its own index.
-        let (query, params): (_, Params) = match (user, voucher, filter.status) {
-            (Some(_), ..) => {
-                (queries::ORDERS_PAGE_OF_USER, &[&after, &name, &limit, &user, &voucher])
-            }
-            (None, None, None) => (queries::ORDERS_PAGE, &[&after, &limit]),
-            (None, None, Some(OrderStatus::Reserved)) => {
-                (queries::ORDERS_PAGE_OF_RESERVED, &[&after, &limit])
-            }
-            (None, None, Some(_)) => (queries::ORDERS_PAGE_IN_STATUS, &[&after, &limit, &name]),
-            (None, Some(_), None) => (queries::ORDERS_PAGE_OF_VOUCHER, &[&after, &limit, &voucher]),
-            (None, Some(_), Some(OrderStatus::Reserved)) => {
-                (queries::ORDERS_PAGE_OF_VOUCHER_RESERVED, &[&after, &limit, &voucher])
-            }
-            (None, Some(_), Some(_)) => {
-                (queries::ORDERS_PAGE_OF_VOUCHER_IN_STATUS, &[&after, &limit, &voucher, &name])
-            }
-        };
-        let found = self.read_to_tell(TxSettings::BROWSE, query, params).await?;
-        rows::each(&found, rows::order)
+        let search = OrderSearch { filter: filter.clone(), ..OrderSearch::default() };
+        self.search_orders(&search, after, limit).await
     }
 }

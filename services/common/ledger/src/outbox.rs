@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use seckill_domain::{Event, EventKind, OrderId, TraceContext};
+use seckill_domain::{Event, EventKind, OrderId, TraceContext, history::Actor};
 use seckill_schema::queries;
 use tokio_postgres::Row;
 
@@ -56,6 +56,10 @@ pub(crate) async fn append(tx: &Tx, events: &[Event]) -> Result<(), Error> {
     if events.is_empty() {
         return Ok(());
     }
+    let staff = match &tx.actor {
+        Some(Actor::Staff(user)) => Some(user.as_str()),
+        Some(Actor::Buyer(_)) | None => None,
+    };
     let params: Params = &[
         &column(events, |event| event.id),
         &column(events, Event::type_name),
@@ -65,6 +69,7 @@ pub(crate) async fn append(tx: &Tx, events: &[Event]) -> Result<(), Error> {
         &column(events, |event| &event.trace.parent),
         &column(events, |event| &event.trace.state),
         &SHARDS,
+        &staff,
     ];
     tx.execute(queries::OUTBOX_APPEND, params).await.map(drop)
 }
@@ -200,6 +205,7 @@ fn outbox_row(row: &Row) -> Result<OutboxRow, Error> {
                 parent: rows::get(row, "traceparent")?,
                 state: rows::get(row, "tracestate")?,
             },
+            staff: rows::id_or_null(row, "staff")?,
         })
     });
     let event = event.transpose()?;

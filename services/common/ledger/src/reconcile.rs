@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use seckill_domain::{OrderId, Quota, UserId, VoucherId};
+use seckill_domain::{Attempt, OrderId, Quota, UserId, VoucherId};
 use seckill_schema::queries;
 
 use crate::{Error, Ledger, rows, tx::TxSettings};
@@ -15,7 +15,17 @@ pub struct StockLevel {
     pub voucher: VoucherId,
     pub total: i64,
     pub free: i64,
+    /// Units that await the consumer.
     pub unconfirmed: i64,
+    pub written_off: i64,
+}
+
+/// A reservation, as Redis needs it.
+#[derive(Debug, Clone)]
+pub struct KnownBuyer {
+    pub user: UserId,
+    pub attempt: Attempt,
+    pub quantity: i32,
 }
 
 impl Ledger {
@@ -40,11 +50,28 @@ impl Ledger {
         after: i64,
         up_to: i64,
     ) -> Result<Vec<(UserId, OrderId)>, Error> {
+        let buyers = self.known_buyers(voucher, after, up_to).await?;
+        Ok(buyers.into_iter().map(|buyer| (buyer.user, buyer.attempt.order)).collect())
+    }
+
+    /// The reservations with `after < seq <= up_to`.
+    pub async fn known_buyers(
+        &self,
+        voucher: &VoucherId,
+        after: i64,
+        up_to: i64,
+    ) -> Result<Vec<KnownBuyer>, Error> {
         let query = queries::RESERVATIONS_RANGE;
         let found = self
             .read_to_tell(TxSettings::QUICK, query, &[&voucher.as_str(), &after, &up_to])
             .await?;
-        rows::each(&found, |row| Ok((rows::id(row, "user_id")?, rows::order_id(row, "order_id")?)))
+        rows::each(&found, |row| {
+            Ok(KnownBuyer {
+                user: rows::id(row, "user_id")?,
+                attempt: rows::attempt(row)?,
+                quantity: rows::get(row, "quantity")?,
+            })
+        })
     }
 
     /// The counters of the `limit` vouchers that were awake last.
@@ -55,6 +82,7 @@ impl Ledger {
                 total: rows::get(row, "total")?,
                 free: rows::get(row, "free")?,
                 unconfirmed: rows::get(row, "unconfirmed")?,
+                written_off: rows::get(row, "written_off")?,
             })
         })
     }

@@ -2,10 +2,13 @@
 
 use std::str::FromStr;
 
-use seckill_domain::{History, Order, OrderId, OrderStatus, Quota, Voucher, VoucherState};
+use seckill_domain::{
+    Attempt, History, Limits, Members, Offer, Order, OrderId, OrderStatus, Price, Quota, Source,
+    Voucher, VoucherState,
+};
 use tokio_postgres::{
     Row,
-    types::{FromSql, Type},
+    types::{FromSql, Json, Type},
 };
 
 use crate::Error;
@@ -16,21 +19,28 @@ pub(crate) fn get<'a, T: FromSql<'a>>(row: &'a Row, name: &str) -> Result<T, Err
     row.try_get(name).map_err(Error::Row)
 }
 
-/// Reads a text column as a checked id.
-pub(crate) fn id<T: FromStr<Err: Into<Cause>>>(row: &Row, name: &str) -> Result<T, Error> {
-    struct Parsed<T>(T);
+struct Parsed<T>(T);
 
-    impl<'a, T: FromStr<Err: Into<Cause>>> FromSql<'a> for Parsed<T> {
-        fn from_sql(ty: &Type, raw: &'a [u8]) -> Result<Self, Cause> {
-            <&str>::from_sql(ty, raw)?.parse().map(Self).map_err(Into::into)
-        }
-
-        fn accepts(ty: &Type) -> bool {
-            <&str>::accepts(ty)
-        }
+impl<'a, T: FromStr<Err: Into<Cause>>> FromSql<'a> for Parsed<T> {
+    fn from_sql(ty: &Type, raw: &'a [u8]) -> Result<Self, Cause> {
+        <&str>::from_sql(ty, raw)?.parse().map(Self).map_err(Into::into)
     }
 
+    fn accepts(ty: &Type) -> bool {
+        <&str>::accepts(ty)
+    }
+}
+
+/// Reads a text column as a checked id.
+pub(crate) fn id<T: FromStr<Err: Into<Cause>>>(row: &Row, name: &str) -> Result<T, Error> {
     get::<Parsed<T>>(row, name).map(|parsed| parsed.0)
+}
+
+pub(crate) fn id_or_null<T: FromStr<Err: Into<Cause>>>(
+    row: &Row,
+    name: &str,
+) -> Result<Option<T>, Error> {
+    Ok(get::<Option<Parsed<T>>>(row, name)?.map(|parsed| parsed.0))
 }
 
 pub(crate) fn order_id(row: &Row, name: &str) -> Result<OrderId, Error> {
@@ -59,7 +69,29 @@ pub(crate) fn history(row: &Row) -> Result<History, Error> {
     get(row, "history").map(History)
 }
 
+fn price(row: &Row) -> Result<Option<Price>, Error> {
+    let amount: Option<i64> = get(row, "price_amount")?;
+    Ok(amount
+        .zip(id_or_null(row, "price_currency")?)
+        .map(|(amount, currency)| Price { amount, currency }))
+}
+
+pub(crate) fn attempt(row: &Row) -> Result<Attempt, Error> {
+    Ok(Attempt {
+        order: order_id(row, "order_id")?,
+        number: get(row, "attempt")?,
+        rebuys: get(row, "rebuys")?,
+    })
+}
+
+pub(crate) fn status(row: &Row) -> Result<OrderStatus, Error> {
+    OrderStatus::named(get(row, "status")?)
+        .ok_or(Error::Inconsistent("an order has an unknown status"))
+}
+
 pub(crate) fn quota(row: &Row) -> Result<Quota, Error> {
+    let (scope, until): (Option<String>, _) =
+        (get(row, "members_scope")?, get(row, "members_until")?);
     Ok(Quota {
         version: get(row, "version")?,
         free: get(row, "free")?,
@@ -68,11 +100,18 @@ pub(crate) fn quota(row: &Row) -> Result<Quota, Error> {
         ends_at: get(row, "ends_at")?,
         paused: get(row, "paused")?,
         history: history(row)?,
+        limits: Limits {
+            max_quantity: get(row, "max_quantity")?,
+            max_rebuys: get(row, "max_rebuys")?,
+            members: scope.map(|scope| Members { scope, until }),
+        },
+        erasures: get(row, "erasures")?,
     })
 }
 
 pub(crate) fn voucher(row: &Row) -> Result<Voucher, Error> {
-    let Quota { version, free, taken, starts_at, ends_at, paused, history } = quota(row)?;
+    let Quota { version, free, taken, starts_at, ends_at, paused, history, limits, erasures } =
+        quota(row)?;
     let now = get(row, "now")?;
     let voucher = Voucher {
         id: id(row, "id")?,
@@ -90,29 +129,52 @@ pub(crate) fn voucher(row: &Row) -> Result<Voucher, Error> {
         taken,
         revision: get(row, "revision")?,
         history,
+        offer: Offer {
+            price: price(row)?,
+            metadata: get::<Json<_>>(row, "metadata")?.0,
+            listed: get(row, "listed")?,
+            redeem_until: get(row, "redeem_until")?,
+        },
+        limits,
+        written_off: get(row, "written_off")?,
+        units_taken: taken + get::<i64>(row, "extra_units")?,
+        erasures,
+        owes_back_in_stock: get(row, "owes_back_in_stock")?,
     };
     Ok(voucher.at(now))
 }
 
 pub(crate) fn order(row: &Row) -> Result<Order, Error> {
     Ok(Order {
-        id: order_id(row, "id")?,
-        voucher_id: id(row, "voucher_id")?,
-        user_id: id(row, "user_id")?,
-        status: OrderStatus::named(get(row, "status")?)
-            .ok_or(Error::Inconsistent("an order has an unknown status"))?,
+        status: status(row)?,
         version: get(row, "version")?,
-        created_at: get(row, "created_at")?,
         updated_at: get(row, "updated_at")?,
         confirmed_at: get(row, "confirmed_at")?,
         pay_by: get(row, "pay_by")?,
         paid_at: get(row, "paid_at")?,
         payment_reference: get(row, "payment_reference")?,
+        redeemed: get(row, "redeemed")?,
+        written_off: get(row, "written_off")?,
+        ..as_reserved(row, order_id(row, "id")?)?
     })
 }
 
 /// A row of `reservations`, as the order that it was when accepted.
 pub(crate) fn reservation(row: &Row) -> Result<Order, Error> {
-    let (voucher, user) = (id(row, "voucher_id")?, id(row, "user_id")?);
-    Ok(Order::reserved(order_id(row, "order_id")?, voucher, user, get(row, "created_at")?))
+    as_reserved(row, order_id(row, "order_id")?)
+}
+
+fn as_reserved(row: &Row, order: OrderId) -> Result<Order, Error> {
+    Ok(Order {
+        quantity: get(row, "quantity")?,
+        price: price(row)?,
+        source: Source::named(get(row, "source")?)
+            .ok_or(Error::Inconsistent("an order has an unknown source"))?,
+        ..Order::reserved(
+            order,
+            id(row, "voucher_id")?,
+            id(row, "user_id")?,
+            get(row, "created_at")?,
+        )
+    })
 }

@@ -1,5 +1,7 @@
 //! Tells a role whether it can use the stored schema, and how far an upgrade has got.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use seckill_schema::{
     STEPS, Step, VERSION,
     queries::{self, Query},
@@ -45,7 +47,10 @@ impl Ledger {
     /// Whether `migrate --finish` has shut the earlier release out. What that release would mishandle
     /// must stay switched off until then.
     pub async fn upgrade_is_finished(&self) -> Result<bool, Error> {
-        Ok(self.finished_version().await? >= VERSION)
+        if !self.upgraded.load(Relaxed) && self.finished_version().await? >= VERSION {
+            self.upgraded.store(true, Relaxed);
+        }
+        Ok(self.upgraded.load(Relaxed))
     }
 
     /// Prepares every statement, which proves that each fits the stored schema.

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use seckill_domain::deadlines;
+use seckill_domain::{deadlines, history::Actor};
 use seckill_schema::{VERSION, queries::Query};
 use tokio_postgres::{Row, error::SqlState, types::ToSql};
 
@@ -54,6 +54,14 @@ impl TxSettings {
     pub const LOCKING: Self = Self { lock: deadlines::LOCK_TRY, ..Self::QUICK };
     /// Pages and ranges, which may pass over many rows.
     pub const BROWSE: Self = Self { statement: Duration::from_secs(20), ..Self::QUICK };
+    /// The same for several statements that must see one state.
+    pub const SNAPSHOT: Self = Self { isolation: "REPEATABLE READ READ ONLY", ..Self::BROWSE };
+    /// A search whose best plan depends on its arguments.
+    pub const SEARCH: Self = Self {
+        isolation: "REPEATABLE READ READ ONLY",
+        extra: "SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL max_parallel_workers_per_gather = 0",
+        ..Self::QUICK
+    };
     /// Reads of the system catalogs.
     pub const SURVEY: Self = Self { statement: Duration::from_secs(5), extra: "", ..Self::QUICK };
     /// Losing a relay's commit only repeats events, so it need not wait for the disk.
@@ -76,6 +84,8 @@ impl TxSettings {
 /// An open transaction. Dropping it closes its connection, which rolls it back: a connection that
 /// may still be running a statement must not return to the pool.
 pub(crate) struct Tx {
+    /// Who its changes are made by.
+    pub actor: Option<Actor>,
     connection: Option<Pooled>,
     patience: Duration,
     /// Statements that have no answer yet, also those that a caller has given up on.
@@ -88,6 +98,7 @@ impl Ledger {
     pub(crate) async fn connection(&self, patience: Duration) -> Result<Tx, Error> {
         let connection = Some(self.pool.get().await?);
         Ok(Tx {
+            actor: self.actor.clone(),
             connection,
             patience,
             unanswered: 0.into(),
@@ -142,18 +153,25 @@ impl Ledger {
 impl Tx {
     pub(crate) async fn query(&self, query: Query, params: Params<'_>) -> Result<Vec<Row>, Error> {
         let client = &self.connection().client;
-        self.in_time(query.name, async {
-            client.query(&client.prepare_cached(query.sql).await?, params).await
-        })
+        // Boxed, or every transaction's future would have room for each of its statements.
+        self.in_time(
+            query.name,
+            Box::pin(async {
+                client.query(&client.prepare_cached(query.sql).await?, params).await
+            }),
+        )
         .await
     }
 
     /// Returns how many rows the statement touched.
     pub(crate) async fn execute(&self, query: Query, params: Params<'_>) -> Result<u64, Error> {
         let client = &self.connection().client;
-        self.in_time(query.name, async {
-            client.execute(&client.prepare_cached(query.sql).await?, params).await
-        })
+        self.in_time(
+            query.name,
+            Box::pin(async {
+                client.execute(&client.prepare_cached(query.sql).await?, params).await
+            }),
+        )
         .await
     }
 

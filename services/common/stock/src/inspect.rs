@@ -6,7 +6,7 @@ use redis::{
     Value,
     cluster_routing::{MultipleNodeRoutingInfo, RoutingInfo, SingleNodeRoutingInfo},
 };
-use seckill_domain::{History, Quota, VoucherId};
+use seckill_domain::{History, Limits, Members, Quota, VoucherId};
 
 use crate::{BUYER_PREFIX, Error, Stock, connect::Connection, reserve::micros};
 
@@ -17,22 +17,28 @@ const SCAN_PAGE: usize = 1_000;
 pub struct SaleCopy {
     pub quota: Quota,
     pub cursor: i64,
-    /// How many buyers the hash has.
+    /// How many reservations the hash's buyers account for.
     pub buyers: i64,
 }
 
 impl Stock {
     /// `None` if Redis has no snapshot.
     pub async fn copy(&self, voucher: &VoucherId) -> Result<Option<SaleCopy>, Error> {
-        const FIELDS: [&str; 10] = [
+        const FIELDS: [&str; 16] = [
             "version",
             "free",
             "taken",
-            "cursor",
             "starts_at",
             "ends_at",
             "paused",
+            "max_quantity",
+            "max_rebuys",
+            "members_scope",
+            "members_until",
+            "erasures",
             "history",
+            "cursor",
+            "replaced",
             "confirmed_at",
             "newest_order",
         ];
@@ -47,19 +53,27 @@ impl Stock {
         if fields.iter().all(Option::is_none) {
             return Ok(None);
         }
-        let text = |index: usize| fields.get(index)?.as_deref();
-        let number = |index| text(index)?.parse().ok();
+        let text = |name| fields.get(FIELDS.iter().position(|field| *field == name)?)?.as_deref();
+        let number = |name| text(name)?.parse::<i64>().ok();
         let copy = || {
+            let (scope, until) = (text("members_scope")?, micros(text("members_until")?));
             let quota = Quota {
-                version: number(0)?,
-                free: number(1)?,
-                taken: number(2)?,
-                starts_at: micros(text(4)?),
-                ends_at: micros(text(5)?),
-                paused: text(6)? == "1",
-                history: History(number(7)?),
+                version: number("version")?,
+                free: number("free")?,
+                taken: number("taken")?,
+                starts_at: micros(text("starts_at")?),
+                ends_at: micros(text("ends_at")?),
+                paused: text("paused")? == "1",
+                history: History(number("history")?),
+                limits: Limits {
+                    max_quantity: text("max_quantity")?.parse().ok()?,
+                    max_rebuys: text("max_rebuys")?.parse().ok()?,
+                    members: (!scope.is_empty()).then(|| Members { scope: scope.into(), until }),
+                },
+                erasures: number("erasures")?,
             };
-            Some(SaleCopy { quota, cursor: number(3)?, buyers: length - FIELDS.len() as i64 })
+            let buyers = length - FIELDS.len() as i64 + number("replaced")?;
+            Some(SaleCopy { quota, cursor: number("cursor")?, buyers })
         };
         copy().map(Some).ok_or(Error::Garbled { operation })
     }
@@ -79,7 +93,10 @@ impl Stock {
             .call("scan a sale", async |mut redis| scan.query_async(&mut redis).await)
             .await?;
         let buyers = fields.into_iter().filter_map(|(field, order)| {
-            Some((field.strip_prefix(BUYER_PREFIX)?.to_owned(), order))
+            Some((
+                field.strip_prefix(BUYER_PREFIX)?.to_owned(),
+                order.split(' ').next()?.to_owned(),
+            ))
         });
         Ok((next, buyers.collect()))
     }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use redis::Script;
-use seckill_domain::{OrderId, Refusal, UserId, VoucherId, deadlines};
+use seckill_domain::{OrderId, Refusal, Scopes, UserId, VoucherId, Wish, deadlines};
 
 use crate::{Error, Stock, buyer_field};
 
@@ -19,10 +19,10 @@ pub enum Verdict {
     AlreadyOrdered(OrderId),
     /// Redis does not know enough to say.
     AskPostgres,
-    /// A unit is held for the buyer, who goes on to Postgres.
+    /// The units are held for the buyer, who goes on to Postgres.
     Go,
     Refused(Refusal),
-    /// Every free unit is held by buyers whose outcome is still open.
+    /// Too many of the free units are held by buyers whose outcome is still open.
     Contended,
 }
 
@@ -33,34 +33,55 @@ impl Stock {
         voucher: &VoucherId,
         users: impl Iterator<Item = &UserId>,
     ) -> Result<Vec<Verdict>, Error> {
+        let none = Scopes::default();
+        let requests: Vec<_> = users.map(|user| (user, Wish::default(), &none)).collect();
+        self.reserve_units(voucher, &requests).await
+    }
+
+    /// The same for buyers who may want several units, buy again, or be members.
+    pub async fn reserve_units(
+        &self,
+        voucher: &VoucherId,
+        requests: &[(&UserId, Wish, &Scopes)],
+    ) -> Result<Vec<Verdict>, Error> {
         let operation = "run reserve.lua";
         let mut call = RESERVE.key(&self.keys(voucher));
         for limit in [deadlines::HOLD, deadlines::SNAPSHOT_TRUST] {
             call.arg(limit.as_micros() as u64);
         }
-        for user in users {
+        call.arg(requests.len());
+        for (user, ..) in requests {
             call.arg(buyer_field(user));
+        }
+        for (position, (_, wish, scopes)) in (1..).zip(requests) {
+            if *wish != Wish::default() || !scopes.as_lines().is_empty() {
+                let replaces = wish.replaces.map(|order| order.to_string()).unwrap_or_default();
+                call.arg(position).arg(wish.quantity).arg(replaces).arg(scopes.as_lines());
+            }
         }
         let run = async |mut redis| call.invoke_async::<Vec<String>>(&mut redis).await;
         let replies = self.breaker.call(operation, run).await?;
-        let verdicts = replies.split_first().and_then(|(starts_at, replies)| {
-            replies.iter().map(|reply| verdict(reply, starts_at)).collect()
+        let verdicts = replies.split_first_chunk().and_then(|(snapshot, replies)| {
+            replies.iter().map(|reply| verdict(reply, snapshot)).collect()
         });
         verdicts.ok_or(Error::Garbled { operation })
     }
 }
 
-fn verdict(reply: &str, starts_at: &str) -> Option<Verdict> {
-    Some(match reply {
-        "go" => Verdict::Go,
-        "ask" => Verdict::AskPostgres,
-        "contended" => Verdict::Contended,
-        "sold_out" => Verdict::Refused(Refusal::SoldOut),
-        "paused" => Verdict::Refused(Refusal::Paused),
-        "ended" => Verdict::Refused(Refusal::Ended),
-        "not_started" => Verdict::Refused(Refusal::NotStarted { starts_at: micros(starts_at)? }),
-        order => Verdict::AlreadyOrdered(order.parse().ok()?),
-    })
+fn verdict(reply: &str, [starts_at, free, max_quantity]: &[String; 3]) -> Option<Verdict> {
+    Some(Verdict::Refused(match reply {
+        "go" => return Some(Verdict::Go),
+        "ask" => return Some(Verdict::AskPostgres),
+        "contended" => return Some(Verdict::Contended),
+        "sold_out" => Refusal::SoldOut,
+        "not_enough_left" => Refusal::NotEnoughLeft { available: free.parse().ok()? },
+        "members_only" => Refusal::MembersOnly,
+        "paused" => Refusal::Paused,
+        "ended" => Refusal::Ended,
+        "not_started" => Refusal::NotStarted { starts_at: micros(starts_at)? },
+        "too_many" => Refusal::TooMany { max_quantity: max_quantity.parse().ok()? },
+        order => return order.parse().ok().map(Verdict::AlreadyOrdered),
+    }))
 }
 
 pub(crate) fn micros(text: &str) -> Option<Timestamp> {

@@ -4,11 +4,11 @@ use std::{ops::Range, sync::LazyLock};
 
 use jiff::Timestamp;
 use redis::Script;
-use seckill_domain::{History, OrderId, Quota, UserId, VoucherId};
+use seckill_domain::{Attempt, History, OrderId, Quota, UserId, VoucherId};
 
 use crate::{Error, Stock, buyer_field};
 
-/// The most buyers, and the most holds, in one update. Lua's `unpack` fails near 8,000 values.
+/// The most buyers in one update. Lua's `unpack` fails near 8,000 values.
 pub const MAX_SYNCED_BUYERS: usize = 1_000;
 
 static SYNC: LazyLock<Script> = LazyLock::new(|| Script::new(seckill_lua::SYNC));
@@ -16,14 +16,39 @@ static SYNC: LazyLock<Script> = LazyLock::new(|| Script::new(seckill_lua::SYNC))
 /// What goes to Redis with a snapshot.
 #[derive(Debug, Default)]
 pub struct Update<'a> {
-    /// Committed orders that the snapshot counts.
+    /// Committed orders that the snapshot counts, and that are their buyer's first.
     pub buyers: Vec<(&'a UserId, OrderId)>,
     /// Buyers whose outcome is known, so that their holds can go.
     pub settled: Vec<&'a UserId>,
+    /// Committed orders that replace an earlier one.
+    pub rebuyers: Vec<(&'a UserId, Attempt)>,
+    /// Those of `settled` who may hold more than one unit, with their quantity.
+    pub settled_units: Vec<(&'a UserId, i32)>,
     /// Set when `buyers` is everyone with `start < seq <= end`.
     pub covers: Option<Range<i64>>,
     /// Drops the stored copy first, if it comes from this history.
     pub replaces: Option<History>,
+}
+
+impl<'a> Update<'a> {
+    /// Notes that the outcome of a request for `quantity` units is known, and the buyer's latest order.
+    pub fn settle(&mut self, user: &'a UserId, quantity: i32, latest: Option<Attempt>) {
+        self.settled.push(user);
+        self.settled_units.extend((quantity > 1).then_some((user, quantity)));
+        match latest {
+            Some(Attempt { order, number: 0, .. }) => self.buyers.push((user, order)),
+            later => self.rebuyers.extend(later.map(|attempt| (user, attempt))),
+        }
+    }
+
+    /// The members of the holds that can go.
+    fn holds(&self) -> Vec<String> {
+        let further = |&(user, quantity): &(&'a UserId, i32)| {
+            (2..=quantity).map(move |unit| format!("{unit}{}", buyer_field(user)))
+        };
+        let first = self.settled.iter().copied().map(buyer_field);
+        first.chain(self.settled_units.iter().flat_map(further)).collect()
+    }
 }
 
 /// What Redis holds after a sync, which may be newer than what was sent, or from another history.
@@ -34,7 +59,7 @@ pub struct Synced {
     /// Redis knows every buyer whose seq is at or below this.
     pub cursor: i64,
     pub history: History,
-    /// How many buyers it has, and the highest id among their orders.
+    /// How many reservations its buyers account for, and the highest id among their orders.
     pub buyers: i64,
     pub newest_order: Option<OrderId>,
 }
@@ -53,17 +78,23 @@ impl Stock {
         let mut call = SYNC.key(&self.keys(voucher));
         call.arg(quota.version).arg(quota.free).arg(quota.taken);
         call.arg(time(quota.starts_at)).arg(time(quota.ends_at)).arg(u8::from(quota.paused));
+        let members = quota.limits.members.as_ref();
+        call.arg(quota.limits.max_quantity).arg(quota.limits.max_rebuys);
+        call.arg(members.map_or("", |members| &members.scope));
+        call.arg(time(members.and_then(|members| members.until))).arg(quota.erasures);
         call.arg(quota.history.0).arg(number(update.replaces.map(|history| history.0)));
         call.arg(number(update.covers.as_ref().map(|seqs| seqs.start)));
         call.arg(number(update.covers.as_ref().map(|seqs| seqs.end)));
-        let newest = update.buyers.iter().map(|(_, order)| order.0).max();
+        let later = update.rebuyers.iter().map(|(_, attempt)| attempt.order);
+        let newest = update.buyers.iter().map(|(_, order)| *order).chain(later).max();
         call.arg(newest.map(|id| id.to_string()).unwrap_or_default());
-        call.arg(update.settled.len());
-        for user in &update.settled {
-            call.arg(buyer_field(user));
-        }
+        let holds = update.holds();
+        call.arg(holds.len()).arg(update.buyers.len()).arg(holds);
         for (user, order) in &update.buyers {
             call.arg(buyer_field(user)).arg(order.to_string());
+        }
+        for (user, Attempt { order, number, rebuys }) in &update.rebuyers {
+            call.arg(buyer_field(user)).arg(format!("{order} {number} {rebuys}"));
         }
         let run = async |mut redis| call.invoke_async(&mut redis).await;
         let (version, taken, cursor, history, buyers, newest): (_, _, _, _, _, String) =
@@ -74,12 +105,31 @@ impl Stock {
 
     /// Lets go of holds whose buyers certainly got nothing, sooner than their deadline would.
     pub async fn release(&self, voucher: &VoucherId, users: &[&UserId]) -> Result<(), Error> {
+        self.release_units(voucher, &Update { settled: users.to_vec(), ..Update::default() }).await
+    }
+
+    /// The same for the buyers that `update` settles, whatever their quantity.
+    pub async fn release_units(
+        &self,
+        voucher: &VoucherId,
+        update: &Update<'_>,
+    ) -> Result<(), Error> {
         let [_, holds] = self.keys(voucher);
         let mut command = redis::cmd("ZREM");
-        command.arg(holds).arg(users.iter().copied().map(buyer_field).collect::<Vec<_>>());
+        command.arg(holds).arg(update.holds());
         self.breaker
             .call("release holds", async |mut redis| command.exec_async(&mut redis).await)
             .await
+    }
+
+    /// Drops the copy of a voucher that was deleted, or whose buyer was erased. In that case `quota`
+    /// takes its place, so that a late sync cannot bring the buyer back.
+    pub async fn purge(&self, voucher: &VoucherId, quota: Option<&Quota>) -> Result<(), Error> {
+        self.forget(voucher).await?;
+        if let Some(quota) = quota {
+            self.sync(voucher, quota, &Update::default()).await?;
+        }
+        Ok(())
     }
 
     /// Drops the copy, and says whether there was one. Buyers go to Postgres until it is rebuilt.

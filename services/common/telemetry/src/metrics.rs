@@ -52,6 +52,7 @@ pub struct VoucherUnits {
     pub total: i64,
     pub available: i64,
     pub unconfirmed: i64,
+    pub written_off: i64,
 }
 
 pub struct Metrics {
@@ -59,6 +60,8 @@ pub struct Metrics {
     requests: Histogram<f64>,
     purchases: VoucherCounter,
     order_changes: VoucherCounter,
+    redemptions: VoucherCounter,
+    staff_actions: Counter<u64>,
     batch_size: Histogram<u64>,
     redis_bypassed: Counter<u64>,
     sent: Counter<u64>,
@@ -102,6 +105,16 @@ impl Metrics {
                 "status",
                 "Orders that took a status",
             ),
+            redemptions: VoucherCounter::new(
+                &meter,
+                "seckill.redemptions",
+                "outcome",
+                "Answers to tills, by outcome",
+            ),
+            staff_actions: counter(
+                "seckill.staff.actions",
+                "Grants, extensions, erasures and deletions",
+            ),
             batch_size: meter
                 .u64_histogram("seckill.batch.size")
                 .with_description("Buyers or messages in one batch")
@@ -136,7 +149,7 @@ impl Metrics {
             ),
             units: gauge(
                 "seckill.voucher.units",
-                "Units of a voucher: total, available, sold or unconfirmed",
+                "Units of a voucher: total, available, sold, unconfirmed or written_off",
             ),
             backlog: gauge("seckill.outbox.backlog", "Events that wait for the relay"),
             oldest_age: Gauge::new(
@@ -181,6 +194,15 @@ impl Metrics {
     /// `voucher` is `None` unless it is known to exist, so that made-up ids use up no labels.
     pub fn purchase(&self, voucher: Option<&VoucherId>, outcome: &'static str) {
         self.purchases.count(voucher, outcome);
+    }
+
+    /// `voucher` is `None` for a code that is wrong.
+    pub fn redemption(&self, voucher: Option<&VoucherId>, outcome: &'static str) {
+        self.redemptions.count(voucher, outcome);
+    }
+
+    pub fn staff_action(&self, action: &'static str) {
+        self.staff_actions.add(1, &[KeyValue::new("action", action)]);
     }
 
     pub fn order_changed(&self, voucher: &VoucherId, status: OrderStatus) {
@@ -256,12 +278,13 @@ impl Metrics {
     }
 
     pub fn stock(&self, vouchers: impl Iterator<Item = VoucherUnits>) {
-        let series =
-            vouchers.flat_map(|VoucherUnits { voucher, total, available, unconfirmed }| {
+        let series = vouchers.flat_map(
+            |VoucherUnits { voucher, total, available, unconfirmed, written_off }| {
                 let states = [
                     ("total", total),
                     ("available", available),
-                    ("sold", total - available),
+                    ("sold", total - available - written_off),
+                    ("written_off", written_off),
                     ("unconfirmed", unconfirmed),
                 ];
                 states.map(|(state, units)| {
@@ -273,7 +296,8 @@ impl Metrics {
                         ],
                     )
                 })
-            });
+            },
+        );
         self.units.set_series(series.collect());
     }
 

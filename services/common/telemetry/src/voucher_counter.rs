@@ -12,7 +12,7 @@ use std::{
 use opentelemetry::{KeyValue, metrics::Meter};
 use seckill_domain::VoucherId;
 
-/// With a dozen outcomes each, this stays under the SDK's 2,000 series for one instrument.
+/// With 13 outcomes each on average, this stays under the SDK's 2,000 series for one instrument.
 const MAX_VOUCHERS: usize = 150;
 const QUIET: Duration = Duration::from_secs(900);
 /// The parentheses keep it from being any voucher's id.

@@ -1,28 +1,36 @@
-//! The admission rule: who gets a unit of a voucher.
+//! The admission rule: who gets units of a voucher.
 //!
 //! [`admit`] reads no clock and no store. Its caller locks the voucher, reads it and the buyers'
 //! standing, and stores the [`Changes`] in the same transaction. Every way of getting an order
-//! goes through it, so the total and the limit of one order for each buyer are enforced once.
+//! goes through it, so the total and the limit of one live order for each buyer are enforced once.
 
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 
-use crate::{Event, Order, OrderId, Purchase, TraceContext, UserId, Voucher};
+use crate::{
+    Attempt, Event, EventKind, Order, OrderId, Purchase, Quota, Scopes, Source, TraceContext,
+    UserId, Voucher, Wish,
+};
 
 /// What was stored about one buyer and the voucher when its lock was taken.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Standing {
-    /// The buyer's order for this voucher, whatever its status.
-    pub order: Option<OrderId>,
+    /// The buyer's latest order for this voucher, whatever its status.
+    pub latest: Option<Attempt>,
+    /// That order was cancelled, expired or refunded.
+    pub latest_is_dead: bool,
     pub blocked: bool,
 }
 
-/// One buyer's request for a unit.
+/// One buyer's request for units.
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {
     pub user: &'a UserId,
+    pub wish: Wish,
+    pub source: Source,
+    pub scopes: &'a Scopes,
     pub standing: Standing,
     pub trace: &'a TraceContext,
 }
@@ -33,6 +41,8 @@ pub struct Reservation<'a> {
     pub order: Order,
     /// Its number among the voucher's reservations, from 1 and without gaps.
     pub seq: i64,
+    pub attempt: Attempt,
+    pub replaces: Option<OrderId>,
     pub trace: &'a TraceContext,
 }
 
@@ -42,13 +52,15 @@ pub struct Changes<'a> {
     /// The voucher as it is afterwards. It is untouched if there are no reservations.
     pub voucher: Voucher,
     pub reservations: Vec<Reservation<'a>>,
+    /// Set if the reservations sold the voucher out.
+    pub stock_news: Option<EventKind>,
 }
 
 /// What the requests for one voucher came to.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Decision<'a> {
-    /// One for each request, in their order.
-    pub outcomes: Vec<Purchase>,
+    /// One for each request, in their order, with the buyer's latest order afterwards.
+    pub outcomes: Vec<(Purchase, Option<Attempt>)>,
     pub changes: Changes<'a>,
 }
 
@@ -60,58 +72,78 @@ pub fn admit<'a>(
     requests: impl ExactSizeIterator<Item = Request<'a>>,
     mut new_order_id: impl FnMut() -> OrderId,
 ) -> Decision<'a> {
-    let now = voucher.server_time;
-    let most_winners = requests.len().min(usize::try_from(voucher.available).unwrap_or(0));
+    let (now, mut quota) = (voucher.server_time, voucher.quota());
+    let most_winners = requests.len().min(usize::try_from(quota.free).unwrap_or(0));
     let mut outcomes = Vec::with_capacity(requests.len());
     let mut reservations = Vec::with_capacity(most_winners);
-    let mut winners: HashMap<&UserId, OrderId> = HashMap::with_capacity(most_winners);
+    let mut winners: HashMap<&UserId, Attempt> = HashMap::with_capacity(most_winners);
 
-    for Request { user, mut standing, trace } in requests {
-        standing.order = winners.get(user).copied().or(standing.order);
-        if let Some(outcome) = obstacle(&voucher, standing) {
-            outcomes.push(outcome);
+    for mut request in requests {
+        if let Some(&won) = winners.get(request.user) {
+            request.standing = Standing { latest: Some(won), ..Standing::default() };
+        }
+        let Request { user, wish: Wish { quantity, .. }, source, standing, trace, .. } = request;
+        if let Some(outcome) = obstacle(&quota, &request, now) {
+            outcomes.push((outcome, standing.latest));
             continue;
         }
-        voucher.available -= 1;
-        voucher.taken += 1;
-        let order = Order::reserved(new_order_id(), voucher.id.clone(), user.clone(), now);
-        winners.insert(user, order.id);
-        reservations.push(Reservation { order: order.clone(), seq: voucher.taken, trace });
-        outcomes.push(Purchase::Accepted(Box::new(order)));
+        quota.free -= i64::from(quantity);
+        quota.taken += 1;
+        let plain = Order::reserved(new_order_id(), voucher.id.clone(), user.clone(), now);
+        let order = Order { quantity, price: voucher.offer.price, source, ..plain };
+        let attempt = next_attempt(standing.latest, &order);
+        let replaces = standing.latest.map(|latest| latest.order);
+        winners.insert(user, attempt);
+        outcomes.push((Purchase::Accepted(Box::new(order.clone())), Some(attempt)));
+        reservations.push(Reservation { order, seq: quota.taken, attempt, replaces, trace });
     }
 
+    let mut stock_news = None;
     if !reservations.is_empty() {
         // The whole batch is stored as one change of the quota.
-        voucher.version += 1;
-        voucher = voucher.at(now);
+        let was_available = std::mem::replace(&mut voucher.available, quota.free);
+        voucher.units_taken += was_available - quota.free;
+        voucher.taken = quota.taken;
+        stock_news = voucher.changed(was_available);
     }
-    Decision { outcomes, changes: Changes { voucher, reservations } }
+    Decision { outcomes, changes: Changes { voucher, reservations, stock_news } }
 }
 
 /// The answer to a buyer who gets no new order, by the precedence of [`Purchase`].
-fn obstacle(voucher: &Voucher, standing: Standing) -> Option<Purchase> {
-    if let Some(order) = standing.order {
-        Some(Purchase::AlreadyOrdered(order))
-    } else if let Some(refusal) = voucher.quota().refusal(voucher.server_time) {
-        Some(Purchase::Refused(refusal))
-    } else {
-        standing.blocked.then_some(Purchase::Blocked)
+fn obstacle(quota: &Quota, request: &Request, now: jiff::Timestamp) -> Option<Purchase> {
+    if let Some(order) = order_in_the_way(quota, request) {
+        return Some(Purchase::AlreadyOrdered(order));
     }
+    let quantity = request.wish.quantity;
+    let refusal = match request.source {
+        Source::Grant => quota.excess(quantity).or_else(|| quota.shortage(quantity)),
+        _ => quota.refusal_of(quantity, request.scopes, now),
+    };
+    refusal.map(Purchase::Refused).or(request.standing.blocked.then_some(Purchase::Blocked))
+}
+
+/// The buyer's latest order, unless this request may replace it.
+fn order_in_the_way(quota: &Quota, request: &Request) -> Option<OrderId> {
+    let latest = request.standing.latest?;
+    let may_replace = request.standing.latest_is_dead
+        && request.wish.replaces == Some(latest.order)
+        && (request.source == Source::Grant || latest.rebuys < quota.limits.max_rebuys);
+    (!may_replace).then_some(latest.order)
+}
+
+fn next_attempt(latest: Option<Attempt>, order: &Order) -> Attempt {
+    let is_rebuy = i32::from(order.source != Source::Grant);
+    let (number, rebuys) = latest.map_or((0, 0), |last| (last.number + 1, last.rebuys + is_rebuy));
+    Attempt { order: order.id, number, rebuys }
 }
 
 impl Changes<'_> {
-    /// How many units the reservations take from those that were free.
-    pub fn units(&self) -> i64 {
-        self.reservations.len() as i64
-    }
-
     /// An event for each reservation, and then one more if the last of them sold the voucher out.
     pub fn events(&self) -> impl Iterator<Item = Event> {
-        let was_available = self.voucher.available + self.units();
-        let last = self.reservations.last();
-        let sold_out =
-            last.and_then(|last| Event::of_stock(was_available, &self.voucher, last.trace));
+        let news = self.stock_news.zip(self.reservations.last());
+        let news =
+            news.map(|(kind, last)| Event::of_voucher(kind, &self.voucher, last.trace.clone()));
         let reserved = |new: &Reservation| Event::of_order(&new.order, new.trace.clone());
-        self.reservations.iter().map(reserved).chain(sold_out)
+        self.reservations.iter().map(reserved).chain(news)
     }
 }

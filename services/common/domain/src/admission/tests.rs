@@ -1,7 +1,5 @@
 //! Properties of the admission rule, over small sales in which buyers often repeat themselves.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
 use proptest::{
     collection::vec,
@@ -12,24 +10,33 @@ use proptest::{
 use uuid::Uuid;
 
 use super::*;
-use crate::{EventKind, OrderStatus, Refusal, VoucherState};
+use crate::{History, Limits, Members, Offer, OrderStatus, Price, Refusal, VoucherState};
 
 const USERS: usize = 12;
 const NOW_SECOND: i64 = 10;
 
 #[derive(Debug, Clone)]
+struct Click {
+    user: usize,
+    wish: Wish,
+    source: Source,
+    scopes: Scopes,
+    /// No other click has the same.
+    trace: TraceContext,
+}
+
+#[derive(Debug, Clone)]
 struct Sale {
     voucher: Voucher,
     users: Vec<(UserId, Standing)>,
-    /// Each request's index in `users`, and a trace that no other request has.
-    clicks: Vec<(usize, TraceContext)>,
+    clicks: Vec<Click>,
 }
 
 impl Sale {
     fn requests(&self) -> impl ExactSizeIterator<Item = Request<'_>> {
-        self.clicks.iter().map(|(index, trace)| {
-            let (user, standing) = &self.users[*index];
-            Request { user, standing: *standing, trace }
+        self.clicks.iter().map(|Click { user, wish, source, scopes, trace }| {
+            let (user, standing) = &self.users[*user];
+            Request { user, wish: *wish, source: *source, scopes, standing: *standing, trace }
         })
     }
 
@@ -43,13 +50,13 @@ impl Sale {
     }
 
     /// The sale as it is read once `clicks` have been decided and stored, and their outcomes.
-    fn after(&self, clicks: &[(usize, TraceContext)]) -> (Self, Vec<Purchase>) {
+    fn after(&self, clicks: &[Click]) -> (Self, Vec<(Purchase, Option<Attempt>)>) {
         let batch = Self { clicks: clicks.to_vec(), ..self.clone() };
         let Decision { outcomes, changes } = batch.decide();
         let mut next = Self { voucher: changes.voucher, ..self.clone() };
-        for Reservation { order, .. } in changes.reservations {
+        for Reservation { order, attempt, .. } in changes.reservations {
             let winner = next.users.iter_mut().find(|(user, _)| *user == order.user_id);
-            winner.unwrap().1.order = Some(order.id);
+            winner.unwrap().1 = Standing { latest: Some(attempt), ..Standing::default() };
         }
         (next, outcomes)
     }
@@ -59,14 +66,32 @@ fn at(second: i64) -> Timestamp {
     Timestamp::from_second(second).unwrap()
 }
 
+fn earlier_order(user: usize) -> OrderId {
+    OrderId(Uuid::from_u64_pair(0, user as u64))
+}
+
 prop_compose! {
-    fn vouchers()(
-        available in 0..10_i64,
+    fn limits()(
+        max_quantity in 1..4,
+        max_rebuys in 0..3,
+        members in option::weighted(0.3, option::of(NOW_SECOND - 1..NOW_SECOND + 2)),
+    ) -> Limits {
+        let members = members.map(|until| Members { scope: "gold".into(), until: until.map(at) });
+        Limits { max_quantity, max_rebuys, members }
+    }
+}
+
+prop_compose! {
+    pub(crate) fn vouchers()(
+        available in 0..15_i64,
         taken in 0..50_i64,
         paused in prop::bool::weighted(0.1),
         starts in option::weighted(0.3, NOW_SECOND - 2..NOW_SECOND + 2),
         ends in option::weighted(0.3, NOW_SECOND - 1..NOW_SECOND + 4),
+        amount in option::of(0..3_i64),
+        limits in limits(),
     ) -> Voucher {
+        let price = amount.map(|amount| Price { amount, currency: "CNY".parse().unwrap() });
         let voucher = Voucher {
             id: "coffee".parse().unwrap(),
             name: "A free coffee".into(),
@@ -82,7 +107,13 @@ prop_compose! {
             server_time: at(0),
             taken,
             revision: 1,
- history: crate::History(1),
+            history: History(1),
+            offer: Offer { price, ..Offer::default() },
+            limits,
+            written_off: 0,
+            units_taken: taken,
+            erasures: 0,
+            owes_back_in_stock: false,
         };
         voucher.at(at(NOW_SECOND))
     }
@@ -91,15 +122,20 @@ prop_compose! {
 prop_compose! {
     fn sales()(
         voucher in vouchers(),
-        known in vec((prop::bool::weighted(0.2), prop::bool::weighted(0.2)), USERS),
-        clicks in vec(0..USERS, 0..30),
+        known in vec((option::weighted(0.4, 0..3), any::<bool>(), prop::bool::weighted(0.2)), USERS),
+        clicks in vec((0..USERS, 1..4, option::of(0..2_usize), prop::bool::weighted(0.15), any::<bool>()), 0..30),
     ) -> Sale {
-        let users = known.into_iter().zip(0..).map(|((has_order, blocked), number)| {
-            let order = has_order.then(|| OrderId(Uuid::from_u64_pair(0, number)));
-            (format!("buyer-{number}").parse().unwrap(), Standing { order, blocked })
+        let users = known.into_iter().enumerate().map(|(number, (rebuys, is_dead, blocked))| {
+            let latest = rebuys.map(|rebuys| Attempt { order: earlier_order(number), number: rebuys + 1, rebuys });
+            let standing = Standing { latest, latest_is_dead: is_dead && latest.is_some(), blocked };
+            (format!("buyer-{number}").parse().unwrap(), standing)
         });
-        let clicks = clicks.into_iter().zip(0..).map(|(user, number): (_, u32)| {
-            (user, TraceContext { parent: number.to_string(), state: None })
+        let clicks = clicks.into_iter().enumerate().map(|(number, (user, quantity, named, is_grant, is_member))| Click {
+            user,
+            wish: Wish { quantity, replaces: named.map(|offset| earlier_order(user + offset)) },
+            source: if is_grant { Source::Grant } else { Source::Purchase },
+            scopes: [if is_member { "gold" } else { "golden" }].into_iter().collect(),
+            trace: TraceContext { parent: number.to_string(), state: None },
         });
         Sale { voucher, users: users.collect(), clicks: clicks.collect() }
     }
@@ -107,23 +143,45 @@ prop_compose! {
 
 proptest! {
     #![proptest_config(Config {
-        cases: 500,
+        cases: 1_000,
         rng_seed: RngSeed::Fixed(1111),
         failure_persistence: None,
         ..Config::default()
     })]
 
     #[test]
-    fn the_free_units_go_to_the_first_buyers_who_may_have_one(sale in sales()) {
-        let mut seen = HashSet::new();
-        let eligible = sale.requests().filter(|request| request.standing == Standing::default());
-        let distinct = eligible.map(|request| request.user).filter(|user| seen.insert(*user));
-        let on_sale = if sale.voucher.state == VoucherState::Open { sale.voucher.available } else { 0 };
-        let expected: Vec<_> = distinct.take(on_sale as usize).collect();
-
-        let reservations = sale.decide().changes.reservations;
-        let winners: Vec<_> = reservations.iter().map(|new| &new.order.user_id).collect();
-        prop_assert_eq!(winners, expected);
+    fn a_buyer_hears_the_first_reason_that_applies_and_otherwise_wins(sale in sales()) {
+        let Voucher { starts_at, ends_at, paused, mut available, ref limits, .. } = sale.voucher;
+        let Limits { max_quantity, max_rebuys, ref members } = *limits;
+        let (now, mut won) = (at(NOW_SECOND), HashMap::new());
+        let is_for_members = members.as_ref().is_some_and(|members| members.until.is_none_or(|until| now < until));
+        for (request, (outcome, _)) in sale.requests().zip(sale.decide().outcomes) {
+            let Request { user, standing, wish, source, scopes, .. } = request;
+            let refused = |applies: bool, refusal| applies.then_some(Purchase::Refused(refusal));
+            let (start, buys) = (starts_at.unwrap_or(now), source == Source::Purchase);
+            let stays = |latest: &Attempt| {
+                !standing.latest_is_dead || wish.replaces != Some(latest.order) || buys && latest.rebuys >= max_rebuys
+            };
+            let in_the_way = won.get(user).copied().or(standing.latest.filter(stays).map(|latest| latest.order));
+            let reasons = [
+                in_the_way.map(Purchase::AlreadyOrdered),
+                refused(wish.quantity > max_quantity, Refusal::TooMany { max_quantity }),
+                refused(buys && ends_at.is_some_and(|end| end <= now), Refusal::Ended),
+                refused(buys && now < start, Refusal::NotStarted { starts_at: start }),
+                refused(buys && paused, Refusal::Paused),
+                refused(buys && is_for_members && scopes.as_lines() != "gold\n", Refusal::MembersOnly),
+                refused(available == 0, Refusal::SoldOut),
+                refused(available < wish.quantity.into(), Refusal::NotEnoughLeft { available }),
+                standing.blocked.then_some(Purchase::Blocked),
+            ];
+            match (reasons.into_iter().flatten().next(), outcome) {
+                (None, Purchase::Accepted(order)) => {
+                    available -= i64::from(wish.quantity);
+                    won.insert(user, order.id);
+                }
+                (reason, outcome) => prop_assert_eq!(reason, Some(outcome)),
+            }
+        }
     }
 
     #[test]
@@ -131,12 +189,21 @@ proptest! {
         let Decision { outcomes, changes } = sale.decide();
         prop_assert_eq!(outcomes.len(), sale.clicks.len());
         let mut stored = changes.reservations.iter().zip(sale.voucher.taken + 1..);
-        for (request, outcome) in sale.requests().zip(outcomes) {
+        for (request, (outcome, latest)) in sale.requests().zip(outcomes) {
             let Purchase::Accepted(order) = outcome else { continue };
             let (new, seq) = stored.next().unwrap();
-            let (voucher, user) = (sale.voucher.id.clone(), request.user.clone());
-            prop_assert_eq!(&*order, &Order::reserved(order.id, voucher, user, at(NOW_SECOND)));
-            prop_assert_eq!(new, &Reservation { order: *order, seq, trace: request.trace });
+            let plain = Order::reserved(order.id, sale.voucher.id.clone(), request.user.clone(), at(NOW_SECOND));
+            let (quantity, price, source) = (request.wish.quantity, sale.voucher.offer.price, request.source);
+            prop_assert_eq!(&*order, &Order { quantity, price, source, ..plain });
+            let (attempt, replaces) = match request.standing.latest {
+                None => (Attempt { order: order.id, number: 0, rebuys: 0 }, None),
+                Some(Attempt { order: dead, number, rebuys }) => {
+                    let rebuys = rebuys + i32::from(source == Source::Purchase);
+                    (Attempt { order: order.id, number: number + 1, rebuys }, Some(dead))
+                }
+            };
+            prop_assert_eq!(latest, Some(attempt));
+            prop_assert_eq!(new, &Reservation { order: *order, seq, attempt, replaces, trace: request.trace });
         }
         prop_assert!(stored.next().is_none());
     }
@@ -144,37 +211,16 @@ proptest! {
     #[test]
     fn the_voucher_changes_by_what_was_sold_and_in_no_other_way(sale in sales()) {
         let (before, changes) = (sale.voucher.clone(), sale.decide().changes);
-        let sold = changes.reservations.len() as i64;
+        let units: i64 = changes.reservations.iter().map(|new| i64::from(new.order.quantity)).sum();
         let expected = Voucher {
-            available: before.available - sold,
-            taken: before.taken + sold,
-            version: before.version + i64::from(sold > 0),
+            available: before.available - units,
+            taken: before.taken + changes.reservations.len() as i64,
+            units_taken: before.units_taken + units,
+            version: before.version + i64::from(units > 0),
             ..before
         };
-        prop_assert_eq!(changes.units(), sold);
+        prop_assert!(expected.available >= 0);
         prop_assert_eq!(changes.voucher, expected.at(at(NOW_SECOND)));
-    }
-
-    #[test]
-    fn a_buyer_hears_the_first_reason_that_applies(sale in sales()) {
-        let Voucher { starts_at, ends_at, paused, available, .. } = sale.voucher;
-        let (now, mut won) = (at(NOW_SECOND), HashMap::new());
-        for (Request { user, standing, .. }, outcome) in sale.requests().zip(sale.decide().outcomes) {
-            let refused = |applies: bool, refusal| applies.then_some(Purchase::Refused(refusal));
-            let start = starts_at.unwrap_or(now);
-            let reasons = [
-                standing.order.or(won.get(user).copied()).map(Purchase::AlreadyOrdered),
-                refused(ends_at.is_some_and(|end| end <= now), Refusal::Ended),
-                refused(now < start, Refusal::NotStarted { starts_at: start }),
-                refused(paused, Refusal::Paused),
-                refused(won.len() as i64 == available, Refusal::SoldOut),
-                standing.blocked.then_some(Purchase::Blocked),
-            ];
-            match (reasons.into_iter().flatten().next(), outcome) {
-                (None, Purchase::Accepted(order)) => drop(won.insert(user, order.id)),
-                (reason, outcome) => prop_assert_eq!(reason, Some(outcome)),
-            }
-        }
     }
 
     #[test]
@@ -188,7 +234,7 @@ proptest! {
     #[test]
     fn repeating_every_request_changes_nothing(sale in sales()) {
         let (sold, _) = sale.after(&sale.clicks);
-        let unchanged = Changes { voucher: sold.voucher.clone(), reservations: Vec::new() };
+        let unchanged = Changes { voucher: sold.voucher.clone(), reservations: Vec::new(), stock_news: None };
         prop_assert_eq!(sold.decide().changes, unchanged);
     }
 

@@ -34,6 +34,15 @@ fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("orders and vouchers hold only text, numbers and times")
 }
 
+/// Defaults for reading what release 0.1 published.
+fn one() -> i32 {
+    1
+}
+
+fn yes() -> bool {
+    true
+}
+
 /// Gives a stored type the schema of its published shape.
 macro_rules! described_as {
     ($stored:ty, $published:ty) => {

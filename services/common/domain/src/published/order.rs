@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{OrderId, OrderStatus, UserId, VoucherId};
+use crate::{OrderId, OrderStatus, Price, Source, UserId, VoucherId};
 
-/// One buyer's order for one unit of a voucher.
+/// One buyer's order for units of a voucher.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Order {
     #[schema(value_type = String, format = "uuid")]
@@ -16,12 +16,12 @@ pub struct Order {
     #[schema(value_type = String, example = "alice")]
     pub user_id: UserId,
     pub status: OrderStatus,
-    /// 1 when reserved, and one higher with each change of status.
+    /// 1 when reserved, and one higher with each change.
     pub version: i32,
     /// When the purchase was accepted.
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
-    /// When the order took its present status.
+    /// When the order last changed.
     #[schema(value_type = String, format = DateTime)]
     pub updated_at: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,10 +37,29 @@ pub struct Order {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub payment_reference: Option<String>,
+    #[serde(default = "super::one")]
+    #[schema(required)]
+    pub quantity: i32,
+    /// Of one unit, as it was when the order was won. If it is 0, the order needs no payment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub price: Option<Price>,
+    /// What to charge: the price times the quantity.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub total_price: Option<Price>,
+    /// Units that have been used.
+    #[serde(default)]
+    #[schema(required)]
+    pub redeemed: i32,
+    #[serde(default)]
+    #[schema(required)]
+    pub source: Source,
 }
 
 impl From<crate::Order> for Order {
     fn from(order: crate::Order) -> Self {
+        let total_price = order.total_price();
         let crate::Order {
             id,
             voucher_id,
@@ -53,6 +72,11 @@ impl From<crate::Order> for Order {
             pay_by,
             paid_at,
             payment_reference,
+            quantity,
+            price,
+            redeemed,
+            source,
+            written_off: _,
         } = order;
         Self {
             id,
@@ -66,6 +90,11 @@ impl From<crate::Order> for Order {
             pay_by,
             paid_at,
             payment_reference,
+            quantity,
+            price,
+            redeemed,
+            source,
+            total_price,
         }
     }
 }
@@ -84,6 +113,11 @@ impl From<Order> for crate::Order {
             pay_by,
             paid_at,
             payment_reference,
+            quantity,
+            price,
+            redeemed,
+            source,
+            total_price: _,
         } = order;
         Self {
             id,
@@ -97,6 +131,11 @@ impl From<Order> for crate::Order {
             pay_by,
             paid_at,
             payment_reference,
+            quantity,
+            price,
+            redeemed,
+            source,
+            written_off: 0,
         }
     }
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{VoucherId, VoucherState};
+use crate::{Limits, Members, Metadata, Offer, Price, VoucherId, VoucherState};
 
 /// A voucher on sale.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -15,7 +15,7 @@ pub struct Voucher {
     pub name: String,
     /// The most units that can have a live order at once.
     pub total: i64,
-    /// Units with no live order.
+    /// Units that have no live order and are not written off.
     pub available: i64,
     pub state: VoucherState,
     pub paused: bool,
@@ -38,6 +38,38 @@ pub struct Voucher {
     /// The moment that `state` refers to, on the clock that opens and ends the sale.
     #[schema(value_type = String, format = DateTime)]
     pub server_time: Timestamp,
+    /// Of one unit. Absent if the shop keeps its prices elsewhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub price: Option<Price>,
+    /// The shop's own values. Anyone can read them.
+    #[serde(default)]
+    #[schema(value_type = BTreeMap<String, String>, required)]
+    pub metadata: Metadata,
+    /// The most units in one order.
+    #[serde(default = "super::one")]
+    #[schema(required)]
+    pub max_quantity: i32,
+    /// How often a buyer may buy again after their order was cancelled, expired or refunded.
+    #[serde(default)]
+    #[schema(required)]
+    pub max_rebuys: i32,
+    /// Absent if anyone may buy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub members: Option<Members>,
+    /// If false, only an admin finds it in the list. It still works by its id.
+    #[serde(default = "super::yes")]
+    #[schema(required)]
+    pub listed: bool,
+    /// The last moment for redemption. Absent if there is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub redeem_until: Option<Timestamp>,
+    /// Units that were refunded and are not sold again.
+    #[serde(default)]
+    #[schema(required)]
+    pub written_off: i64,
 }
 
 impl From<crate::Voucher> for Voucher {
@@ -55,9 +87,15 @@ impl From<crate::Voucher> for Voucher {
             version,
             created_at,
             server_time,
+            offer: Offer { price, metadata, listed, redeem_until },
+            limits: Limits { max_quantity, max_rebuys, members },
+            written_off,
             taken: _,
             revision: _,
             history: _,
+            units_taken: _,
+            erasures: _,
+            owes_back_in_stock: _,
         } = voucher;
         Self {
             id,
@@ -72,6 +110,14 @@ impl From<crate::Voucher> for Voucher {
             version,
             created_at,
             server_time,
+            price,
+            metadata,
+            max_quantity,
+            max_rebuys,
+            members,
+            listed,
+            redeem_until,
+            written_off,
         }
     }
 }
@@ -92,6 +138,14 @@ impl From<Voucher> for crate::Voucher {
             version,
             created_at,
             server_time,
+            price,
+            metadata,
+            max_quantity,
+            max_rebuys,
+            members,
+            listed,
+            redeem_until,
+            written_off,
         } = voucher;
         Self {
             id,
@@ -106,9 +160,15 @@ impl From<Voucher> for crate::Voucher {
             version,
             created_at,
             server_time,
+            offer: Offer { price, metadata, listed, redeem_until },
+            limits: Limits { max_quantity, max_rebuys, members },
+            written_off,
             taken: 0,
             revision: 0,
             history: crate::History::default(),
+            units_taken: 0,
+            erasures: 0,
+            owes_back_in_stock: false,
         }
     }
 }

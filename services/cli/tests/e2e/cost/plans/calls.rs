@@ -2,17 +2,24 @@
 //!
 //! Batches have ten items and pages twenty, so that one limit on the work suits every statement.
 
-/// The audit reads everything by design, and the others run only when a process starts or migrates.
+/// The audit reads everything by design, and an erasure all the events that wait for the relay. The
+/// search of vouchers is planned for its arguments, and has a test of its own. The others run only when
+/// a process starts or migrates.
 pub const EXEMPT: &[&str] = &[
+    "audit/broken_histories",
     "audit/departed_reservations",
     "audit/duplicate_buyers",
     "audit/hidden_events",
+    "audit/misredeemed_orders",
     "audit/orphan_reservations",
     "audit/tallies",
     "audit/unbacked_orders",
+    "erasure/rename_actor",
+    "erasure/rename_in_events",
     "schema/steps",
     "schema/version",
     "server/findings",
+    "vouchers/search",
 ];
 
 /// A statement may be here more than once.
@@ -21,36 +28,75 @@ pub const CALLS: &[(&str, &str)] = &[
     ("blocks/page", "'', 20"),
     ("blocks/page", "buyer(99990), 20"),
     ("blocks/put", "buyer(90000), NULL, 'a bot'"),
+    ("erasure/orders", "buyer(90000), voucher(1)"),
+    ("erasure/rename_orders", "ARRAY[order_id(90000)], 'erased', now()"),
+    ("erasure/vouchers", "buyer(90000)"),
+    (
+        "history/add_to_orders",
+        "order_ids(1), ten(9), ten(now()), ten(text 'paid'), ten(jsonb '{}'), 'shop'",
+    ),
+    ("history/add_to_voucher", "voucher(1), 9, now(), 'updated', '{}', 'shop', 9"),
+    ("history/of_order", "order_id(90001), 0, 20"),
+    ("history/of_voucher", "voucher(90000), 0, 20"),
     ("orders/by_ids", "order_ids(99985)"),
     (
         "orders/confirm",
-        "order_ids(99991), ten(voucher(1)), buyers(99991), ten(now()), ten(now()), ten(now())",
+        "order_ids(99991), ten(voucher(1)), buyers(99991), ten(now()), ten(now()), ten(now()), \
+         ten(1), ten(1990), ten(text 'CNY'), ten(text 'purchase')",
     ),
     ("orders/due", "NULL, now(), '{}', 20"),
     ("orders/due", "now() - interval '1 week', now(), ARRAY[voucher(1)], 20"),
-    ("orders/expire", "order_ids(1)"),
+    ("orders/expire", "order_ids(1), now()"),
     ("orders/expiry_time", ""),
     ("orders/lock", "order_id(150000)"),
-    ("orders/move", "order_id(150000), 'paid', 'charge-1'"),
     ("orders/page", "order_id(0), 20"),
     ("orders/page", "order_id(190000), 20"),
-    ("orders/page_in_status", "order_id(0), 20, 'refunded'"),
-    ("orders/page_in_status", "order_id(0), 20, 'cancelled'"),
-    ("orders/page_in_status", "order_id(190000), 20, 'paid'"),
-    ("orders/page_of_reserved", "order_id(0), 20"),
-    ("orders/page_of_user", "order_id(0), NULL, 20, buyer(150000), NULL"),
-    ("orders/page_of_user", "order_id(0), 'refunded', 20, buyer(90000), voucher(1)"),
     ("orders/page_of_voucher", "order_id(0), 20, voucher(90000)"),
     ("orders/page_of_voucher", "order_id(90000), 20, voucher(1)"),
-    ("orders/page_of_voucher_in_status", "order_id(0), 20, voucher(1), 'refunded'"),
-    ("orders/page_of_voucher_in_status", "order_id(0), 20, voucher(90000), 'paid'"),
-    ("orders/page_of_voucher_in_status", "order_id(90000), 20, voucher(1), 'paid'"),
     ("orders/page_of_voucher_reserved", "order_id(0), 20, voucher(1)"),
+    ("orders/retire", "order_ids(150000)"),
+    ("orders/save", "order_id(150000), 'paid', 3, now(), NULL, now(), 'charge-1', 0, 0"),
+    (
+        "orders/search_by_payment",
+        "'-infinity', order_id(0), 'infinity', order_id(0), false, 20, '{confirmed, paid, cancelled, expired, refunded}', NULL, 'cash'",
+    ),
+    (
+        "orders/search_by_payment",
+        "now() - interval '40 h', order_id(0), now() - interval '30 h', order_id(0), true, 20, '{confirmed, paid, cancelled, expired, refunded}', voucher(1), 'charge-90001'",
+    ),
+    (
+        "orders/search_by_status",
+        "'-infinity', order_id(0), 'infinity', order_id(0), false, 20, '{refunded}'",
+    ),
+    (
+        "orders/search_by_status",
+        "now() - interval '40 h', order_id(0), now() - interval '30 h', order_id(0), true, 20, '{confirmed, paid, cancelled, expired, refunded}'",
+    ),
+    (
+        "orders/search_by_user",
+        "'-infinity', order_id(0), 'infinity', order_id(0), false, 20, '{confirmed, paid, cancelled, expired, refunded}', voucher(1), NULL, buyer(90000)",
+    ),
+    (
+        "orders/search_by_voucher",
+        "'-infinity', order_id(0), 'infinity', order_id(0), true, 20, '{refunded}', voucher(1)",
+    ),
+    (
+        "orders/search_by_voucher",
+        "now() - interval '40 h', order_id(0), now() - interval '30 h', order_id(0), false, 20, '{confirmed, paid, cancelled, expired, refunded}', voucher(1)",
+    ),
+    (
+        "orders/search_by_voucher",
+        "'-infinity', order_id(0), 'infinity', order_id(0), false, 20, '{confirmed, paid, cancelled, expired, refunded}', voucher(90000)",
+    ),
+    (
+        "orders/search_reserved",
+        "'-infinity', order_id(0), 'infinity', order_id(0), false, 20, NULL",
+    ),
     ("orders/withdraw", "order_ids(150000)"),
     (
         "outbox/append",
         "order_ids(1), ten(text 'seckill.order.paid'), order_ids(1)::text[], ten(text '{}'), \
-         ten(now()), ten(text ''), ten(text ''), 16",
+         ten(now()), ten(text ''), ten(text ''), 16, NULL",
     ),
     ("outbox/backlog", "20"),
     ("outbox/delete", "numbers(150000)"),
@@ -72,16 +118,20 @@ pub const CALLS: &[(&str, &str)] = &[
     ("quota/live", "3600, 0, 12"),
     ("quota/lock", "vouchers(1)"),
     ("quota/mark_checked", "20"),
-    ("quota/release", "vouchers(1), ten(1)"),
-    ("quota/take", "vouchers(1), ten(1)"),
+    ("quota/save", "vouchers(1), ten(9), ten(9), ten(9), ten(9), ten(0), ten(0), ten(false)"),
     ("quota/try_lock", "vouchers(1)"),
     ("quota/wake", "vouchers(90000)"),
+    ("redemption/code_of_order", "order_id(90001)"),
+    ("redemption/insert", "order_id(90001), 'again', voucher(1), 1, now(), 4, 1"),
+    ("redemption/make_code", "order_id(90001), 'new'"),
+    ("redemption/of_order", "order_id(150001)"),
+    ("redemption/order_of_code", "md5('90001')"),
     ("reservations/by_ids", "order_ids(99991)"),
     ("reservations/claim_resend", "order_ids(99991), now()"),
     (
         "reservations/insert",
         "order_ids(300000), ten(voucher(1)), buyers(300000), numbers(100001), ten(now()), \
-         ten(text '')",
+         ten(text ''), ten(1), ten(1990), ten(text 'CNY'), ten(text 'purchase'), ten(0), ten(0), ten(NULL::uuid)",
     ),
     ("reservations/range", "voucher(1), 90000, 90020"),
     ("reservations/standing", "ten(voucher(1)), buyers(99995)"),
@@ -89,15 +139,27 @@ pub const CALLS: &[(&str, &str)] = &[
     ("server/barrier", ""),
     ("server/heartbeat", "5, 60"),
     ("server/state", ""),
-    ("stock/decrement", "vouchers(1), ten(1), ten(2)"),
+    ("stale_copies/add", "voucher(1)"),
+    ("stale_copies/page", "20"),
+    ("stale_copies/remove", "numbers(1)"),
+    ("stats/counters", "voucher(90000)"),
+    ("stats/moved", "voucher(90000)"),
+    ("stock/decrement", "vouchers(1), ten(1), ten(2), ten(1)"),
+    ("stock/increment", "vouchers(1), ten(1)"),
     ("stock/levels", "20"),
     ("stock/lock", "vouchers(1)"),
     ("stock/mismatched", ""),
     ("stock/try_lock", "vouchers(1)"),
     ("stock/unsettled", ""),
     ("vouchers/by_ids", "vouchers(90000)"),
-    ("vouchers/create", "'new', 'Half price', 100, NULL, NULL, NULL, false"),
-    ("vouchers/edit", "voucher(90000), 'Half price', 200, NULL, NULL, NULL, false"),
-    ("vouchers/page", "'', 20"),
-    ("vouchers/page", "voucher(90000), 20"),
+    (
+        "vouchers/create",
+        "'new', 'Half price', 200, NULL, NULL, NULL, false, 1990, 'CNY', '{}', true, NULL, 1, 0, NULL, NULL",
+    ),
+    ("vouchers/delete", "voucher(90000)"),
+    (
+        "vouchers/edit",
+        "voucher(90000), 'Half price', 200, NULL, NULL, NULL, false, 1990, 'CNY', '{}', true, NULL, 1, 0, NULL, NULL",
+    ),
+    ("vouchers/lock_id", "voucher(1)"),
 ];

@@ -30,13 +30,23 @@ INSERT INTO overdue_reservations (order_id, voucher_id, seq, due_at)
 SELECT order_id(n), voucher(1), n, now() FROM generate_series(11, 15) n;
 
 -- Refunds are rare, and only the first ten unpaid orders are due.
-INSERT INTO orders (id, voucher_id, user_id, created_at, confirmed_at, updated_at, version, status, pay_by)
+INSERT INTO orders (id, voucher_id, user_id, created_at, confirmed_at, updated_at, version, status, pay_by, payment_reference)
 SELECT order_id(n), voucher(greatest(1, n - 99999)), buyer(n), at, at, at, 2,
        CASE WHEN n % 19999 = 0 THEN 'refunded' WHEN n <= 10 OR n % 3 = 0 THEN 'confirmed'
             WHEN n % 3 = 1 THEN 'paid' ELSE 'expired' END,
-       CASE WHEN n > 10 AND n % 3 = 0 THEN now() + interval '1 day' ELSE at END
+       CASE WHEN n > 10 AND n % 3 = 0 THEN now() + interval '1 day' ELSE at END,
+       CASE WHEN n % 6 = 1 THEN 'charge-' || n WHEN n % 6 = 4 THEN 'cash' END
 FROM generate_series(1, 199999) n, LATERAL (SELECT now() - (200000 - n) * interval '1 second' AS at) t
 WHERE n NOT BETWEEN 11 AND 15 AND n NOT BETWEEN 99991 AND 100000;
+
+-- Half of the expired orders have been replaced, and the paid ones have a code and a history.
+WITH dead AS (DELETE FROM orders WHERE status = 'expired' AND hashtext(user_id) > 0 RETURNING orders)
+INSERT INTO former_orders SELECT (orders).* FROM dead;
+INSERT INTO codes SELECT order_id(n), md5(n::text) FROM generate_series(1, 199999, 3) n;
+INSERT INTO order_history SELECT order_id(n), 3, now(), 'paid', 'shop', '{}' FROM generate_series(1, 199999, 3) n;
+INSERT INTO redemptions
+SELECT order_id(n), 'receipt', voucher(greatest(1, n - 99999)), 1, now(), 4, 1 FROM generate_series(1, 199999, 3) n;
+INSERT INTO voucher_history SELECT voucher(n), 1, 1, now(), 'created', 'shop', '{}' FROM generate_series(1, 100000) n;
 
 -- Nearly all blocks have ended or have no end.
 INSERT INTO blocked_users (user_id, until)

@@ -66,8 +66,10 @@ async fn no_statement_reads_a_whole_table() {
     );
     assert_eq!(shop.count(&too_small_to_notice).await, 0, "a walk over a key would pass");
     for (index, statement) in [
-        ("orders_by_status", "orders/page_in_status"),
-        ("orders_by_voucher", "orders/page_of_voucher_in_status"),
+        ("orders_by_status", "orders/search_by_status"),
+        ("former_orders_by_status", "orders/search_by_status"),
+        ("orders_by_payment", "orders/search_by_payment"),
+        ("orders_by_voucher", "orders/search_by_voucher"),
         ("orders_by_deadline", "orders/due"),
         ("outbox_parked", "outbox/parked"),
         ("quota_awake", "quota/live"),

@@ -1,0 +1,6 @@
+-- Up to $3 entries of voucher $1 after version $2.
+SELECT version, at, type, actor, changes
+FROM voucher_history
+WHERE voucher_id = $1 AND version > $2
+ORDER BY version
+LIMIT $3

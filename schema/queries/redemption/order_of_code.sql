@@ -1,0 +1,2 @@
+-- The order that has the code $1.
+SELECT order_id FROM codes WHERE code = $1

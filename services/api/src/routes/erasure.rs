@@ -1,0 +1,40 @@
+//! Erasing a user's id.
+
+use axum::{Json, extract::State};
+use seckill_domain::UserId;
+use seckill_telemetry::metrics;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{App, auth::Admin, input::IdInPath, problem::Problem, request};
+
+/// What an erasure changed. It does not give the new id, which would undo the erasure.
+#[derive(Serialize, ToSchema)]
+pub(super) struct Erasure {
+    /// How many orders had the user's id.
+    orders: usize,
+}
+
+/// Erase a user
+///
+/// Needs `seckill:admin`. It replaces the id with a random one wherever Postgres or Redis has it, and lifts
+/// any block. The orders and every count stay, and the person can buy again. Events that Kafka already has
+/// keep the id until the topic's retention ends. After a failure, repeat the request.
+#[utoipa::path(post, path = "/v1/users/{user_id}/erase", operation_id = "erase_user", tag = "Users", security(("token" = [])),
+    params(("user_id" = String, Path, example = "alice")),
+    responses(
+        (status = 200, description = "The id is erased, or was not there", body = Erasure),
+        (status = 409, description = "`upgrade_in_progress`")))]
+pub(super) async fn erase(
+    Admin(admin): Admin,
+    State(app): State<App>,
+    IdInPath(user): IdInPath<UserId>,
+) -> Result<Json<Erasure>, Problem> {
+    app.require_finished_upgrade().await?;
+    let erased = app.ledger_of(&admin).erase(&user, &request::trace()).await?;
+    metrics().staff_action("erase");
+    for (copy, quota) in erased.copies {
+        super::purge(&app, copy, Some(&quota)).await;
+    }
+    Ok(Json(Erasure { orders: erased.orders }))
+}

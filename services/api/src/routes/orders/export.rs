@@ -1,0 +1,70 @@
+//! Orders as CSV. Columns keep their places, and new ones follow.
+
+use axum::response::Response;
+use jiff::Timestamp;
+use seckill_domain::{Order, OrderId};
+use seckill_ledger::OrderSearch;
+
+use crate::{
+    App,
+    input::TakesChunks,
+    problem::Problem,
+    routes::spreadsheet::{self, Rows, Table, cell, escape_formula},
+};
+
+struct Orders(OrderSearch);
+
+pub(super) async fn stream(
+    app: App,
+    name: &str,
+    search: OrderSearch,
+    after: Option<OrderId>,
+    takes_chunks: TakesChunks,
+) -> Result<Response, Problem> {
+    spreadsheet::stream(app, name, Orders(search), after, takes_chunks).await
+}
+
+impl Table for Orders {
+    type Row = Order;
+    type Cursor = OrderId;
+
+    const HEADER: &str = "id,voucher_id,user_id,status,version,created_at,updated_at,confirmed_at,pay_by,paid_at,\
+                          payment_reference,quantity,price,total_price,currency,redeemed,source";
+
+    fn is_large(&self) -> bool {
+        self.0.filter.user.is_none()
+    }
+
+    async fn page(
+        &self,
+        app: &App,
+        after: Option<OrderId>,
+        limit: usize,
+    ) -> Result<Rows<Self>, seckill_ledger::Error> {
+        let orders = app.ledger.search_orders(&self.0, after, limit).await?;
+        Ok(orders.into_iter().map(|order| (order.id, order)).collect())
+    }
+
+    fn cells(order: &Order) -> Vec<String> {
+        let time: fn(Option<Timestamp>) -> String = cell;
+        vec![
+            order.id.to_string(),
+            escape_formula(order.voucher_id.as_str()),
+            escape_formula(order.user_id.as_str()),
+            order.status.as_str().into(),
+            order.version.to_string(),
+            order.created_at.to_string(),
+            order.updated_at.to_string(),
+            time(order.confirmed_at),
+            time(order.pay_by),
+            time(order.paid_at),
+            escape_formula(order.payment_reference.as_deref().unwrap_or_default()),
+            order.quantity.to_string(),
+            cell(order.price.map(|price| price.in_major_units())),
+            cell(order.total_price().map(|price| price.in_major_units())),
+            cell(order.price.map(|price| price.currency)),
+            order.redeemed.to_string(),
+            order.source.as_str().into(),
+        ]
+    }
+}

@@ -1,0 +1,178 @@
+//! An order's code, and its redemption at the till. The code is never in a URL, where logs would keep it.
+
+use axum::{
+    Json,
+    extract::State,
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use jiff::Timestamp;
+use qrcode::{QrCode, render::svg};
+use seckill_domain::{
+    Order, OrderId, UserId,
+    redemption::{self, Outcome},
+};
+use seckill_telemetry::{BatchSpans, Operation, metrics};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::orders::visible;
+use crate::{
+    App,
+    auth::{Caller, Till, require},
+    input::{self, IdInPath, JsonBody, Line, LooseId, Quantity},
+    problem::{Code, Problem},
+    request,
+};
+
+const SVG: &str = "image/svg+xml";
+const QR_PIXELS: u32 = 256;
+
+/// What a buyer shows at the till.
+#[derive(Serialize, ToSchema)]
+pub(super) struct OrderCode {
+    #[schema(example = "3467-9ACD-EFHJ-KMNP")]
+    code: String,
+}
+
+/// A till's request to use units of an order.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NewRedemption {
+    /// In any case, with or without spaces and hyphens.
+    #[schema(value_type = String, example = "3467-9ACD-EFHJ-KMNP")]
+    code: LooseId<String>,
+    /// The till's own id for this redemption, such as the number of its receipt. An integer stands for its digits.
+    #[schema(value_type = String, min_length = 1, max_length = 255, example = "till-3/receipt-42")]
+    reference: LooseId<Line<255>>,
+    /// Without it, all the units that remain.
+    #[schema(value_type = Option<i32>, minimum = 1, maximum = 100)]
+    quantity: Option<Quantity>,
+    /// Answer as a redemption would, and change nothing.
+    dry_run: Option<bool>,
+}
+
+/// One use of an order.
+#[derive(Serialize, ToSchema)]
+pub(super) struct Redemption {
+    reference: String,
+    quantity: i32,
+    /// Absent if a dry run has redeemed nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    redeemed_at: Option<Timestamp>,
+    /// As it was just afterwards.
+    order: Order,
+}
+
+/// Read an order's code
+///
+/// For its buyer and `seckill:support`. The order must be paid, or free and confirmed. The code never changes.
+/// With `Accept: image/svg+xml` the answer is a QR code of the same text.
+#[utoipa::path(get, path = "/v1/orders/{id}/code", operation_id = "read_code", tag = "Redemption", security(("token" = [])),
+    params(("id" = String, Path, format = "uuid")),
+    responses(
+        (status = 200, description = "The code", content((OrderCode = "application/json"), (String = "image/svg+xml"))),
+        (status = 404, description = "`order_not_found`, also for someone else's order"),
+        (status = 409, description = "`order_not_paid`, `not_confirmed_yet`, `order_cancelled`, `order_expired`, `order_refunded` or `upgrade_in_progress`")))]
+pub(super) async fn code(
+    caller: Caller,
+    State(app): State<App>,
+    IdInPath(id): IdInPath<OrderId>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    let order = visible(&app, &caller, id).await?;
+    require(
+        caller.owns(&order) || caller.is_support,
+        "only the buyer and seckill:support may read the code",
+    )?;
+    app.require_finished_upgrade().await?;
+    order.check_usable()?;
+    let code = app.ledger.code(id).await?.expose_in_groups();
+    let private = [(header::CACHE_CONTROL, "no-store")];
+    if !input::prefers(&headers, SVG) {
+        return Ok((private, Json(OrderCode { code })).into_response());
+    }
+    let picture = QrCode::new(code).map_err(|_| Code::Internal)?;
+    let picture = picture.render::<svg::Color>().min_dimensions(QR_PIXELS, QR_PIXELS).build();
+    Ok((private, [(header::CONTENT_TYPE, SVG)], picture).into_response())
+}
+
+/// Redeem a code
+///
+/// Needs `seckill:redeem`. Each unit is redeemed at most once. A reference that this order has had gives the
+/// first answer again, so a till that got no answer repeats its request. A caller may try 30 wrong codes,
+/// and then one a second.
+#[utoipa::path(post, path = "/v1/redemptions", operation_id = "redeem", tag = "Redemption", security(("token" = [])),
+    request_body = NewRedemption,
+    responses(
+        (status = 200, description = "A repeat, or a dry run that would succeed", body = Redemption),
+        (status = 201, description = "Redeemed", body = Redemption),
+        (status = 404, description = "`code_not_found`"),
+        (status = 409, description = "`already_redeemed`, `not_enough_left`, `redemption_ended`, `order_cancelled`, `order_refunded` or `upgrade_in_progress`")))]
+pub(super) async fn redeem(
+    Till(till): Till,
+    State(app): State<App>,
+    JsonBody(new): JsonBody<NewRedemption>,
+) -> Result<(StatusCode, Json<Redemption>), Problem> {
+    app.require_finished_upgrade().await?;
+    let order = find(&app, &till.user, &new.code.0).await;
+    let order = order.inspect_err(|problem| metrics().redemption(None, problem.code.name()))?;
+    let request = redemption::Request {
+        reference: new.reference.0.0,
+        quantity: new.quantity.map(|it| it.0 as i32),
+    };
+    let (dry_run, mut trace) = (new.dry_run.unwrap_or(false), request::trace());
+    let mut span =
+        BatchSpans::enter_alone(Operation::PostgresTransaction("INSERT redemptions"), &mut trace);
+    let result = app.ledger_of(&till).redeem(order, &request, dry_run, trace).await;
+    span.record(&result);
+    let (before, outcome) = result?;
+
+    let voucher = before.voucher_id.clone();
+    let answer = match outcome {
+        Outcome::Redeemed(would) if dry_run => Ok((
+            "dry_run",
+            StatusCode::OK,
+            Redemption { redeemed_at: None, order: before, ..would.into() },
+        )),
+        Outcome::Redeemed(done) => Ok(("redeemed", StatusCode::CREATED, done.into())),
+        Outcome::Repeat(first) => Ok(("repeat", StatusCode::OK, first.into())),
+        Outcome::Unusable(refusal) => Err(refusal.into()),
+        Outcome::AlreadyRedeemed { at } => {
+            Err(Problem::from(Code::AlreadyRedeemed).with(|details| details.redeemed_at = Some(at)))
+        }
+        Outcome::Ended => Err(Code::RedemptionEnded.into()),
+        Outcome::NotEnoughLeft { available } => Err(Problem::not_enough_left(available.into())),
+    };
+    metrics().redemption(
+        Some(&voucher),
+        answer.as_ref().map_or_else(|problem| problem.code.name(), |it| it.0),
+    );
+    answer.map(|(_, status, redemption)| (status, Json(redemption)))
+}
+
+/// A code that is malformed gets the same answer as one that no order has.
+async fn find(app: &App, till: &UserId, typed: &str) -> Result<OrderId, Problem> {
+    let check = || match app.guesses.is_locked_out(till) {
+        true => Err(Code::RateLimited.because("too many wrong codes")),
+        false => Ok(()),
+    };
+    check()?;
+    let order = match redemption::Code::read(typed) {
+        Some(code) => app.ledger.order_of_code(&code).await?,
+        None => None,
+    };
+    if order.is_none() {
+        app.guesses.note_wrong(till);
+    }
+    // Again, for the guesses that were made at the same time.
+    check()?;
+    Ok(order.ok_or(Code::CodeNotFound)?)
+}
+
+impl From<redemption::Redemption> for Redemption {
+    fn from(redemption::Redemption { reference, quantity, order }: redemption::Redemption) -> Self {
+        Self { reference, quantity, redeemed_at: Some(order.updated_at), order }
+    }
+}

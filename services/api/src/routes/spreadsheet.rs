@@ -1,0 +1,102 @@
+//! Streams a list as CSV, a page at a time, so that a slow reader holds no database connection.
+
+use axum::{
+    http::header,
+    response::{IntoResponse, Response},
+};
+use futures_util::stream;
+use seckill_ledger::Error;
+
+use super::download;
+use crate::{App, input::TakesChunks, problem::Problem};
+
+const PAGE_ROWS: usize = 2_000;
+
+/// Each row with the cursor of those that follow it.
+pub(super) type Rows<T> = Vec<(<T as Table>::Cursor, <T as Table>::Row)>;
+
+/// A list that can be exported.
+pub(super) trait Table: Send + Sync + 'static {
+    type Row: Send;
+    type Cursor: Copy + Send + 'static;
+
+    const HEADER: &str;
+
+    /// Whether reading it has to give way to a rush.
+    fn is_large(&self) -> bool {
+        true
+    }
+
+    fn page(
+        &self,
+        app: &App,
+        after: Option<Self::Cursor>,
+        limit: usize,
+    ) -> impl Future<Output = Result<Rows<Self>, Error>> + Send;
+
+    fn cells(row: &Self::Row) -> Vec<String>;
+}
+
+pub(super) async fn stream<T: Table>(
+    app: App,
+    name: &str,
+    table: T,
+    after: Option<T::Cursor>,
+    takes_chunks: TakesChunks,
+) -> Result<Response, Problem> {
+    // Read before the status is sent, so that an outage is a 503.
+    let (first, next) = part(&app, &table, after).await?;
+    // The byte order mark makes Excel read UTF-8.
+    let head = ["\u{feff}".as_bytes(), T::HEADER.as_bytes(), b"\r\n", &first].concat();
+    let rest = stream::try_unfold((app, table, next), |(app, table, after)| async move {
+        let Some(after) = after else { return Ok::<_, Error>(None) };
+        let (bytes, next) = part(&app, &table, Some(after)).await?;
+        Ok(Some((bytes, (app, table, next))))
+    });
+    let headers = [
+        (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.csv\"")),
+        (header::CACHE_CONTROL, "no-store".to_owned()),
+    ];
+    let file = match next {
+        Some(_) => download::in_parts(head, rest, takes_chunks).await?,
+        None => Response::new(head.into()),
+    };
+    Ok((headers, file).into_response())
+}
+
+/// One page as CSV, and the cursor of the next if this one is full.
+async fn part<T: Table>(
+    app: &App,
+    table: &T,
+    after: Option<T::Cursor>,
+) -> Result<(Vec<u8>, Option<T::Cursor>), Error> {
+    let read = async move {
+        let page = table.page(app, after, PAGE_ROWS).await?;
+        // Every cell is quoted, since some spreadsheets also split at semicolons.
+        let mut csv = csv::WriterBuilder::new()
+            .quote_style(csv::QuoteStyle::Always)
+            .terminator(csv::Terminator::CRLF)
+            .from_writer(Vec::new());
+        for (_, row) in &page {
+            csv.write_record(T::cells(row)).expect("writing to memory cannot fail");
+        }
+        let bytes = csv.into_inner().expect("writing to memory cannot fail");
+        Ok((bytes, page.get(PAGE_ROWS - 1).map(|(cursor, _)| *cursor)))
+    };
+    if table.is_large() { app.throttle.run(read).await } else { read.await }
+}
+
+/// A value that is not a user's text, or an empty cell.
+pub(super) fn cell(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// Puts an apostrophe before text that a spreadsheet would run as a formula. Text that starts with an
+/// apostrophe gets one too, so that dropping one always gives the original back.
+pub(super) fn escape_formula(text: &str) -> String {
+    match text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠', '\'']) {
+        true => format!("'{text}"),
+        false => text.into(),
+    }
+}

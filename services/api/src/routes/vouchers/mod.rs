@@ -1,0 +1,190 @@
+//! Creating, editing, deleting and reading vouchers.
+
+mod input;
+mod list;
+mod stats;
+mod values;
+
+use axum::{
+    Json,
+    extract::State,
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use seckill_domain::{EditRefusal, MAX_METADATA_KEYS, Voucher, VoucherId, VoucherTerms};
+use seckill_ledger::Deleted;
+use seckill_telemetry::metrics;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+pub(crate) use stats::StatsReader;
+
+use self::input::{NewVoucher, VoucherPatch};
+use crate::{
+    App,
+    auth::Admin,
+    input::{IdInPath, JsonBody, if_match, parse},
+    problem::{Code, Problem},
+    request,
+};
+
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list::list, create))
+        .routes(routes!(read, edit, delete))
+        .routes(routes!(stats::read))
+}
+
+/// Checks a body as `POST /v1/vouchers` does. Gives the first field at fault, and the cause.
+pub fn check_new_voucher(body: &serde_json::Value) -> Result<(), (String, String)> {
+    let check = || {
+        parse::<NewVoucher>(&body.to_string())?
+            .into_parts()
+            .1
+            .merged_into(VoucherTerms::default())
+            .check()
+            .map_err(refusal)
+    };
+    check().map_err(|problem| {
+        let details = problem.into_details();
+        (details.field.unwrap_or_default(), details.detail.unwrap_or_default())
+    })
+}
+
+/// Read a voucher
+///
+/// Made for polling: the counts may be 250 ms old, while `server_time` and the window are current.
+#[utoipa::path(get, path = "/v1/vouchers/{id}", operation_id = "read_voucher", tag = "Vouchers",
+    params(("id" = String, Path, example = "coffee")),
+    responses(
+        (status = 200, description = "The voucher", body = Voucher,
+         headers(("ETag" = String, description = "For `If-Match`. It changes with edits, not with sales"))),
+        (status = 404, description = "`voucher_not_found`")))]
+async fn read(
+    State(app): State<App>,
+    IdInPath(id): IdInPath<VoucherId>,
+) -> Result<Response, Problem> {
+    Ok(tagged(app.catalog.get(&id).await?))
+}
+
+/// Create a voucher
+///
+/// Needs `seckill:admin`. Give it an `id`, and repeating the request is safe.
+#[utoipa::path(post, path = "/v1/vouchers", operation_id = "create_voucher", tag = "Vouchers",
+    security(("token" = [])), request_body = NewVoucher,
+    responses(
+        (status = 201, description = "The voucher", body = Voucher, headers(("Location" = String), ("ETag" = String))),
+        (status = 409, description = "`voucher_exists` or `upgrade_in_progress`")))]
+async fn create(
+    Admin(admin): Admin,
+    State(app): State<App>,
+    JsonBody(new): JsonBody<NewVoucher>,
+) -> Result<Response, Problem> {
+    let (id, edit) = new.into_parts();
+    let terms = edit.merged_into(VoucherTerms::default());
+    terms.check().map_err(refusal)?;
+    if edit.needs_finished_upgrade() {
+        app.require_finished_upgrade().await?;
+    }
+    let voucher = app
+        .ledger_of(&admin)
+        .create_voucher(&id, &terms, request::trace())
+        .await?
+        .ok_or(Code::VoucherExists)?;
+    let location = [(header::LOCATION, format!("/v1/vouchers/{id}"))];
+    Ok((StatusCode::CREATED, location, written(&app, voucher).await).into_response())
+}
+
+/// Edit a voucher
+///
+/// Needs `seckill:admin`. Safe during a sale: it never erases the sales made meanwhile.
+#[utoipa::path(patch, path = "/v1/vouchers/{id}", operation_id = "edit_voucher", tag = "Vouchers",
+    security(("token" = [])), request_body = VoucherPatch,
+    params(
+        ("id" = String, Path, example = "coffee"),
+        ("If-Match" = Option<String>, Header, nullable = false, description = "Edit only if the voucher still has this `ETag`")),
+    responses(
+        (status = 200, description = "The voucher", body = Voucher, headers(("ETag" = String))),
+        (status = 404, description = "`voucher_not_found`"),
+        (status = 409, description = "`total_below_sold` or `upgrade_in_progress`"),
+        (status = 412, description = "`edit_conflict`")))]
+async fn edit(
+    Admin(admin): Admin,
+    State(app): State<App>,
+    IdInPath(id): IdInPath<VoucherId>,
+    headers: HeaderMap,
+    JsonBody(patch): JsonBody<VoucherPatch>,
+) -> Result<Response, Problem> {
+    if patch.id.as_ref().is_some_and(|given| given.0 != id) {
+        return Err(Problem::unprocessable("id", "a voucher's id cannot be changed"));
+    }
+    let edit = patch.into_edit(if_match(&headers));
+    if edit.needs_finished_upgrade() {
+        app.require_finished_upgrade().await?;
+    }
+    let voucher =
+        app.ledger_of(&admin).edit_voucher(&id, &edit, request::trace()).await?.map_err(refusal)?;
+    Ok(written(&app, voucher).await)
+}
+
+/// Delete a voucher
+///
+/// Needs `seckill:admin`. It must never have had an order. If the id is used again, `version` and `ETag` go on
+/// from where they were.
+#[utoipa::path(delete, path = "/v1/vouchers/{id}", operation_id = "delete_voucher", tag = "Vouchers",
+    security(("token" = [])), params(("id" = String, Path, example = "coffee")),
+    responses(
+        (status = 204, description = "Deleted"),
+        (status = 404, description = "`voucher_not_found`"),
+        (status = 409, description = "`voucher_has_orders` or `upgrade_in_progress`")))]
+async fn delete(
+    Admin(admin): Admin,
+    State(app): State<App>,
+    IdInPath(id): IdInPath<VoucherId>,
+) -> Result<StatusCode, Problem> {
+    app.require_finished_upgrade().await?;
+    match app.ledger_of(&admin).delete_voucher(&id, request::trace()).await? {
+        Deleted::Done(copy) => {
+            metrics().staff_action("delete");
+            app.catalog.forget(&id);
+            super::purge(&app, copy, None).await;
+            Ok(StatusCode::NO_CONTENT)
+        }
+        Deleted::NotFound => Err(Code::VoucherNotFound.into()),
+        Deleted::HasOrders => {
+            Err(Code::VoucherHasOrders.because("end it or set listed to false instead"))
+        }
+    }
+}
+
+fn refusal(refusal: EditRefusal) -> Problem {
+    match refusal {
+        EditRefusal::NotFound => Code::VoucherNotFound.into(),
+        EditRefusal::Conflict => {
+            Code::EditConflict.because("read the voucher again for its present ETag")
+        }
+        EditRefusal::EndsBeforeItStarts => {
+            Problem::unprocessable("ends_at", "ends_at must be later than starts_at")
+        }
+        EditRefusal::TotalBelowSold { sold } => Code::TotalBelowSold
+            .because(format!("{sold} units have a live order or are written off")),
+        EditRefusal::TooMuchMetadata => Problem::unprocessable(
+            "metadata",
+            format!("a voucher can have {MAX_METADATA_KEYS} keys"),
+        ),
+    }
+}
+
+async fn written(app: &App, voucher: Voucher) -> Response {
+    app.catalog.remember(&voucher);
+    super::sync(app, &voucher.id, &voucher.quota()).await;
+    tagged(voucher)
+}
+
+/// The tag does not follow the counts, so no cache may use it to revalidate a stored copy.
+fn tagged(voucher: Voucher) -> Response {
+    let headers = [
+        (header::ETAG, format!("\"{}\"", voucher.revision)),
+        (header::CACHE_CONTROL, "no-store".into()),
+    ];
+    (headers, Json(voucher)).into_response()
+}

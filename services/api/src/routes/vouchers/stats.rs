@@ -1,0 +1,122 @@
+//! A voucher's figures. They are read one voucher at a time, and give way to a rush.
+
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
+
+use axum::{
+    Json,
+    extract::State,
+    http::header,
+    response::{IntoResponse, Response},
+};
+use jiff::Timestamp;
+use moka::sync::Cache;
+use seckill_domain::{OrderStatus, VoucherId};
+use seckill_ledger::Count;
+use serde::Serialize;
+use tokio::sync::Mutex;
+use utoipa::ToSchema;
+
+use crate::{
+    App,
+    auth::Support,
+    input::IdInPath,
+    problem::{Code, Problem},
+};
+
+/// If a large voucher's figures are slow to read, they are used again for many times as long as that took.
+const LARGE_ORDERS: i64 = 10_000;
+const SLOW: Duration = Duration::from_millis(100);
+const REUSE_FACTOR: u32 = 20;
+const QUEUE_LIMIT: Duration = Duration::from_secs(20);
+const MAX_VOUCHERS: u64 = 1_000;
+
+/// The figures of one voucher at one moment.
+#[derive(Clone, Serialize, ToSchema)]
+pub(super) struct Stats {
+    /// How many orders have each status.
+    #[schema(value_type = BTreeMap<String, i64>)]
+    orders: BTreeMap<&'static str, i64>,
+    /// How many units those orders have.
+    #[schema(value_type = BTreeMap<String, i64>)]
+    units: BTreeMap<&'static str, i64>,
+    /// Units that have been used, also those of orders that were refunded afterwards.
+    redeemed: i64,
+    /// What the orders that are `paid` come to, by currency, in its minor unit.
+    #[schema(value_type = BTreeMap<String, i64>)]
+    revenue: BTreeMap<String, i128>,
+    /// When the last unit went. It is null while a unit is free.
+    #[schema(value_type = Option<String>, format = DateTime, required)]
+    sold_out_at: Option<Timestamp>,
+    /// Entries that wait in the line.
+    waiting: i64,
+    /// The moment of these figures. Those of a very large sale may be some seconds old.
+    #[schema(value_type = String, format = DateTime)]
+    as_of: Timestamp,
+}
+
+pub(crate) struct StatsReader {
+    turn: Mutex<()>,
+    /// Each with the time until which it may be used.
+    slow: Cache<VoucherId, (Stats, Instant)>,
+}
+
+/// Read a voucher's figures
+///
+/// Needs `seckill:support`. It takes no lock, and during a rush it may wait a few seconds for its turn.
+#[utoipa::path(get, path = "/v1/vouchers/{id}/stats", operation_id = "voucher_stats", tag = "Vouchers", security(("token" = [])),
+    params(("id" = String, Path, example = "coffee")),
+    responses(
+        (status = 200, description = "The figures", body = Stats),
+        (status = 404, description = "`voucher_not_found`")))]
+pub(super) async fn read(
+    _: Support,
+    State(app): State<App>,
+    IdInPath(id): IdInPath<VoucherId>,
+) -> Result<Response, Problem> {
+    let stats = app.stats.read(&app, id).await?;
+    Ok(([(header::CACHE_CONTROL, "no-store")], Json(stats)).into_response())
+}
+
+impl StatsReader {
+    pub(crate) fn new() -> Self {
+        Self { turn: Mutex::default(), slow: Cache::new(MAX_VOUCHERS) }
+    }
+
+    async fn read(&self, app: &App, id: VoucherId) -> Result<Stats, Problem> {
+        let _turn =
+            tokio::time::timeout(QUEUE_LIMIT, self.turn.lock()).await.map_err(|_| Code::Busy)?;
+        if let Some((stats, _)) = self.slow.get(&id).filter(|(_, until)| Instant::now() < *until) {
+            return Ok(stats);
+        }
+        let timed = async {
+            let began = Instant::now();
+            (app.ledger.stats(&id).await, began.elapsed())
+        };
+        let (stats, took) = app.throttle.run(timed).await;
+        let stats = stats?.ok_or(Code::VoucherNotFound)?;
+        // On a small voucher the time went on something else, such as a new connection.
+        let is_large =
+            stats.by_status.values().map(|count| count.orders).sum::<i64>() > LARGE_ORDERS;
+        let stats = Stats::from(stats);
+        if is_large && took > SLOW {
+            self.slow.insert(id, (stats.clone(), Instant::now() + took * REUSE_FACTOR));
+        }
+        Ok(stats)
+    }
+}
+
+impl From<seckill_ledger::Stats> for Stats {
+    fn from(stats: seckill_ledger::Stats) -> Self {
+        let seckill_ledger::Stats { by_status, redeemed, revenue, sold_out_at, as_of } = stats;
+        let each = |figure: fn(&Count) -> i64| {
+            OrderStatus::ALL
+                .map(|status| (status.as_str(), by_status.get(&status).map_or(0, figure)))
+                .into()
+        };
+        let (orders, units) = (each(|count| count.orders), each(|count| count.units));
+        Self { orders, units, redeemed, revenue, sold_out_at, waiting: 0, as_of }
+    }
+}

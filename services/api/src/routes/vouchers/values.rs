@@ -1,0 +1,76 @@
+//! The values of a voucher's fields that are objects.
+
+use std::{collections::BTreeMap, str::FromStr};
+
+use seckill_domain::{Currency, MAX_AMOUNT, Members, Price};
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use crate::input::{Line, LooseId, Time, Whole};
+
+const MAX_VALUE_CHARACTERS: usize = 500;
+
+/// The price of one unit. With an amount of 0, orders need no payment.
+#[derive(Deserialize, ToSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "an object like {\"amount\": 1990, \"currency\": \"CNY\"}"
+)]
+pub(super) struct NewPrice {
+    /// In the currency's minor unit: 1990 is 19.90 CNY, or 1,990 JPY.
+    #[schema(value_type = i64, minimum = 0, maximum = 10_000_000_000_000_i64, example = 1990)]
+    amount: Whole<0, MAX_AMOUNT>,
+    /// A code of ISO 4217.
+    #[schema(value_type = String, pattern = "^[A-Za-z]{3}$", example = "CNY")]
+    currency: Currency,
+}
+
+impl From<NewPrice> for Price {
+    fn from(NewPrice { amount, currency }: NewPrice) -> Self {
+        Self { amount: amount.0, currency }
+    }
+}
+
+/// Keeps a sale for the buyers whose token has a scope.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields, expecting = "an object like {\"scope\": \"club:gold\"}")]
+pub(super) struct NewMembers {
+    /// One scope, or one element of the token's array of scopes.
+    #[schema(value_type = String, min_length = 1, max_length = 200, example = "club:gold")]
+    scope: Line<200>,
+    /// From then on anyone may buy.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    until: Option<Time>,
+}
+
+impl From<NewMembers> for Members {
+    fn from(NewMembers { scope, until }: NewMembers) -> Self {
+        Self { scope: scope.0.trim().into(), until: until.map(|time| time.0) }
+    }
+}
+
+/// Keys to set, and with `null`, keys to remove. An integer stands for its digits.
+#[derive(Deserialize)]
+pub(super) struct MetadataEdit(BTreeMap<Line<40>, Option<LooseId<Value>>>);
+
+impl From<MetadataEdit> for BTreeMap<String, Option<String>> {
+    fn from(edit: MetadataEdit) -> Self {
+        edit.0.into_iter().map(|(key, value)| (key.0, value.map(|value| value.0.0))).collect()
+    }
+}
+
+struct Value(String);
+
+impl FromStr for Value {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.chars().count() > MAX_VALUE_CHARACTERS {
+            Err(format!("expected up to {MAX_VALUE_CHARACTERS} characters"))
+        } else if text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\r' | '\t')) {
+            Err("expected no control characters but line breaks and tabs".into())
+        } else {
+            Ok(Self(text.into()))
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Who changed an order or a voucher, when, and how.
+//!
+//! A change stores an entry. A purchase and its confirmation store none, so that a sale pays nothing
+//! for them: their entries follow from the times on the order. So do those of release 0.1's changes.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use crate::{EventKind, Order, OrderStatus, UserId, Voucher};
+
+/// Fields that change by themselves. The buyer's id is among them, so that an erasure leaves no trace.
+const UNRECORDED: [&str; 9] = [
+    "id",
+    "user_id",
+    "version",
+    "created_at",
+    "updated_at",
+    "server_time",
+    "state",
+    "available",
+    "written_off",
+];
+
+/// Who makes a change.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Actor {
+    Buyer(UserId),
+    /// A person or a back end with one of seckill's scopes. Events name them.
+    Staff(UserId),
+}
+
+impl Actor {
+    pub fn user(&self) -> &UserId {
+        let (Self::Buyer(user) | Self::Staff(user)) = self;
+        user
+    }
+}
+
+/// One change.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+pub struct HistoryEntry {
+    /// The version that the change made.
+    pub version: i64,
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Timestamp,
+    /// The last word of the event's type, such as `paid` or `updated`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// The caller's user id. It is null if seckill acted by itself, or if release 0.1 made the change.
+    #[schema(value_type = Option<String>, required)]
+    pub by: Option<UserId>,
+    /// Each field that changed.
+    pub changes: BTreeMap<String, FieldChange>,
+}
+
+/// A field's value before and after a change. It is null where the field was absent.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct FieldChange {
+    pub from: Value,
+    pub to: Value,
+}
+
+impl HistoryEntry {
+    /// The ledger fills in `by`.
+    pub fn of_order(kind: EventKind, before: Option<&Order>, after: &Order) -> Self {
+        Self::new(kind, after.version.into(), after.updated_at, &json!(before), &json!(after))
+    }
+
+    pub fn of_voucher(kind: EventKind, before: Option<&Voucher>, after: &Voucher) -> Self {
+        Self::new(kind, after.version, after.server_time, &json!(before), &json!(after))
+    }
+
+    /// Adds what the caller gave with the change and the order does not keep, such as a reason.
+    pub fn noting(mut self, name: &str, value: &str) -> Self {
+        self.changes.insert(name.into(), FieldChange { from: Value::Null, to: value.into() });
+        self
+    }
+
+    fn new(kind: EventKind, version: i64, at: Timestamp, before: &Value, after: &Value) -> Self {
+        let names =
+            [before, after].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys());
+        let changed = names
+            .filter(|name| !UNRECORDED.contains(&name.as_str()) && before[name] != after[name]);
+        let change = |name: &String| {
+            (name.clone(), FieldChange { from: before[name].clone(), to: after[name].clone() })
+        };
+        let changes = changed.map(change).collect();
+        Self { version, at, kind: kind.short_name().into(), by: None, changes }
+    }
+
+    fn of_status(version: i64, at: Timestamp, from: Option<OrderStatus>, to: OrderStatus) -> Self {
+        let states = [json!({ "status": from }), json!({ "status": to })];
+        Self::new(EventKind::Order(to), version, at, &states[0], &states[1])
+    }
+}
+
+/// The entries that an order's own fields tell of. A stored entry of the same version comes first.
+pub fn implied_by_order(order: &Order) -> Vec<HistoryEntry> {
+    use OrderStatus::*;
+    let end = (!order.status.is_live()).then_some((order.status, order.updated_at));
+    let steps = [
+        Some((Reserved, order.created_at)),
+        order.confirmed_at.map(|at| (Confirmed, at)),
+        order.paid_at.map(|at| (Paid, at)),
+        end,
+    ];
+    let mut before = None;
+    let mut entries: Vec<_> = (steps.into_iter().flatten().zip(1..))
+        .map(|((status, at), version)| {
+            HistoryEntry::of_status(version, at, before.replace(status), status)
+        })
+        .collect();
+    entries[0].by = (order.source == crate::Source::Purchase).then(|| order.user_id.clone());
+    entries
+}
+
+/// The same for a voucher that release 0.1 created.
+pub fn implied_by_voucher(voucher: &Voucher) -> Vec<HistoryEntry> {
+    vec![HistoryEntry::new(
+        EventKind::VoucherCreated,
+        1,
+        voucher.created_at,
+        &Value::Null,
+        &Value::Null,
+    )]
+}

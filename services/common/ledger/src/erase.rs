@@ -1,0 +1,117 @@
+//! Replaces a user's id with a random one wherever Postgres has it. Every count stays as it is.
+//!
+//! Each voucher is a transaction of its own, so an erasure holds up a sale no longer than a cancel does.
+//! One that is interrupted is finished by repeating it.
+
+use seckill_domain::{EventKind, Order, OrderStatus, Quota, TraceContext, UserId, VoucherId};
+use seckill_schema::queries;
+
+use crate::{
+    Claim, Confirmation, Error, Ledger, StaleCopy, confirm, history,
+    life::{self, Move},
+    locks,
+    rows::{self, column},
+    stale_copies,
+    tx::{Params, Tx, TxSettings},
+    vouchers,
+};
+
+const ROWS_AT_ONCE: i64 = 1_000;
+
+/// What an erasure changed.
+#[derive(Debug, Default)]
+pub struct Erased {
+    pub orders: usize,
+    /// The copies in Redis that may name the user, each with the quota that shuts late syncs out.
+    pub copies: Vec<(StaleCopy, Quota)>,
+}
+
+impl Ledger {
+    pub async fn erase(&self, user: &UserId, trace: &TraceContext) -> Result<Erased, Error> {
+        let (alias, mut erased) = (UserId::for_erased(), Erased::default());
+        let found =
+            self.read(TxSettings::QUICK, queries::ERASURE_VOUCHERS, &[&user.as_str()]).await?;
+        for row in &found {
+            let voucher: VoucherId = rows::id(row, "voucher_id")?;
+            let (orders, copy) =
+                locks::patiently(|| self.erase_from(&voucher, user, &alias, trace)).await?;
+            erased.orders += orders;
+            erased.copies.push(copy);
+        }
+        let params: Params = &[&user.as_str(), &alias.as_str(), &ROWS_AT_ONCE];
+        loop {
+            let renamed = self.write(queries::ERASURE_RENAME_ACTOR, params).await?;
+            if rows::get::<i64>(rows::only(&renamed)?, "most")? < ROWS_AT_ONCE {
+                return Ok(erased);
+            }
+        }
+    }
+
+    /// The orders are locked after the quota here. That is safe, because whoever has an order and
+    /// wants the quota has taken the stock first.
+    async fn erase_from(
+        &self,
+        id: &VoucherId,
+        user: &UserId,
+        alias: &UserId,
+        trace: &TraceContext,
+    ) -> Result<(usize, (StaleCopy, Quota)), Error> {
+        let tx = self.begin(TxSettings::LOCKING).await?;
+        let mut voucher = self
+            .lock_voucher(&tx, id)
+            .await?
+            .ok_or(Error::Inconsistent("an order's voucher is gone"))?;
+        let found = tx.query(queries::ERASURE_ORDERS, &[&user.as_str(), &id.as_str()]).await?;
+        let orders: Vec<Order> = rows::each(&found, rows::order)?;
+        self.confirm_reserved(&tx, &orders, trace).await?;
+
+        let mut moves = Vec::with_capacity(orders.len());
+        let now = vouchers::by_ids(&tx, &[id.as_str()]).await?[id].server_time;
+        for order in &orders {
+            let (before, _) = life::lock_order(&tx, order.id).await?;
+            history::keep_implied(&tx, &before).await?;
+            let after = Order { user_id: alias.clone(), ..before.next_version(now) };
+            moves.push(Move::new(EventKind::OrderUpdated, &before, after));
+        }
+        tx.execute(
+            queries::ERASURE_RENAME_ORDERS,
+            &[&column(&orders, |order| order.id.0), &alias.as_str(), &now],
+        )
+        .await?;
+        let [old, new] =
+            [user, alias].map(|user| format!("\"user_id\":{}", serde_json::json!(user)));
+        let keys = column(&orders, |order| order.id.to_string());
+        tx.execute(queries::ERASURE_RENAME_IN_EVENTS, &[&keys, &old, &new]).await?;
+        self.record_moves(&tx, &moves, trace).await?;
+
+        voucher.version += 1;
+        voucher.erasures += 1;
+        vouchers::save_counters(&tx, &[&voucher]).await?;
+        let copy = stale_copies::add(&tx, id).await?;
+        tx.commit().await?;
+        Ok((orders.len(), (copy, voucher.quota())))
+    }
+
+    /// Makes the messages of these orders repeats, whenever they reach the consumer.
+    async fn confirm_reserved(
+        &self,
+        tx: &Tx,
+        orders: &[Order],
+        trace: &TraceContext,
+    ) -> Result<(), Error> {
+        let reserved = orders.iter().filter(|order| order.status == OrderStatus::Reserved);
+        let claim = |order: &Order| Claim {
+            order: order.id,
+            voucher: order.voucher_id.clone(),
+            user: order.user_id.clone(),
+            trace: trace.clone(),
+        };
+        let claims: Vec<Claim> = reserved.map(claim).collect();
+        if !claims.is_empty()
+            && confirm::confirm(self, tx, &claims).await?.contains(&Confirmation::OutOfStock)
+        {
+            return Err(Error::Inconsistent("the stock does not cover a reservation"));
+        }
+        Ok(())
+    }
+}
