@@ -5,7 +5,9 @@ use std::io::Write;
 use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use seckill_domain::Namespace;
 
-use crate::{audit, demo, dev, dlq, exit::Verdict, migrate, resync, roles, rush, token};
+use crate::{
+    audit, demo, dev, dlq, exit::Verdict, import, migrate, resync, roles, rush, status, token,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -15,7 +17,7 @@ Examples:
 
 Exit codes:
   0  done
-  1  a check failed: a broken promise, a failed rehearsal, a letter that is still dead
+  1  a check failed: a broken promise, a failed rehearsal, a bad cell, a letter that is still dead
   2  bad usage or settings
   3  the job could not be done, as when a server is down";
 
@@ -70,6 +72,14 @@ pub enum Command {
     /// Run one sale on private servers, audit it, and exit
     #[command(after_help = "Example:\n  seckill demo --buyers 100000 --units 5000")]
     Demo(demo::Args),
+    /// Create or update vouchers from a spreadsheet's CSV file. Safe to repeat
+    #[command(after_help = import::help())]
+    Import(import::Args),
+    /// Show the live sales: sold, paid, waiting, rate and backlog
+    #[command(
+        after_help = "Examples:\n  seckill status --watch\n  seckill status --voucher coffee --json"
+    )]
+    Status(status::Args),
     /// Rehearse a sale against a running api, on a voucher of its own
     #[command(
         after_help = "Example:\n  seckill rush --url http://127.0.0.1:8080 --buyers 50000 --units 500"

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Context;
-use seckill_api::Signer;
+use seckill_api::{Signer, TokenSettings};
 use seckill_domain::Namespace;
 use seckill_sandbox::{Sandbox, Settings};
 use tokio_util::sync::CancellationToken;
@@ -103,6 +103,10 @@ async fn serve(
     shutdown: &CancellationToken,
 ) -> anyhow::Result<Verdict> {
     if servers_only {
+        // The api is yet to be started, perhaps with settings of its own, so defaults are left out.
+        let defaults = token_variables(&settings_from(&[])?);
+        variables
+            .extend(token_variables(&api.tokens).into_iter().filter(|set| !defaults.contains(set)));
         let _in_use = write_env(env_file, &variables)?;
         say!(
             "The servers are ready. Ctrl-C stops them. To use them from another terminal:\n\n{}",
@@ -111,16 +115,39 @@ async fn serve(
         shutdown.cancelled().await;
         return Ok(Verdict::Good);
     }
-    api.tokens.jwt_secret = settings_from::<seckill_api::TokenSettings>(&variables)?.jwt_secret;
-    let signer = Signer::new(&api.tokens)?;
+    api.tokens.jwt_secret = settings_from::<TokenSettings>(&variables)?.jwt_secret;
+    let (signer, for_tokens) = (Signer::new(&api.tokens)?, token_variables(&api.tokens));
     let roles = Roles::from(ServeArgs { api, relay, servers: settings_from(&variables)?, ops });
     let running = roles.start(namespace, shutdown.clone()).await?;
     running.ready().await?;
     let Some(address) = running.api_address else { return running.finish().await };
     variables.push(("SECKILL_URL", format!("http://{address}")));
+    variables.extend(for_tokens);
     invite(&running, &format!("http://{address}"), &signer, env_file)?;
     let _in_use = write_env(env_file, &variables)?;
     running.finish().await
+}
+
+/// What a token for this api depends on, besides the secret. An empty value counts as unset, so it
+/// undoes whatever the shell that loads it had for another api.
+fn token_variables(tokens: &TokenSettings) -> Settings {
+    let TokenSettings {
+        jwt_secret: _,
+        jwt_issuer,
+        jwt_audience,
+        jwt_user_claim,
+        jwt_scope_claim,
+        jwt_scope_prefix,
+    } = tokens.clone();
+    let scope_claims: Vec<String> = jwt_scope_claim.iter().map(ToString::to_string).collect();
+    vec![
+        ("SECKILL_JWT_ISSUER", jwt_issuer.unwrap_or_default()),
+        ("SECKILL_JWT_AUDIENCE", jwt_audience.unwrap_or_default()),
+        ("SECKILL_JWT_USER_CLAIM", jwt_user_claim.to_string()),
+        ("SECKILL_JWT_SCOPE_CLAIM", scope_claims.join(",")),
+        ("SECKILL_JWT_SCOPE_PREFIX", jwt_scope_prefix.unwrap_or_default()),
+        ("SECKILL_TOKEN", String::new()),
+    ]
 }
 
 /// The file appears whole, so that a script may wait for it, and only its owner can read the secret.
@@ -128,7 +155,9 @@ async fn serve(
 fn write_env(path: &Path, variables: &Settings) -> anyhow::Result<File> {
     let write = || {
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        variables.iter().try_for_each(|(name, value)| writeln!(file, "{name}={value}"))?;
+        for (name, value) in variables {
+            writeln!(file, "{name}={}", shell_value(value))?;
+        }
         file.as_file().lock()?;
         file.persist(path).map_err(|error| error.error)
     };
@@ -137,7 +166,17 @@ fn write_env(path: &Path, variables: &Settings) -> anyhow::Result<File> {
 
 fn load_line(env_file: &Path) -> String {
     let path = std::path::absolute(env_file).unwrap_or_else(|_| env_file.into());
-    format!("set -a; . '{}'; set +a", path.display().to_string().replace('\'', r"'\''"))
+    format!("set -a; . {}; set +a", shell_quoted(&path.display().to_string()))
+}
+
+/// Quotes only where a shell needs it, because programs that are not shells read the file too.
+fn shell_value(value: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.,:/@%+=?".contains(c);
+    if value.chars().all(is_plain) { value.into() } else { shell_quoted(value) }
+}
+
+fn shell_quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 fn invite(running: &Running, url: &str, signer: &Signer, env_file: &Path) -> anyhow::Result<()> {
@@ -154,7 +193,7 @@ curl -sS -w '\n' {url}/v1/vouchers -H 'Authorization: Bearer {admin}' -H 'Conten
 curl -sS -w '\n' -X POST {url}/v1/vouchers/coffee/orders -H 'Authorization: Bearer {buyer}' -H 'Prefer: wait=10'
 curl -sS -w '\n' {url}/v1/orders -H 'Authorization: Bearer {buyer}'
 
-For `seckill token`, `audit`, `rush` and the other tools, load the settings. Each start has new ports and a new secret:
+For `seckill import`, `status`, `token`, `audit` and the other tools, load the settings. Each start has new ports and a new secret:
 
 {load}
 "#

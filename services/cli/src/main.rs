@@ -2,10 +2,12 @@
 
 mod args;
 mod audit;
+mod client;
 mod demo;
 mod dev;
 mod dlq;
 mod exit;
+mod import;
 mod migrate;
 mod output;
 mod resync;
@@ -13,7 +15,9 @@ mod roles;
 mod rush;
 mod servers;
 mod signals;
+mod spelling;
 mod start_checks;
+mod status;
 mod token;
 
 use std::{process::ExitCode, time::Duration};
@@ -50,6 +54,8 @@ async fn dispatch(Cli { namespace, log, command }: Cli) -> anyhow::Result<Verdic
         Command::Migrate(args) => migrate::run(&args, namespace).await,
         Command::Dev(args) => dev::run(args, namespace).await,
         Command::Demo(args) => demo::run(&args, namespace).await,
+        Command::Import(args) => import::run(&args).await,
+        Command::Status(args) => status::run(&args).await,
         Command::Rush(args) => rush::run(&args).await,
         Command::Audit(args) => audit::run(&args, namespace).await,
         Command::Resync(args) => resync::run(&args, namespace).await,

@@ -9,7 +9,10 @@ use jiff::SignedDuration;
 use seckill_api::{Signer, TokenSettings};
 use seckill_domain::UserId;
 
-use crate::exit::Verdict;
+use crate::{exit::Verdict, spelling};
+
+const SCOPES: [&str; 5] =
+    ["seckill:admin", "seckill:support", "seckill:pay", "seckill:redeem", "seckill:delegate"];
 
 #[derive(Debug, clap::Args)]
 #[group(id = "token")]
@@ -17,7 +20,8 @@ pub struct Args {
     /// Print one token for this user
     #[arg(long, required_unless_present = "count", conflicts_with = "count")]
     user: Option<UserId>,
-    /// A scope to grant: seckill:admin, seckill:pay or seckill:delegate. Repeat it for more
+    /// A scope to grant: seckill:admin, seckill:support, seckill:pay, seckill:redeem,
+    /// seckill:delegate, or one of your own such as club:gold. Repeat it for more
     #[arg(long)]
     scope: Vec<String>,
     /// Print the CSV columns user_id and token for the buyers buyer-1 to buyer-N
@@ -34,11 +38,21 @@ fn lifetime(text: &str) -> Result<Duration, jiff::Error> {
     text.parse::<SignedDuration>()?.try_into()
 }
 
+/// A shop has scopes of its own for its members, so an unknown scope is not wrong in itself.
+fn looks_mistyped(scope: &str) -> bool {
+    let lower = scope.to_lowercase();
+    let resembles = |known: &&str| {
+        known.strip_prefix("seckill:") == Some(&lower) || spelling::is_near(&lower, known)
+    };
+    !SCOPES.contains(&scope) && (lower.contains("seckill:") || SCOPES.iter().any(resembles))
+}
+
 pub fn run(args: &Args) -> anyhow::Result<Verdict> {
     let signer = Signer::new(&args.tokens)?;
     let scope = (!args.scope.is_empty()).then(|| args.scope.join(" "));
     for name in scope.iter().flat_map(|scope| scope.split_whitespace()) {
-        if !["seckill:admin", "seckill:pay", "seckill:delegate"].contains(&name) {
+        let prefix = args.tokens.jwt_scope_prefix.as_deref().unwrap_or_default();
+        if looks_mistyped(name.strip_prefix(prefix).unwrap_or(name)) {
             eprintln!(
                 "warning: the scope {name:?} grants nothing here; see `seckill token --help`"
             );
@@ -59,4 +73,20 @@ pub fn run(args: &Args) -> anyhow::Result<Verdict> {
     }
     out.flush()?;
     Ok(Verdict::Good)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_scope_that_resembles_one_of_ours_is_suspect() {
+        for scope in SCOPES.into_iter().chain(["club:gold", "club:admin", "openid"]) {
+            assert!(!looks_mistyped(scope), "{scope}");
+        }
+        let slips = ["admin", "Seckill:Admin", "seckill:refund", "sekill:pay", "seckill.support"];
+        for scope in slips.into_iter().chain(["club:gold,seckill:admin"]) {
+            assert!(looks_mistyped(scope), "{scope}");
+        }
+    }
 }

@@ -47,6 +47,27 @@ async fn dev_prints_lines_that_work_keeps_its_data_and_leaves_no_server() {
 }
 
 #[tokio::test]
+async fn the_settings_of_dev_sign_tokens_that_it_accepts_whatever_its_claims() {
+    let shop = Shop::unmigrated(Vec::new()).await;
+    let issuer = "Joe's \"shop\" & $HOME";
+    let mut command = shop.bare_command(&["dev", "--dir", "d", "--listen", "127.0.0.1:0"]);
+    command.envs([
+        ("SECKILL_JWT_ISSUER", issuer),
+        ("SECKILL_JWT_USER_CLAIM", "shop.uid"),
+        ("SECKILL_JWT_SCOPE_CLAIM", "roles,scp"),
+    ]);
+    let dev = shop.adopt("dev", command);
+    until("dev is ready", async || shop.dir().join("d/env").exists() || !dev.is_running()).await;
+
+    let script = "export SECKILL_JWT_AUDIENCE=another-api SECKILL_TOKEN=for-another-api
+        set -a; . d/env; set +a
+        echo \"$SECKILL_JWT_ISSUER\"
+        printf 'id,name,total\\ntea,Tea,5' | seckill import /dev/stdin";
+    shop.shell(script).await.expect_code(0).expect_text(issuer).expect_text("1 created");
+    dev.stop().await;
+}
+
+#[tokio::test]
 async fn dev_names_a_port_that_is_taken_before_it_starts_a_server() {
     let shop = Shop::unmigrated(Vec::new()).await;
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -29,6 +29,7 @@ mod recovery;
 mod redis_faults;
 mod sale;
 mod scripts;
+mod staff;
 #[path = "../support/mod.rs"]
 mod support;
 mod surroundings;

@@ -1,0 +1,149 @@
+//! The values in cells, as spreadsheets write them. A cell that has two readings is refused.
+//!
+//! Each error is the end of a sentence that starts with the cell's text.
+
+mod number;
+mod time;
+
+use jiff::tz::TimeZone;
+use rust_decimal::Decimal;
+use seckill_domain::{Currency, MAX_AMOUNT};
+use serde_json::{Value, json};
+
+pub use self::time::time_zone;
+use super::columns::{Column, Kind, Presence};
+
+/// Clears a field. It is also how a field that is not set is printed.
+pub const NONE: &str = "(none)";
+
+/// Spreadsheets write these in the language of their menus.
+const TRUE: [&str; 9] = ["true", "yes", "y", "1", "wahr", "vrai", "verdadero", "vero", "是"];
+const FALSE: [&str; 8] = ["false", "no", "n", "0", "falsch", "faux", "falso", "否"];
+const FORMULA_ERRORS: [&str; 9] =
+    ["#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"];
+
+/// What a cell's meaning depends on.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub zone: Option<&'a TimeZone>,
+    pub currency: Option<Currency>,
+    pub separator: char,
+}
+
+/// The JSON for a cell that is not empty.
+pub fn read(text: &str, column: &Column, context: Context<'_>) -> Result<Value, String> {
+    if text.eq_ignore_ascii_case(NONE) {
+        return match column.presence {
+            Presence::Optional => Ok(Value::Null),
+            Presence::Always => Err("cannot clear this field, which every voucher has".into()),
+        };
+    }
+    if FORMULA_ERRORS.contains(&text) {
+        return Err("is the error of a spreadsheet's formula".into());
+    }
+    match column.kind {
+        Kind::Text if number::is_shortened(text) => Err(
+            "is a long number that a spreadsheet has shortened; format the column as text, and \
+             enter it again"
+                .into(),
+        ),
+        Kind::Text => Ok(text.into()),
+        Kind::Whole => number::scaled(text, 0, false).map(Value::from),
+        Kind::Flag => flag(text).map(Value::from),
+        Kind::Time => time::instant(text, context.zone).map(|time| time.to_string().into()),
+        Kind::Price => price(text, context),
+        Kind::Currency => match text.parse::<Currency>() {
+            Ok(currency) => Ok(currency.as_str().into()),
+            Err(_) => Err("is not an ISO 4217 currency code, such as CNY or EUR".into()),
+        },
+    }
+}
+
+fn flag(text: &str) -> Result<bool, String> {
+    match text.to_lowercase().as_str() {
+        word if TRUE.contains(&word) => Ok(true),
+        word if FALSE.contains(&word) => Ok(false),
+        _ => Err("is neither TRUE nor FALSE".into()),
+    }
+}
+
+fn price(text: &str, context: Context<'_>) -> Result<Value, String> {
+    let currency = context.currency.ok_or("needs a code such as CNY in the column currency")?;
+    let decimals = currency.exponent();
+    // 1.250 is the usual way to write a price in dinars. Where a point groups thousands, the comma
+    // marks decimals, and so the cells are set apart by something else.
+    let point_marks_decimals = decimals == 3 && context.separator == ',';
+    match number::scaled(text, decimals, point_marks_decimals)? {
+        amount if amount > MAX_AMOUNT => {
+            Err(format!("is above the highest price, {}", major_units(MAX_AMOUNT, currency)))
+        }
+        amount => Ok(json!({ "amount": amount, "currency": currency.as_str() })),
+    }
+}
+
+/// The currency of a voucher's `price`.
+pub fn currency_of(price: &Value) -> Option<Currency> {
+    price["currency"].as_str()?.parse().ok()
+}
+
+/// A field's value for people.
+pub fn show(value: &Value, kind: Kind) -> String {
+    match (value, value["amount"].as_i64().zip(currency_of(value))) {
+        (Value::Null, _) => NONE.into(),
+        (Value::String(time), _) if kind == Kind::Time => time.clone(),
+        (_, Some((amount, currency))) => major_units(amount, currency),
+        _ => value.to_string(),
+    }
+}
+
+fn major_units(amount: i64, currency: Currency) -> String {
+    format!("{} {}", Decimal::new(amount, currency.exponent()), currency.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cell(heading: &str, text: &str, currency: &str, separator: char) -> Result<Value, String> {
+        let context = Context { zone: None, currency: currency.parse().ok(), separator };
+        read(text, &Column::headed(heading).unwrap(), context)
+    }
+
+    #[test]
+    fn a_price_is_scaled_by_its_currency() {
+        for (text, currency, amount) in
+            [("19.9", "cny", 1990), ("980", "JPY", 980), ("1.250", "KWD", 1250), ("0", "EUR", 0)]
+        {
+            assert_eq!(cell("price", text, currency, ',').unwrap()["amount"], amount, "{text}");
+        }
+        for (text, currency, separator, cause) in [
+            ("9.5", "JPY", ',', "whole number"),
+            ("1.250", "KWD", ';', "could mean"),
+            ("1.250", "EUR", ',', "could mean"),
+            ("100000000000.01", "EUR", ',', "highest price, 100000000000.00 EUR"),
+            ("5", "", ',', "column currency"),
+        ] {
+            let error = cell("price", text, currency, separator).unwrap_err();
+            assert!(error.contains(cause), "{text}: {error}");
+        }
+    }
+
+    #[test]
+    fn text_is_kept_unless_a_spreadsheet_has_spoiled_it() {
+        for text in ["00417", "1E5", "null", "=1+1", "#1"] {
+            assert_eq!(cell("metadata.sku", text, "", ','), Ok(text.into()));
+        }
+        for text in ["1.23E+15", "6,9E+12", "1E+15", "#N/A"] {
+            assert!(cell("id", text, "", ',').unwrap_err().contains("spreadsheet"), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_flag_is_true_or_false_and_cannot_be_cleared() {
+        assert_eq!(cell("listed", "TRUE", "", ','), Ok(true.into()));
+        assert_eq!(cell("listed", "Falsch", "", ';'), Ok(false.into()));
+        assert!(cell("listed", "maybe", "", ',').is_err());
+        assert!(cell("listed", NONE, "", ',').is_err());
+        assert_eq!(cell("ends_at", NONE, "", ','), Ok(Value::Null));
+    }
+}

@@ -1,0 +1,112 @@
+//! The import's side of the REST api: reading the vouchers of a file, and writing its steps.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
+
+use anyhow::Context;
+use futures_util::{StreamExt, stream};
+use reqwest::{Method, header};
+use seckill_domain::VoucherId;
+use serde_json::{Map, Value};
+
+use super::{
+    fault::Fault,
+    plan::{Step, Stored},
+    progress::Progress,
+};
+use crate::client::Client;
+
+/// The api answers the reads that arrive together with one query.
+const READS_AT_ONCE: usize = 64;
+/// Each write is a transaction, and a sale that is under way needs connections too.
+const WRITES_AT_ONCE: usize = 16;
+/// Enough for the api to restart, or for Postgres to fail over.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// Longer than an api may go on showing a voucher as it was before another api's write.
+const CACHE_LIFE: Duration = Duration::from_millis(300);
+
+pub struct Store {
+    client: Client,
+}
+
+impl Store {
+    /// Anyone may read vouchers, so a dry run would not notice a token that cannot write them. This
+    /// asks for something that only an admin gets.
+    pub async fn open(client: Client) -> anyhow::Result<Self> {
+        let answer = client.get("/v1/blocked-users?limit=1").await?;
+        answer.read::<Map<String, Value>>().context("cannot check the token at SECKILL_URL")?;
+        Ok(Self { client: client.with_patience(PATIENCE) })
+    }
+
+    /// Those of the vouchers that exist. They are read by id, so that the cost follows the size of
+    /// the file and not the number of the shop's past sales.
+    pub async fn read_all(
+        &self,
+        ids: BTreeSet<VoucherId>,
+    ) -> anyhow::Result<HashMap<String, Stored>> {
+        let progress = Progress::start("Checked", ids.len())?;
+        let read = async |id: VoucherId| (self.read(id.as_str()).await, id);
+        let mut reads = stream::iter(ids).map(read).buffer_unordered(READS_AT_ONCE);
+        let mut found = HashMap::new();
+        while let Some((stored, id)) = reads.next().await {
+            let stored = stored.with_context(|| format!("cannot read the voucher {id}"))?;
+            found.extend(stored.map(|stored| (id.to_string(), stored)));
+            progress.advance();
+        }
+        Ok(found)
+    }
+
+    async fn read(&self, id: &str) -> anyhow::Result<Option<Stored>> {
+        let mut answer = self.client.get(&format!("/v1/vouchers/{id}")).await?;
+        if answer.code() == "voucher_not_found" {
+            return Ok(None);
+        }
+        let (etag, voucher) = (answer.etag.take(), Value::Object(answer.read()?));
+        Ok(Some(Stored { voucher, etag: etag.context("the answer has no ETag")? }))
+    }
+
+    /// Returns the rows that the api refused, because their vouchers changed after the check.
+    pub async fn write_all(&self, steps: &[Step<'_>]) -> anyhow::Result<Vec<Fault>> {
+        let progress = Progress::start("Imported", steps.len())?;
+        let mut writes =
+            stream::iter(steps).map(|step| self.write(step)).buffer_unordered(WRITES_AT_ONCE);
+        let mut refused = Vec::new();
+        while let Some(written) = writes.next().await {
+            refused.extend(written.with_context(|| {
+                format!("stopped after {}; run it again to import the rest", progress.so_far())
+            })?);
+            progress.advance();
+        }
+        refused.sort_by_key(|fault| fault.row);
+        Ok(refused)
+    }
+
+    async fn write(&self, step: &Step<'_>) -> anyhow::Result<Option<Fault>> {
+        let request = match step.stored {
+            None => self.client.request(Method::POST, "/v1/vouchers"),
+            Some(stored) => self
+                .client
+                .request(Method::PATCH, &format!("/v1/vouchers/{}", step.id))
+                .header(header::IF_MATCH, &stored.etag),
+        };
+        let answer = self.client.send(request.json(&step.body())).await?;
+        let cause = match answer.code() {
+            _ if answer.status.is_success() => return Ok(None),
+            "voucher_exists" | "edit_conflict" | "voucher_not_found" => {
+                // An earlier try, whose answer was lost, may be what changed it.
+                tokio::time::sleep(CACHE_LIFE).await;
+                if self.read(step.id).await?.is_some_and(|now| step.is_done_in(&now.voucher)) {
+                    return Ok(None);
+                }
+                format!("someone else changed {} during the import", step.id)
+            }
+            code if code != "upgrade_in_progress" && answer.status.is_client_error() => {
+                format!("the api refused {}: {}", step.id, answer.cause())
+            }
+            _ => anyhow::bail!("for row {}, the api answered {}", step.row, answer.cause()),
+        };
+        Ok(Some(Fault::in_row(step.row, cause)))
+    }
+}
