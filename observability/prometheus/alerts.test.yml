@@ -149,3 +149,19 @@ tests:
               summary: Redis knew more than Postgres, which must have gone back in time.
               runbook: docs/operations.md#seckillredisoutofstep
       - {alertname: SeckillRedisOutOfStep, eval_time: 30m, exp_alerts: []}
+  # A few typing mistakes among many redemptions are no guessing. Neither outcome reaches the limit alone.
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_redemptions_total{voucher="tea", outcome="redeemed"}', values: 0+1000x35}
+      - {series: 'seckill_redemptions_total{voucher="(other)", outcome="code_not_found"}', values: 0+5x4 35+15x9 175+5x20}
+      - {series: 'seckill_redemptions_total{voucher="(other)", outcome="rate_limited"}', values: 0x4 15+15x9 150x20}
+    alert_rule_test:
+      - {alertname: SeckillCodeGuessing, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillCodeGuessing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: Tills have tried more than 100 wrong codes in 5 minutes.
+              runbook: docs/operations.md#seckillcodeguessing
+      - {alertname: SeckillCodeGuessing, eval_time: 30m, exp_alerts: []}

@@ -78,3 +78,9 @@ groups:
         annotations:
           summary: Redis knew more than Postgres, which must have gone back in time.
           runbook: docs/operations.md#seckillredisoutofstep
+      - alert: SeckillCodeGuessing
+        expr: sum(increase(seckill_redemptions_total{outcome=~"code_not_found|rate_limited"}[5m])) > 100
+        labels: {severity: ticket}
+        annotations:
+          summary: Tills have tried more than 100 wrong codes in 5 minutes.
+          runbook: docs/operations.md#seckillcodeguessing

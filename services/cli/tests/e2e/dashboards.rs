@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Api, Event, Role, Shop, buyers, eventually, read_repository, repository, until,
+    Api, Event, Role, Shop, buyers, eventually, read_repository, repository, token, until,
 };
 
 const ROLES: [&str; 4] = ["api", "relay", "consumer", "reconciler"];
@@ -110,13 +110,25 @@ async fn a_troubled_sale_moves_every_query_of_every_panel() {
     for order in &orders[..3] {
         api.api().pay(order, "charge").await.expect(200);
     }
+    let code = api.api().get(&format!("/v1/orders/{}/code", orders[0])).by_admin().await;
+    let redeem = |code: &str| {
+        let call = api.api().post("/v1/redemptions").bearer(&token("till", "seckill:redeem"));
+        call.json(&json!({ "code": code, "reference": "receipt" }))
+    };
+    redeem(&code.expect(200).field("code")).await.expect(201);
+    redeem("a guess").await.expect(404);
+    prometheus.sees(r#"seckill_redemptions_total{outcome="code_not_found"}"#).await;
+    redeem("another guess").await.expect(404);
+    // Its unit has been redeemed, so it is written off.
     api.api().step(&orders[0], "refund").by_admin().await.expect(200);
     api.api().step(&orders[3], "cancel").by_admin().await.expect(200);
     shop.execute(&format!("UPDATE orders SET pay_by = now() WHERE id = '{}'", orders[4])).await;
     shop.order_becomes(&orders[4], "expired").await;
+    let grant = json!({ "user_id": "ann", "reason": "Goodwill" });
+    api.api().post("/v1/vouchers/tea/grants").by_admin().json(&grant).patiently().await.expect(202);
     shop.settle().await;
     let sold = shop.count("orders WHERE status IN ('confirmed', 'paid')").await;
-    assert_eq!(sold, 97);
+    assert_eq!(sold, 98);
     until("the panel has Postgres's count", async || {
         prometheus.values(SOLD).await == [sold as f64]
     })
