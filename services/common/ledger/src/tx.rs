@@ -59,7 +59,10 @@ impl TxSettings {
     /// A search whose best plan depends on its arguments.
     pub const SEARCH: Self = Self {
         isolation: "REPEATABLE READ READ ONLY",
-        extra: "SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL max_parallel_workers_per_gather = 0",
+        extra: concat!(
+            by_index!(),
+            "; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL max_parallel_workers_per_gather = 0"
+        ),
         ..Self::QUICK
     };
     /// Reads of the system catalogs.

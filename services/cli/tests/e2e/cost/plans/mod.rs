@@ -2,6 +2,7 @@
 
 mod calls;
 mod explain;
+mod voucher_search;
 
 use std::collections::BTreeSet;
 
