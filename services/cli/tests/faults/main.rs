@@ -4,7 +4,6 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails the test")]
 
 mod check;
-mod check_tests;
 mod clock;
 mod cluster;
 mod crowd;
@@ -44,9 +43,11 @@ async fn the_promises_hold_under_faults() {
         let verdicts = check::all(&history);
         report.add(&cluster, began.elapsed(), &history, &verdicts, blows);
         for verdict in &verdicts {
-            assert!(verdict.broken.is_empty(), "seed {seed} broke promise {}", verdict.promise);
+            assert!(verdict.broken.is_empty(), "seed {seed} broke promise {}", verdict.number);
             assert!(verdict.checked > 0 || !plan.has_every_fault(), "{}", verdict.promise);
         }
+        let missing = history.missing_kinds();
+        assert!(missing.is_empty() || !plan.has_every_fault(), "no order had {missing:?}");
         cluster.shop.audit().await;
     }
 }

@@ -42,8 +42,8 @@ impl Crowd<'_> {
         let accepted = since.elapsed();
         for order in orders.iter().filter(|_| until_confirmed) {
             until("a purchase is confirmed", async || {
-                let status = self.read(&self.cluster.working_api(side), order).await;
-                status.is_some_and(|status| status == "confirmed")
+                let said = self.read(&self.cluster.working_api(side), order).await;
+                said.and_then(|said| said.status).is_some_and(|status| status == "confirmed")
             })
             .await;
         }

@@ -39,13 +39,13 @@ impl Report {
     ) {
         let (seed, minutes, faults) = (cluster.seed, took.as_secs_f64() / 60.0, blows.len());
         let (clicks, orders, vouchers) =
-            (history.clicks.len(), history.orders.len(), history.totals.len());
+            (history.clicks.len(), history.orders.len(), history.vouchers.len());
         println!(
             "\nSeed {seed}, {minutes:.1} min: {faults} faults, {clicks} attempts, {orders} orders, {vouchers} vouchers"
         );
         println!("\n| Promise | Broken | Checked |\n|---|---|---|");
-        for Verdict { promise, checked, remark, broken } in verdicts {
-            println!("| {promise} | {} | {checked} {remark} |", broken.len());
+        for Verdict { number, promise, checked, remark, broken } in verdicts {
+            println!("| {number}. {promise} | {} | {checked} {remark} |", broken.len());
         }
         for Verdict { promise, broken, .. } in verdicts {
             for breach in broken.iter().take(SHOWN_BREACHES) {

@@ -1,14 +1,16 @@
 //! Promise 7: the sale goes on while Redis or Kafka is down.
 //!
 //! An outage is judged in the stretches when no other fault had Postgres or an api. In each, nearly every
-//! attempt must get a true answer, and the sales must never pause for long.
+//! attempt must get a true answer, and the sales must never pause for long. The other routes get few
+//! calls in one stretch, so each of them is judged over all the stretches together.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Verdict, movements};
+use super::Verdict;
+use super::units::movements;
 use crate::history::{Click, History, Told};
 
 /// A shorter stretch has too few attempts to judge.
@@ -18,22 +20,22 @@ const FEWEST_SALES: usize = 10;
 /// The rest allows for buyers who hear `busy` while a voucher's last units are held.
 const SERVED_PERCENT: usize = 90;
 
-pub(super) fn sale_goes_on(history: &History) -> Verdict {
-    let mut verdict = Verdict::on("7. The sale goes on", "");
-    let sell_outs = first_sell_outs(history);
-    let is_served = |click: &Click| match click.told {
-        Told::SoldOut => sell_outs.get(&*click.voucher).is_some_and(|at| *at <= click.answered),
-        _ => click.told.order().is_some(),
-    };
-    let is_hindered = |click: &Click| {
-        let mut faults = history.buyers_hindered.iter();
-        faults.any(|fault| fault.start <= click.answered && click.sent <= fault.end)
+pub fn judge(history: &History) -> Verdict {
+    let mut verdict = Verdict::on(7, "The sale goes on");
+    let movements = movements(history);
+    let is_served = |click: &Click| match (&click.told, click.refused_units()) {
+        (Told::SoldOut | Told::NotEnoughLeft, Some(wanted)) => {
+            let total = history.vouchers[&click.voucher].total;
+            first_shortage(&movements[&*click.voucher], total, wanted)
+                .is_some_and(|at| at <= click.answered)
+        }
+        (told, _) => told.order().is_some(),
     };
     let (mut all_attempts, mut all_served, mut longest) = (0, 0, SignedDuration::ZERO);
     let mut unserved = BTreeMap::<String, usize>::new();
     for stretch in stretches(history) {
         let attempts = history.clicks.iter().filter(|click| {
-            stretch.contains(&click.sent) && click.told != Told::HungUp && !is_hindered(click)
+            click.told != Told::HungUp && is_judged(history, &stretch, click.sent..click.answered)
         });
         let attempts: Vec<_> = attempts.collect();
         let served = attempts.iter().filter(|click| is_served(click)).count();
@@ -58,12 +60,36 @@ pub(super) fn sale_goes_on(history: &History) -> Verdict {
         all_served += served;
         longest = longest.max(pause);
     }
+    let errands = judge_other_routes(history, &mut verdict);
     verdict.remark = format!(
         "stretches without Redis or Kafka, in which {all_served} of {all_attempts} attempts were served \
-         (the others: {unserved:?}); longest pause between sales: {:.1} s",
+         (the others: {unserved:?}), and {errands} calls of other routes; longest pause between sales: {:.1} s",
         longest.as_secs_f64()
     );
     verdict
+}
+
+/// Returns how many calls were served. A route may fail one in ten, or a single one.
+fn judge_other_routes(history: &History, verdict: &mut Verdict) -> usize {
+    let (stretches, mut routes) = (stretches(history), BTreeMap::<_, (usize, usize)>::new());
+    for errand in &history.errands {
+        if stretches.iter().any(|it| is_judged(history, it, errand.sent..errand.answered)) {
+            let (served, calls) = routes.entry(errand.route).or_default();
+            (*served, *calls) = (*served + usize::from(errand.is_served), *calls + 1);
+        }
+    }
+    for (route, &(served, calls)) in &routes {
+        let holds = served * 100 >= calls * SERVED_PERCENT || served + 1 == calls;
+        verdict.require(holds, || format!("only {served} of {calls} calls of {route} were served"));
+    }
+    routes.values().map(|(served, _)| served).sum()
+}
+
+/// The call was sent in the stretch, and met no other fault.
+fn is_judged(history: &History, stretch: &Range<Timestamp>, call: Range<Timestamp>) -> bool {
+    let mut faults = history.buyers_hindered.iter();
+    stretch.contains(&call.start)
+        && !faults.any(|fault| fault.start <= call.end && call.start <= fault.end)
 }
 
 /// The outages, less the times when buyers were hindered by something else.
@@ -79,16 +105,12 @@ fn stretches(history: &History) -> Vec<Range<Timestamp>> {
     stretches
 }
 
-/// When each voucher first had no free unit. Any earlier `sold_out` is false.
-fn first_sell_outs(history: &History) -> HashMap<&str, Timestamp> {
-    let mut sell_outs = HashMap::new();
-    for (voucher, moves) in movements(history) {
-        let mut live = 0;
-        let last_unit = moves.into_iter().find(|(_, units)| {
-            live += units;
-            live >= history.totals[voucher]
-        });
-        sell_outs.extend(last_unit.map(|(at, _)| (voucher, at)));
-    }
-    sell_outs
+/// When a voucher first had fewer than `wanted` free units. Any earlier refusal of that many is false.
+fn first_shortage(moves: &[(Timestamp, i64)], total: i64, wanted: i64) -> Option<Timestamp> {
+    let mut free = total;
+    let short = moves.iter().find(|(_, units)| {
+        free -= units;
+        free < wanted
+    });
+    short.map(|(at, _)| *at)
 }

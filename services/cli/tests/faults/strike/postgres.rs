@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use tokio::time::{sleep, timeout};
 
 use super::Strike;
+use crate::crowd::Ticket;
 use crate::history::Promotion;
 use crate::probe::{self, Recovery};
 use crate::support::{Interruption, WaitingCommits, until};
@@ -75,6 +76,7 @@ impl Strike<'_> {
 
     /// Makes commits visible that the standby lacks, lets everyone ask about them, and then loses them.
     pub(super) async fn interrupt_commits(&self, how: Interruption) -> Recovery {
+        let ticket = self.crowd.new_ticket(self.side).await;
         let (pair, began) = (&self.cluster.postgres, Timestamp::now());
         let mut waiting = WaitingCommits::on(pair.primary()).await;
         pair.cut_replication().await.unwrap();
@@ -98,7 +100,9 @@ impl Strike<'_> {
             interrupt.await;
             self.fail_over(began).await
         };
-        tokio::join!(fail_over, join_all([(); INQUISITIVE_BUYERS].map(|()| self.keep_asking()))).0
+        let buyers = join_all([(); INQUISITIVE_BUYERS].map(|()| self.keep_asking()));
+        let tills = join_all([0, 1].map(|side| self.keep_redeeming(side, &ticket)));
+        tokio::join!(fail_over, buyers, tills).0
     }
 
     /// One buyer who repeats and reads until the primary has been replaced.
@@ -109,6 +113,16 @@ impl Strike<'_> {
             let api = self.cluster.working_api(self.side);
             let repeat = self.crowd.click(&api, probe::VOUCHER, &user);
             tokio::join!(repeat, self.crowd.list(&api, &user), sleep(BETWEEN_INTERRUPTIONS));
+        }
+    }
+
+    /// One till that repeats its redemption until the primary has been replaced.
+    async fn keep_redeeming(&self, side: usize, ticket: &Ticket) {
+        let (pair, reference) = (&self.cluster.postgres, self.crowd.new_name());
+        let old_primary = pair.primary_index();
+        while pair.primary_index() == old_primary {
+            let api = self.cluster.working_api(side);
+            tokio::join!(self.crowd.redeem(&api, ticket, &reference), sleep(BETWEEN_INTERRUPTIONS));
         }
     }
 

@@ -1,53 +1,10 @@
-//! The checker can fail: each way to spoil a small sound history is reported under its promise.
+//! A sale of one unit with no price.
 
-use jiff::Timestamp;
+use super::*;
 
-use crate::check;
-use crate::history::{Click, Delivery, History, Order, Told, Way, Word};
-
-fn at(second: i64) -> Timestamp {
-    Timestamp::from_second(second).unwrap()
-}
-
-fn click(user: &str, second: i64, told: Told) -> Click {
-    Click { voucher: "tea".into(), user: user.into(), sent: at(second), answered: at(second), told }
-}
-
-fn event(key: &str, change: &str, version: usize) -> Delivery {
-    Delivery {
-        event_id: format!("{key}{version}"),
-        key: key.into(),
-        change: change.into(),
-        version,
-        word: None,
-    }
-}
-
-fn word(way: Way, order: &str, user: &str, status: &str) -> Word {
-    let [order, voucher, user, status] = [order, "tea", user, status].map(String::from);
-    Word { way, order, voucher, user, status, heard: (way != Way::Event).then(|| at(2)) }
-}
-
-/// Of one unit, ann buys it at 0 s and cancels at 20 s, and bob buys it at 40 s.
+/// Ann buys the unit at 0 s and cancels at 20 s, and bob buys it at 40 s.
 fn sound() -> History {
-    let order = |id: &str, user: &str, life: &[(&str, i64)]| Order {
-        id: id.into(),
-        voucher: "tea".into(),
-        user: user.into(),
-        life: life.iter().map(|(status, second)| ((*status).into(), at(*second))).collect(),
-    };
-    let orders = vec![
-        order("a", "ann", &[("reserved", 0), ("confirmed", 1), ("cancelled", 20)]),
-        order("b", "bob", &[("reserved", 40), ("confirmed", 41)]),
-    ];
-    let events = |order: &Order| {
-        (1..)
-            .zip(&order.life)
-            .map(|(version, step)| event(&order.id, &step.0, version))
-            .collect::<Vec<_>>()
-    };
-    let stock = ["created", "sold_out", "back_in_stock", "sold_out"];
-    History {
+    let mut history = published(History {
         clicks: vec![
             click("ann", 0, Told::Won("a".into())),
             click("ann", 15, Told::AlreadyOrdered("a".into())),
@@ -56,23 +13,19 @@ fn sound() -> History {
             click("bob", 40, Told::Won("b".into())),
         ],
         words: vec![word(Way::Step, "a", "ann", "cancelled")],
-        totals: [("tea".into(), 1)].into(),
-        order_events: orders.iter().flat_map(events).chain([event("a", "reserved", 1)]).collect(),
-        voucher_events: (1..)
-            .zip(stock)
-            .map(|(version, change)| event("tea", change, version))
-            .collect(),
-        orders,
+        vouchers: [("tea".into(), Voucher { total: 1, ..Voucher::default() })].into(),
+        orders: vec![
+            order("a", "ann", &[("reserved", 0), ("confirmed", 1), ("cancelled", 20)]),
+            order("b", "bob", &[("reserved", 40), ("confirmed", 41)]),
+        ],
         ..History::default()
-    }
+    });
+    history.order_events.push(event("a", "reserved", 1));
+    history
 }
 
-/// The numbers of the promises that are broken once `spoil` has run.
 fn broken_by(spoil: impl FnOnce(&mut History)) -> Vec<usize> {
-    let mut history = sound();
-    spoil(&mut history);
-    let verdicts = (1..).zip(check::all(&history));
-    verdicts.filter(|(_, verdict)| !verdict.broken.is_empty()).map(|(number, _)| number).collect()
+    broken_in(sound(), spoil)
 }
 
 #[test]
@@ -156,7 +109,7 @@ fn a_unit_is_not_stranded_while_postgres_is_down() {
 fn a_stranded_unit_is_reported() {
     assert_eq!(broken_by(|history| history.clicks[3] = click("dan", 31, Told::SoldOut)), [4]);
     assert_eq!(broken_by(|history| history.clicks[3] = click("dan", 31, Told::Busy)), [4]);
-    assert_eq!(broken_by(|history| history.totals = [("tea".into(), 2)].into()), [4]);
+    assert_eq!(broken_by(|history| tea(history).total = 2), [4]);
 }
 
 #[test]
@@ -181,49 +134,4 @@ fn a_deleted_topic_excuses_only_the_changes_of_its_time() {
 #[test]
 fn a_forgotten_winner_is_reported() {
     assert_eq!(broken_by(|history| history.clicks[1].told = Told::SoldOut), [6]);
-}
-
-/// Whether promise 7 is broken by an outage of 20 s, with two attempts in each second. `told` gives the
-/// answer to each attempt, or `None` for a win.
-fn stops_the_sale(told: impl Fn(i64) -> Option<Told>, spoil: impl FnOnce(&mut History)) -> bool {
-    let attempt = |number: i64| {
-        let name = number.to_string();
-        click(&name, number / 2, told(number).unwrap_or(Told::Won(name.clone())))
-    };
-    let mut history = History {
-        clicks: (0..40).map(attempt).collect(),
-        totals: [("tea".into(), 100)].into(),
-        ..History::default()
-    };
-    history.redis_or_kafka_down.push(at(0)..at(20));
-    spoil(&mut history);
-    let [.., verdict] = check::all(&history);
-    assert!(verdict.checked > 0);
-    !verdict.broken.is_empty()
-}
-
-#[test]
-fn an_outage_must_serve_nine_buyers_in_ten() {
-    for refusal in [Told::Busy, Told::Nothing, Told::SoldOut] {
-        let one_in =
-            |every| stops_the_sale(|it| (it % every == 0).then(|| refusal.clone()), |_| {});
-        assert_eq!((one_in(10), one_in(8)), (false, true), "{refusal:?}");
-    }
-    assert!(!stops_the_sale(|it| (it % 2 == 0).then_some(Told::HungUp), |_| {}));
-}
-
-#[test]
-fn an_outage_must_have_many_sales_and_no_long_pause() {
-    let repeat = || Told::AlreadyOrdered("0".into());
-    assert!(!stops_the_sale(|it| (it % 4 != 0).then(repeat), |_| {}));
-    assert!(stops_the_sale(|it| (it % 6 != 0).then(repeat), |_| {}));
-    assert!(stops_the_sale(|it| (10..20).contains(&it).then(repeat), |_| {}));
-}
-
-#[test]
-fn another_fault_excuses_only_its_own_part_of_an_outage() {
-    let busy_from_10_s = |attempt| (attempt >= 20).then_some(Told::Busy);
-    let hindered = |from| move |it: &mut History| it.buyers_hindered.push(at(from)..at(20));
-    assert!(!stops_the_sale(busy_from_10_s, hindered(10)));
-    assert!(stops_the_sale(busy_from_10_s, hindered(13)));
 }

@@ -1,0 +1,80 @@
+//! Everything that the checker judges: what callers were told, what Postgres holds, and what Kafka gave.
+
+mod stored;
+mod told;
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use jiff::Timestamp;
+
+pub use self::stored::{Delivery, Order, Redemption, Voucher, deliveries, is_dead};
+pub use self::told::{Click, Errand, Said, TillTold, Told, Visit, Way, Wish, Word};
+
+pub struct Promotion {
+    pub asked: Timestamp,
+    pub done: Timestamp,
+    pub old_primary_hangs: bool,
+    pub is_alone: bool,
+}
+
+#[derive(Default)]
+pub struct History {
+    /// Purchases and grants, in the order of their answers.
+    pub clicks: Vec<Click>,
+    /// Redemptions that tills asked for, in the order of their answers.
+    pub visits: Vec<Visit>,
+    /// Every call but a purchase.
+    pub errands: Vec<Errand>,
+    /// What those calls said of orders.
+    pub words: Vec<Word>,
+    /// Each order's id, with the code that its buyer was given.
+    pub codes: Vec<(String, String)>,
+    /// The orders whose refund was asked for, and whether their units were to go back on sale.
+    pub restocks: HashMap<String, bool>,
+    /// Answers that no fault excuses, such as a 404 for an order that was won.
+    pub wrong_answers: Vec<String>,
+    pub redis_or_kafka_down: Vec<Range<Timestamp>>,
+    /// When Postgres could not commit.
+    pub postgres_down: Vec<Range<Timestamp>>,
+    /// When a fault had Postgres or an api.
+    pub buyers_hindered: Vec<Range<Timestamp>>,
+    pub promotions: Vec<Promotion>,
+    pub broker_returns: Vec<Timestamp>,
+    /// When the changes were made that a deleted topic may have taken before anyone read them.
+    pub unread_at_deletion: Vec<Range<Timestamp>>,
+    pub vouchers: BTreeMap<String, Voucher>,
+    /// Each voucher's orders are in the order in which they were accepted.
+    pub orders: Vec<Order>,
+    pub order_events: Vec<Delivery>,
+    pub voucher_events: Vec<Delivery>,
+}
+
+impl History {
+    /// Everything that anyone heard of any order, in whatever way.
+    pub fn all_words(&self) -> Vec<Word> {
+        let events = self.order_events.iter().filter_map(|event| event.word.clone());
+        self.clicks.iter().filter_map(Click::word).chain(self.words.clone()).chain(events).collect()
+    }
+
+    pub fn orders_by_id(&self) -> HashMap<&str, &Order> {
+        self.orders.iter().map(|order| (&*order.id, order)).collect()
+    }
+
+    /// The kinds of order that the crowd should have made and did not. Rules about them have checked nothing.
+    pub fn missing_kinds(&self) -> Vec<&'static str> {
+        let has = |is_of_kind: &dyn Fn(&Order) -> bool| self.orders.iter().any(is_of_kind);
+        let is_refunded = |order: &Order, restock| {
+            order.reached("refunded").is_some() && self.restocks.get(&order.id) == Some(&restock)
+        };
+        let kinds = [
+            ("several units", has(&|it| it.wish.quantity > 1)),
+            ("a rebuy", has(&|it| it.wish.replaces.is_some() && !it.wish.is_grant)),
+            ("a grant", has(&|it| it.wish.is_grant)),
+            ("a refund with restock", has(&|it| is_refunded(it, true))),
+            ("a refund without restock", has(&|it| is_refunded(it, false))),
+            ("several redemptions", has(&|it| it.redemptions.len() > 1)),
+        ];
+        kinds.into_iter().filter(|(_, is_there)| !is_there).map(|(kind, _)| kind).collect()
+    }
+}
