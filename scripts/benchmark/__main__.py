@@ -5,11 +5,12 @@ import resource
 import time
 from collections.abc import Callable, Iterator
 
-from . import against_release, release, replication
+from . import against_release, offer, release, replication
 from .cost import flush, history, locked_rows, snapshot, status_page
 from .measures import Measures
 from .processes import clean_up_on_sigterm
 from .sizes import FULL, SMALL, Sizes
+from .staff import catalogue, pages, reads
 from .stage import Stage, private_servers
 from .table import Row, note, print_table
 
@@ -21,12 +22,16 @@ SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
     "locked_rows": locked_rows.measure,
     "flush": flush.measure,
     "status_page": status_page.measure,
+    "offer": offer.measure,
+    "staff_reads": reads.measure,
+    "pages": pages.measure,
+    "import": catalogue.measure,
     "standby": replication.measure,
     "release": against_release.measure,
 }
 NEED_THE_RELEASE = {"standby", "release"}
 ALL = [*SALE, *SIZED]
-QUICK = ["one_voucher", "sold_out", "history", "locked_rows", "status_page"]
+QUICK = ["one_voucher", "sold_out", "history", "locked_rows", "pages"]
 
 
 def arguments() -> argparse.Namespace:

@@ -36,7 +36,7 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
         }
         for what, turn in loads.items():
             rates: dict[str, list[float]] = {name: [] for name in sellers}
-            for pair in range(sizes.pairs_against_release):
+            for pair in range(sizes.turn_pairs):
                 for name in alternating(list(sellers), pair):
                     rates[name].append(turn(name))
                 note(f"{what}: " + ", ".join(f"{n} {r[-1]:,.0f}/s" for n, r in rates.items()))

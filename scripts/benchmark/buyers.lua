@@ -1,5 +1,6 @@
 -- A wrk script that sends one purchase for each token of a CSV file, over N vouchers in turn.
--- Arguments: the file, N, a mode, and the text that comes before 1 to N in the vouchers' ids.
+-- Arguments: the file, N, a mode, the text that comes before 1 to N in the vouchers' ids, and the largest
+-- quantity. If that is above 1, the buyers ask for each quantity in turn. The modes are:
 --   "once"   stops at the end of the file
 --   "again"  goes round
 --   "read"   is like "once", and each winner then reads the new order
@@ -16,7 +17,12 @@ end
 function init(args)
   local lines, vouchers, mode, prefix, sent = io.lines(args[1]), tonumber(args[2]), args[3], args[4], 0
   lines()
-  local tokens = {}
+  local tokens, max_quantity, endings = {}, tonumber(args[5]), {}
+  for quantity = 1, max_quantity do
+    local body = '{"quantity":' .. quantity .. '}'
+    local with_body = '\r\nContent-Type: application/json\r\nContent-Length: ' .. #body .. '\r\n\r\n' .. body
+    endings[quantity] = max_quantity == 1 and '\r\n\r\n' or with_body
+  end
   local function read()
     local line = lines()
     if not line then
@@ -29,7 +35,7 @@ function init(args)
       tokens[line:sub(1, comma - 1)] = token
     end
     return 'POST /v1/vouchers/' .. prefix .. (sent % vouchers + 1) .. '/orders HTTP/1.1\r\nHost: shop\r\n'
-      .. 'Authorization: Bearer ' .. token .. '\r\n\r\n'
+      .. 'Authorization: Bearer ' .. token .. endings[sent % max_quantity + 1]
   end
 
   if mode == 'again' then

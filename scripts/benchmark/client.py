@@ -2,7 +2,7 @@
 
 import http.client
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,6 +55,16 @@ class Client:
         except NO_ANSWER:
             self.close()
             raise
+
+    def download(self, path: str, content_type: str, part_bytes: int) -> Iterator[bytes]:
+        """The parts of a large answer, as they come."""
+        headers = {"Authorization": f"Bearer {self.token}", "Accept": content_type}
+        self.connection.request("GET", path, headers=headers)
+        response = self.connection.getresponse()
+        if response.status != 200:
+            raise RuntimeError(f"{path} got {response.status}: {response.read().decode()}")
+        while part := response.read1(part_bytes):
+            yield part
 
     def buy(self, voucher: str, buyer: str, wait_seconds: int = 0) -> Answer:
         headers = {"Seckill-User": buyer}

@@ -29,9 +29,12 @@ class WrkRun:
     socket_errors: int
 
 
-def buyers(tokens: Path, prefix: str = "v", vouchers: int = 1, mode: str = "once") -> list[str]:
+def buyers(
+    tokens: Path, prefix: str = "v", vouchers: int = 1, mode: str = "once", max_quantity: int = 1
+) -> list[str]:
     """The arguments that make wrk buy. `buyers.lua` explains them."""
-    return ["-s", str(SCRIPTS / "buyers.lua"), "--", str(tokens), str(vouchers), mode, prefix]
+    arguments = [str(tokens), str(vouchers), mode, prefix, str(max_quantity)]
+    return ["-s", str(SCRIPTS / "buyers.lua"), "--", *arguments]
 
 
 def readers(order_ids: Path, token: str) -> list[str]:

@@ -38,8 +38,9 @@ class Service:
         with self.client() as client:
             return client.buy(voucher, buyer, wait_seconds)
 
-    def create_voucher(self, name: str, total: int) -> None:
-        self.request("POST", "/v1/vouchers", {"id": name, "name": name, "total": total}).expect(201)
+    def create_voucher(self, name: str, total: int, **terms: object) -> None:
+        voucher = {"id": name, "name": name, "total": total, **terms}
+        self.request("POST", "/v1/vouchers", voucher).expect(201)
 
     def ops(self, path: str) -> Answer:
         with contextlib.closing(Client(self.ops_url, self.token)) as client:

@@ -47,11 +47,11 @@ class Shop:
             service.buy("first", "first", wait_seconds=30).expect(201)
             yield service
 
-    def new_vouchers(self, service: Service, count: int, total: int) -> str:
+    def new_vouchers(self, service: Service, count: int, total: int, **terms: object) -> str:
         """Creates vouchers whose ids are the returned prefix followed by 1 to `count`."""
         prefix = f"sale{next(self.numbers)}-"
         for number in range(1, count + 1):
-            service.create_voucher(f"{prefix}{number}", total)
+            service.create_voucher(f"{prefix}{number}", total, **terms)
         return prefix
 
     def confirmed(self, prefix: str) -> list[int]:

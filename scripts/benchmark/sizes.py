@@ -1,4 +1,4 @@
-"""How large the measures of cost, of the standby and against the release are."""
+"""How large the measures are, apart from those of `Measures`."""
 
 from dataclasses import dataclass
 
@@ -11,9 +11,12 @@ class Sizes:
     lone_orders: int
     winners_before_flush: int
     stored_orders: int
+    searched_orders: int
+    large_sale: int
+    imported_rows: int
     idle_seconds: int
     turn_seconds: int
-    pairs_against_release: int
+    turn_pairs: int
     # A turn needs a buyer for each of its purchases.
     buyers: int
 
@@ -25,9 +28,12 @@ FULL = Sizes(
     lone_orders=31,
     winners_before_flush=10_000,
     stored_orders=1_000_000,
+    searched_orders=3_000_000,
+    large_sale=200_000,
+    imported_rows=10_000,
     idle_seconds=10,
     turn_seconds=4,
-    pairs_against_release=8,
+    turn_pairs=8,
     buyers=300_000,
 )
 
@@ -38,8 +44,11 @@ SMALL = Sizes(
     lone_orders=11,
     winners_before_flush=1_000,
     stored_orders=50_000,
+    searched_orders=50_000,
+    large_sale=20_000,
+    imported_rows=1_000,
     idle_seconds=3,
     turn_seconds=1,
-    pairs_against_release=2,
+    turn_pairs=2,
     buyers=75_000,
 )

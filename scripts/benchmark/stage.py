@@ -30,17 +30,18 @@ class Stage:
         self.env = env
         self.database_url = env["SECKILL_DATABASE_URL"]
         self.sql = Sql(self.database_url)
-        scopes = [f"--scope=seckill:{scope}" for scope in ("admin", "pay", "delegate")]
+        scopes = [f"--scope=seckill:{scope}" for scope in ("admin", "pay", "redeem", "delegate")]
         self.admin = seckill(BINARY, env, "token", "--user", "bench", *scopes).strip()
         self.names = (f"bench{number}" for number in itertools.count())
         self.open_shops = 0
 
-    def tokens(self, count: int) -> Path:
+    def tokens(self, count: int, scope: str = "") -> Path:
         """A CSV file with a distinct token for each of `count` buyers."""
-        path = self.folder / f"tokens-{count}.csv"
+        path = self.folder / f"tokens-{count}{scope}.csv"
         if not path.exists():
             with path.open("w") as out:
                 command = [BINARY, "token", "--count", str(count)]
+                command += ["--scope", scope] if scope else []
                 subprocess.run(command, env=self.env, stdout=out, check=True)
                 os.fsync(out.fileno())
         return path

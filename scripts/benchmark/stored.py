@@ -2,14 +2,14 @@
 
 import contextlib
 import time
+import uuid
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from .shop import Shop
 
-SOLD_AT_SECONDS = int(time.time()) - 2 * 86_400
-SOLD_AT = f"to_timestamp({SOLD_AT_SECONDS})"
+NOW_SECONDS = int(time.time())
 
 
 @dataclass
@@ -23,6 +23,24 @@ class PastSales:
     ended: bool = True
     # Of each voucher's orders, every one with a number that this divides was refunded. 0 for none.
     refund_every: int = 0
+    days_ago: int = 2
+
+    @property
+    def sold_at_seconds(self) -> int:
+        return NOW_SECONDS - self.days_ago * 86_400
+
+    @property
+    def sold_at(self) -> str:
+        """In SQL."""
+        return f"to_timestamp({self.sold_at_seconds})"
+
+    @property
+    def id_start(self) -> str:
+        """The first 24 hex digits of each order's id. The order's number follows."""
+        return f"{self.sold_at_seconds * 1000:012x}70008{zlib.crc32(self.prefix.encode()) >> 4:07x}"
+
+    def order(self, number: int) -> uuid.UUID:
+        return uuid.UUID(f"{self.id_start}{number:08x}")
 
     def buyer(self, number: int) -> str:
         """The buyer of the order with this number, counted from 1 through all the vouchers."""
@@ -47,9 +65,8 @@ def load(shop: Shop, *sales: PastSales) -> None:
 
 def purchases(sales: PastSales) -> str:
     """Order ids are version 7 UUIDs. They and the buyers rise, so the indexes fill quickly."""
-    id_start = f"{SOLD_AT_SECONDS * 1000:012x}70008{zlib.crc32(sales.prefix.encode()) >> 4:07x}"
     return f"""(
-        SELECT ('{id_start}' || lpad(to_hex(n), 8, '0'))::uuid AS id, {SOLD_AT} AS at,
+        SELECT ('{sales.id_start}' || lpad(to_hex(n), 8, '0'))::uuid AS id, {sales.sold_at} AS at,
                '{sales.prefix}' || (n - 1) / {sales.orders_each} + 1 AS voucher_id,
                '{sales.prefix}' || lpad(n::text, 10, '0') AS user_id,
                (n - 1) % {sales.orders_each} + 1 AS seq
@@ -76,11 +93,11 @@ def insert_orders(sales: PastSales) -> str:
 def insert_vouchers(sales: PastSales) -> str:
     sold = sales.orders_each
     free = sales.unsold_each + (sold // sales.refund_every if sales.refund_every else 0)
-    ends_at = f"{SOLD_AT} + interval '1 hour'" if sales.ended else "NULL"
+    ends_at = f"{sales.sold_at} + interval '1 hour'" if sales.ended else "NULL"
     return f"""
         WITH made AS (
             INSERT INTO vouchers (id, name, total, created_at)
-            SELECT '{sales.prefix}' || n, 'A past sale', {sold + sales.unsold_each}, {SOLD_AT}
+            SELECT '{sales.prefix}' || n, 'A past sale', {sold + sales.unsold_each}, {sales.sold_at}
             FROM generate_series(1, {sales.vouchers}) AS n
             RETURNING id
         ), stocked AS (
@@ -88,4 +105,4 @@ def insert_vouchers(sales: PastSales) -> str:
             SELECT id, {free}, {sold}, {sold}, {sold} FROM made
         )
         INSERT INTO quota (voucher_id, version, free, taken, ends_at, paused, changed_at)
-        SELECT id, 2, {free}, {sold}, {ends_at}, false, {SOLD_AT} FROM made"""
+        SELECT id, 2, {free}, {sold}, {ends_at}, false, {sales.sold_at} FROM made"""

@@ -1,7 +1,8 @@
 """Short turns of load. Two things that take turns meet the same drift in the machine's speed."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from statistics import median
 from typing import TypeVar
@@ -42,24 +43,50 @@ class Ratio:
 
 
 @dataclass
+class Offer:
+    """The terms of a voucher that is not plain."""
+
+    price: dict[str, object]
+    max_quantity: int
+    scope: str
+
+    def terms(self) -> dict[str, object]:
+        members = {"scope": self.scope}
+        return {"price": self.price, "max_quantity": self.max_quantity, "members": members}
+
+
+@dataclass
 class Seller:
     """A shop with its `seckill serve`, ready for one turn after another."""
 
     shop: Shop
     service: Service
     buyers: int
+    offer: Offer | None = None
 
     def script(self, prefix: str, vouchers: int = 1, mode: str = "once") -> list[str]:
-        tokens = self.shop.stage.tokens(self.buyers + load.SPARE_TOKENS)
-        return load.buyers(tokens, prefix, vouchers, mode)
+        scope, most = (self.offer.scope, self.offer.max_quantity) if self.offer else ("", 1)
+        tokens = self.shop.stage.tokens(self.buyers + load.SPARE_TOKENS, scope)
+        return load.buyers(tokens, prefix, vouchers, mode, most)
 
-    def sell(self, seconds: int, vouchers: int = 1) -> float:
-        """Orders a second, timed until the last is confirmed. It leaves no work behind."""
-        prefix = self.shop.new_vouchers(self.service, vouchers, PLENTY)
-        script, began = self.script(prefix, vouchers), time.monotonic()
-        self.all_succeed(load.wrk(self.service.url, CONNECTIONS, seconds, script))
-        self.shop.wait_until_confirmed(prefix)
-        took = time.monotonic() - began
+    def sell(
+        self,
+        seconds: int,
+        vouchers: int = 1,
+        meanwhile: Callable[[str], AbstractContextManager[object]] = nullcontext,
+    ) -> float:
+        """Orders a second, timed until the last is confirmed. It leaves no work behind.
+
+        `meanwhile` is given the prefix of the vouchers' ids, and lasts as long as the timing does.
+        """
+        terms = self.offer.terms() if self.offer else {}
+        prefix = self.shop.new_vouchers(self.service, vouchers, PLENTY, **terms)
+        script = self.script(prefix, vouchers)
+        with meanwhile(prefix):
+            began = time.monotonic()
+            self.all_succeed(load.wrk(self.service.url, CONNECTIONS, seconds, script))
+            self.shop.wait_until_confirmed(prefix)
+            took = time.monotonic() - began
         orders = sum(self.shop.confirmed(prefix))
         self.finish(prefix)
         return orders / took

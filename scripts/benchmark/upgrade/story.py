@@ -11,6 +11,7 @@ from ..processes import stop
 from ..service import Service
 from ..shop import Shop
 from ..stage import BINARY
+from .abilities import Abilities
 from .crowd import VOUCHERS, Crowd
 from .verdict import Verdict
 from .writes import Writes
@@ -49,6 +50,7 @@ class Story:
         for voucher in VOUCHERS:
             old[0].create_voucher(voucher, UNITS)
         old[0].buy(VOUCHERS[0], "first", wait_seconds=30).expect(201)
+        abilities = Abilities(old[0], self.verdict)
         with self.crowd.buying(per_second):
             with self.phase("The release sells"):
                 pass
@@ -56,6 +58,7 @@ class Story:
                 self.migrate()
             with self.phase("New processes join"):
                 new = [self.join("new-1"), self.join("new-2")]
+                abilities.expect_refused(new[0])
             with self.phase("The old ones stop"):
                 self.retire(*old)
             with self.phase("An old one is started again"):
@@ -71,6 +74,7 @@ class Story:
             with self.phase("The new ones sell alone"):
                 self.retire(running, frozen)
                 self.expect_writes(writes, new[0])
+                abilities.expect_working(new[0])
 
     def finish(self, running: Service, frozen: Service, writes: Writes) -> None:
         with self.phase("One old one freezes"):

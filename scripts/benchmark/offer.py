@@ -1,0 +1,37 @@
+"""A voucher with a price, quantities and members, against a plain one."""
+
+from collections.abc import Iterator
+
+from .shop import open_shop
+from .sizes import Sizes
+from .stage import Stage
+from .table import Row, note
+from .turns import Offer, Ratio, Seller, alternating
+
+LEAST_RATIO = 0.9
+OFFER = Offer(price={"amount": 1990, "currency": "CNY"}, max_quantity=3, scope="club:gold")
+
+
+def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
+    rates: dict[str, list[float]] = {"offer": [], "plain": []}
+    with open_shop(stage) as (shop, service):
+        sellers = {
+            "offer": Seller(shop, service, sizes.buyers, OFFER),
+            "plain": Seller(shop, service, sizes.buyers),
+        }
+        for seller in sellers.values():
+            seller.sell(1)
+        for pair in range(sizes.turn_pairs):
+            for name in alternating(list(sellers), pair):
+                rates[name].append(sellers[name].sell(sizes.turn_seconds))
+            note(", ".join(f"{name}: {rate[-1]:,.0f}/s" for name, rate in rates.items()))
+        sold = shop.sql("SELECT count(DISTINCT quantity) FROM orders WHERE price_amount > 0")
+        if int(sold) != OFFER.max_quantity:
+            raise RuntimeError(f"the orders with a price have {sold} different quantities")
+    ratio = Ratio(rates["offer"], rates["plain"])
+    yield Row(
+        f"Orders confirmed with a price, 1 to {OFFER.max_quantity} units and members only",
+        f"{LEAST_RATIO} x a plain voucher",
+        ratio.text(),
+        ratio.median >= LEAST_RATIO,
+    )

@@ -1,0 +1,1 @@
+"""What the staff's work costs: their reads beside a sale, their searches, and an import."""
