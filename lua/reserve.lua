@@ -68,10 +68,11 @@ end
 local function order_in_the_way(i, stored)
   local order, rebuys = stored:match('^(%S+) %d+ (%d+)$')
   order = order or stored
-  if replaces[i] == order then
-    return tonumber(rebuys or 0) >= tonumber(max_rebuys) and order
+  if replaces[i] == order and tonumber(rebuys or 0) < tonumber(max_rebuys) then
+    return false
   end
-  return (replaces[i] and not is_complete) and 'ask' or order
+  -- A reservation that is missing from the hash may have replaced this order.
+  return (not is_complete and (replaces[i] or max_rebuys ~= '0')) and 'ask' or order
 end
 
 redis.call('ZREMRANGEBYSCORE', holds, '-inf', string.format('%d', now))

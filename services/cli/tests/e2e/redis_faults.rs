@@ -87,16 +87,17 @@ async fn resync_in_mid_sale_drops_what_redis_wrongly_remembers() {
     let early = shop.rush(&voucher, &buyers(0..100)).await;
     shop.execute("UPDATE quota SET awake_until = 'infinity', version = version + 1").await;
     shop.redis_catches_up(&voucher).await;
-    // One buyer in the place of another keeps the count right, so only a person can tell.
+    // One buyer in the place of another keeps the count right, so the reconciler cannot tell.
     let swap =
         "redis.call('HDEL', KEYS[1], 'u:buyer-0') redis.call('HSET', KEYS[1], 'u:ghost', ARGV[1])";
     let (sale, phantom) = (shop.redis_key(&voucher, "sale"), uuid::Uuid::now_v7().to_string());
     shop.redis_command::<()>(&["EVAL", swap, "1", &sale, &phantom]).await;
-    shop.buy(&voucher, "ghost").await.expect_problem(409, "already_ordered");
+    shop.run(&["audit"]).await.expect_code(1).expect_text("buyer ghost");
 
     let resync = shop.spawn(&["resync", "--voucher", &voucher], &[]);
     let during = shop.rush_at(4, &voucher, &buyers(50..250)).await;
     resync.finished().await.expect_code(0);
+    shop.audit().await;
 
     let ghost = shop.rush(&voucher, &["ghost".to_owned()]).await;
     assert_eq!(ghost.count("accepted"), 1);
@@ -122,4 +123,38 @@ async fn a_copy_with_an_order_too_many_is_replaced_by_itself() {
     assert_eq!(shop.buy(&voucher, "ann").await.field("order_id"), ann);
     shop.settle().await;
     shop.audit().await;
+}
+
+#[tokio::test]
+async fn a_copy_that_names_an_order_which_postgres_lacks_is_replaced_when_its_buyer_asks() {
+    let shop = Shop::open().await;
+    let voucher = shop.create_voucher(5).await;
+    let ann = shop.confirmed_order(&voucher, "ann").await;
+    // A voucher that fell asleep would lose its trust anyway.
+    shop.execute("UPDATE quota SET awake_until = 'infinity', version = version + 1").await;
+    shop.redis_catches_up(&voucher).await;
+    let swap =
+        "redis.call('HDEL', KEYS[1], 'u:ann') redis.call('HSET', KEYS[1], 'u:ghost', ARGV[1])";
+    let (sale, phantom) = (shop.redis_key(&voucher, "sale"), uuid::Uuid::now_v7().to_string());
+    shop.redis_command::<()>(&["EVAL", swap, "1", &sale, &phantom]).await;
+
+    shop.buy(&voucher, "ghost").patiently().await.expect(202);
+
+    assert_eq!(shop.buy(&voucher, "ann").patiently().await.field("order_id"), ann);
+    shop.settle().await;
+    shop.audit().await;
+}
+
+#[tokio::test]
+async fn a_winner_is_told_their_order_without_its_status_while_postgres_cannot_be_asked() {
+    let shop = Shop::open().await;
+    let voucher = shop.create_voucher(5).await;
+    let order = shop.confirmed_order(&voucher, "ann").await;
+    shop.execute("UPDATE quota SET awake_until = 'infinity', version = version + 1").await;
+    shop.redis_catches_up(&voucher).await;
+
+    let blocker = shop.connect().await;
+    blocker.batch_execute("BEGIN; LOCK former_orders").await.unwrap();
+    let repeat = shop.buy(&voucher, "ann").patiently().await.expect_problem(409, "already_ordered");
+    assert_eq!((repeat.field("order_id"), repeat.body.get("order_status")), (order, None));
 }

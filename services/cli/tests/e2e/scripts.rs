@@ -197,6 +197,8 @@ const RESERVE: &[Case] = &[
     ["no rebuy by default", "", "ann<order-5", "order-5", ""],
     ["a rebuy names the latest order", "max_rebuys=1", "ann ann<order-4 ann<order-5", "order-5 order-5 go", "hold:ann=new"],
     ["which Redis may lack", "max_rebuys=2 taken=2", "ann<order-6", "ask", ""],
+    ["so no order is named that it may have replaced", "max_rebuys=1 taken=2", "ann", "ask", ""],
+    ["nor one that a grant may have replaced", "taken=2", "ann<order-5", "ask", ""],
     ["a rebuy needs units too", "max_rebuys=1 free=0", "ann<order-5", "sold_out", ""],
     ["rebuys run out", "max_rebuys=1 u:ann=order-6_1_1", "ann<order-6 ann<order-5", "order-6 order-6", ""],
     ["a grant used none", "max_rebuys=1 u:ann=order-6_1_0", "ann<order-6", "go", "hold:ann=new"],

@@ -166,8 +166,10 @@ async fn order_of(
         Purchase::AlreadyOrdered(id) => match Box::pin(app.orders.status(id)).await {
             Ok(Status::Live(order)) => already_ordered(id, Some(order.status)),
             Ok(Status::Dead(status)) => already_ordered(id, Some(status)),
-            // Redis names an order that Postgres has lost. Its copy is about to be replaced.
-            Err(Code::OrderNotFound) => Code::Busy.into(),
+            Err(Code::OrderNotFound) => {
+                Box::pin(replace_copy(app, voucher)).await?;
+                Code::Busy.into()
+            }
             Err(_) => already_ordered(id, None),
         },
         Purchase::Refused(refusal) => refusal.into(),
@@ -177,6 +179,18 @@ async fn order_of(
             Code::VoucherNotFound.into()
         }
     })
+}
+
+/// Redis has named an order that Postgres lacks. The reconciler cannot see that while the copy's history
+/// and counts are right, so such a copy is replaced here. One from another history loses its trust.
+async fn replace_copy(app: &App, voucher: &VoucherId) -> Result<(), Problem> {
+    tracing::warn!(%voucher, "Redis named an order that Postgres lacks; replacing the copy");
+    for fresh in app.ledger.vouchers(std::slice::from_ref(voucher)).await? {
+        let update = Update { replaces: Some(fresh.history), ..Update::default() };
+        // Best effort: the buyer's next request tries again.
+        let _ = app.stock.sync(voucher, &fresh.quota(), &update).await;
+    }
+    Ok(())
 }
 
 fn already_ordered(order: OrderId, status: Option<OrderStatus>) -> Problem {
