@@ -96,4 +96,19 @@ mod tests {
             );
         }
     }
+
+    #[test]
+    fn only_a_code_of_iso_4217_is_a_currency() {
+        for text in ["", "RMB", "¥", "CN", "CNYY", "156"] {
+            assert_eq!(text.parse::<Currency>(), Err(UnknownCurrency), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn javascript_reads_the_largest_order_exactly() {
+        let dearest = Price { amount: MAX_AMOUNT, currency: "CNY".parse().unwrap() };
+        let total = dearest.times(crate::MAX_QUANTITY as i32);
+        assert_eq!(total.in_major_units(), "10000000000000.00");
+        assert!(total.amount < 1 << 53);
+    }
 }

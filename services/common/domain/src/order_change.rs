@@ -112,3 +112,83 @@ impl Order {
         order
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use OrderChange::{Cancel, Extend, RefundWith};
+    use OrderStatus::*;
+    use Step::*;
+
+    use super::*;
+    use crate::{OrderId, Price};
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    /// An order for three units. If it was ever paid, then by the payment `first`.
+    fn order(status: OrderStatus) -> Order {
+        let (voucher, user) = ("tea".parse().unwrap(), "ann".parse().unwrap());
+        let payment_reference = matches!(status, Paid | Refunded).then(|| "first".into());
+        let plain = Order::reserved(OrderId::generate(), voucher, user, at(1));
+        Order { status, payment_reference, quantity: 3, pay_by: Some(at(10)), ..plain }
+    }
+
+    fn pay(reference: &str) -> OrderChange {
+        OrderChange::Pay { reference: reference.into() }
+    }
+
+    fn refund(reference: &str) -> OrderChange {
+        RefundWith { reference: Some(reference.into()), restock: true }
+    }
+
+    #[test]
+    fn a_payment_and_a_refund_count_only_under_the_recorded_reference() {
+        for (status, change, step) in [
+            (Confirmed, pay("first"), MoveTo(Paid)),
+            (Paid, pay("first"), AlreadyDone),
+            (Paid, pay("second"), Refuse(OrderRefusal::Paid)),
+            (Refunded, pay("first"), Refuse(OrderRefusal::Refunded)),
+            (Reserved, refund("first"), Refuse(OrderRefusal::NotPaid)),
+            (Confirmed, refund("first"), Refuse(OrderRefusal::NotPaid)),
+            (Paid, refund("first"), MoveTo(Refunded)),
+            (Paid, refund("second"), Refuse(OrderRefusal::PaymentMismatch)),
+            (Refunded, refund("first"), AlreadyDone),
+            (Refunded, refund("second"), Refuse(OrderRefusal::PaymentMismatch)),
+        ] {
+            assert_eq!(order(status).step(&change), step, "{change:?} when {status:?}");
+        }
+    }
+
+    #[test]
+    fn a_free_order_takes_no_payment_and_can_be_cancelled_until_it_is_used() {
+        let price = Some(Price { amount: 0, currency: "CNY".parse().unwrap() });
+        let free = Order { price, ..order(Confirmed) };
+        assert_eq!(free.step(&pay("first")), Refuse(OrderRefusal::Free));
+        assert_eq!(free.step(&Cancel), MoveTo(Cancelled));
+        assert_eq!(Order { redeemed: 1, ..free }.step(&Cancel), Refuse(OrderRefusal::Redeemed));
+    }
+
+    #[test]
+    fn a_refund_writes_off_the_redeemed_units_or_all_of_them() {
+        let used = Order { redeemed: 1, ..order(Paid) };
+        let written_off = |change| used.moved(&change, Refunded, at(5)).written_off;
+        assert_eq!(written_off(refund("first")), 1);
+        assert_eq!(written_off(RefundWith { reference: None, restock: false }), 3);
+    }
+
+    #[test]
+    fn the_time_to_pay_only_grows() {
+        let steps = [9, 10, 11].map(|second| order(Confirmed).step(&Extend { pay_by: at(second) }));
+        assert_eq!(steps, [Refuse(OrderRefusal::LessTime), AlreadyDone, MoveTo(Confirmed)]);
+    }
+
+    #[test]
+    fn nothing_changes_a_dead_order() {
+        for status in [Cancelled, Expired, Refunded] {
+            for change in [pay("first"), Cancel, refund("first"), Extend { pay_by: at(20) }] {
+                assert!(!matches!(order(status).step(&change), MoveTo(_)), "{change:?}");
+            }
+        }
+    }
+}

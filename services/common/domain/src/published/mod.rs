@@ -80,10 +80,24 @@ mod tests {
             r#""user_id":"alice","status":"paid","version":3,"created_at":"2026-01-01T00:00:01Z","#,
             r#""updated_at":"2026-01-01T00:00:02Z","confirmed_at":"2026-01-01T00:00:03Z","#,
             r#""pay_by":"2026-01-01T00:00:04Z","paid_at":"2026-01-01T00:00:05Z","#,
-            r#""payment_reference":"charge-1"}"#
+            r#""payment_reference":"charge-1","quantity":3,"#,
+            r#""price":{"amount":1990,"currency":"CNY"},"#,
+            r#""total_price":{"amount":5970,"currency":"CNY"},"redeemed":1,"source":"grant"}"#
         );
         let order: crate::Order = serde_json::from_str(text).unwrap();
         assert_eq!([json(&order), order_payload(&order)], [text; 2]);
+    }
+
+    #[test]
+    fn an_order_of_release_0_1_is_a_purchase_of_one_unit_with_no_price() {
+        let text = concat!(
+            r#"{"id":"01900000-0000-7000-8000-000000000001","voucher_id":"coffee","#,
+            r#""user_id":"alice","status":"reserved","version":1,"#,
+            r#""created_at":"2026-01-01T00:00:01Z","updated_at":"2026-01-01T00:00:01Z"}"#
+        );
+        let order: crate::Order = serde_json::from_str(text).unwrap();
+        let crate::Order { id, voucher_id, user_id, created_at, .. } = order.clone();
+        assert_eq!(order, crate::Order::reserved(id, voucher_id, user_id, created_at));
     }
 
     #[test]
@@ -91,10 +105,11 @@ mod tests {
         let text = concat!(
             r#"{"id":"coffee","name":"A free coffee","total":5,"available":2,"state":"open","#,
             r#""paused":false,"version":4,"created_at":"2026-01-01T00:00:01Z","#,
-            r#""server_time":"2026-01-01T00:00:02Z"}"#
+            r#""server_time":"2026-01-01T00:00:02Z","metadata":{"sku":"C-100"},"max_quantity":2,"#,
+            r#""max_rebuys":1,"members":{"scope":"club:gold"},"listed":false,"written_off":1}"#
         );
         let read: crate::Voucher = serde_json::from_str(text).unwrap();
-        let voucher = crate::Voucher { taken: 3, revision: 2, ..read };
+        let voucher = crate::Voucher { taken: 3, units_taken: 4, revision: 2, ..read };
         assert_eq!([json(&voucher), voucher_payload(&voucher)], [text; 2]);
     }
 }

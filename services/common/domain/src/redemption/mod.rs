@@ -97,3 +97,74 @@ pub fn redeem(standing: Standing, request: &Request) -> Outcome {
         Outcome::Redeemed(Redemption { reference: request.reference.clone(), quantity, order })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::OrderId;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    /// A paid order for three units at second 10, which is the last moment to redeem it.
+    fn unused() -> Standing {
+        let (voucher, user) = ("tea".parse().unwrap(), "ann".parse().unwrap());
+        let plain = Order::reserved(OrderId::generate(), voucher, user, at(1));
+        Standing {
+            order: Order { status: OrderStatus::Paid, version: 3, quantity: 3, ..plain },
+            same_reference: None,
+            last_redeemed_at: None,
+            redeem_until: Some(at(10)),
+            now: at(10),
+        }
+    }
+
+    fn ask(standing: &Standing, quantity: Option<i32>) -> Outcome {
+        redeem(standing.clone(), &Request { reference: "receipt".into(), quantity })
+    }
+
+    fn redeemed(standing: &Standing, quantity: Option<i32>) -> Redemption {
+        match ask(standing, quantity) {
+            Outcome::Redeemed(done) => done,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn units_are_used_up_and_never_overdrawn() {
+        let first = redeemed(&unused(), Some(1));
+        assert_eq!((first.order.redeemed, first.order.version), (1, 4));
+
+        let partly = Standing { order: first.order, ..unused() };
+        assert_eq!(ask(&partly, Some(3)), Outcome::NotEnoughLeft { available: 2 });
+        let rest = redeemed(&partly, None);
+        assert_eq!((rest.quantity, rest.order.redeemed), (2, 3));
+
+        let used = Standing { order: rest.order, last_redeemed_at: Some(at(7)), ..unused() };
+        assert_eq!(ask(&used, None), Outcome::AlreadyRedeemed { at: at(7) });
+    }
+
+    #[test]
+    fn a_repeat_hears_the_first_answer_after_a_refund_and_after_the_last_moment() {
+        let first = redeemed(&unused(), Some(2));
+        let refunded = first.order.next_version(at(11));
+        let order = Order { status: OrderStatus::Refunded, written_off: 2, ..refunded };
+        assert_eq!(order.as_redeemed(4, 2, at(10)), first.order);
+
+        let later = Standing { order, now: at(12), ..unused() };
+        assert_eq!(ask(&later, None), Outcome::Unusable(OrderRefusal::Refunded));
+        let again = Standing { same_reference: Some(first.clone()), ..later };
+        assert_eq!(ask(&again, Some(2)), Outcome::Repeat(first));
+        assert_eq!(ask(&again, Some(1)), Outcome::AlreadyRedeemed { at: at(10) });
+    }
+
+    #[test]
+    fn nothing_is_redeemed_late_or_unpaid() {
+        assert_eq!(ask(&Standing { now: at(11), ..unused() }, None), Outcome::Ended);
+        for status in OrderStatus::ALL.into_iter().filter(|status| *status != OrderStatus::Paid) {
+            let unpaid = Standing { order: Order { status, ..unused().order }, ..unused() };
+            assert!(matches!(ask(&unpaid, None), Outcome::Unusable(_)), "{status:?}");
+        }
+    }
+}
