@@ -82,7 +82,7 @@ pub enum Command {
     Status(status::Args),
     /// Rehearse a sale against a running api, on a voucher of its own
     #[command(
-        after_help = "Example:\n  seckill rush --url http://127.0.0.1:8080 --buyers 50000 --units 500"
+        after_help = "Examples:\n  seckill rush --url http://127.0.0.1:8080 --buyers 50000 --units 500\n  seckill rush --max-quantity 3 --price \"19.90 CNY\" --members 20 --redeem"
     )]
     Rush(rush::Args),
     /// Check the promises on the stored data, and name the rows that break one

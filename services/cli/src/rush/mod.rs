@@ -1,5 +1,7 @@
 //! `seckill rush`: a crowd of made-up buyers storms a new voucher over real HTTP.
 
+mod checkout;
+mod crowd;
 mod outcome;
 mod shop;
 
@@ -9,9 +11,10 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 use seckill_api::{Signer, TokenSettings};
 
+pub use crowd::Crowd;
 pub use outcome::Outcome;
 
-use self::shop::Shop;
+use self::{checkout::Checkout, shop::Shop};
 use crate::{
     exit::Verdict,
     output::{count, say},
@@ -32,33 +35,10 @@ pub struct Args {
     tokens: TokenSettings,
 }
 
-#[derive(Debug, clap::Args)]
-pub struct Crowd {
-    /// Distinct buyers. One in ten clicks three times
-    #[arg(long, default_value_t = 20_000, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
-    buyers: u32,
-    /// Units on sale
-    #[arg(long, default_value_t = 1_000, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000_000))]
-    units: u32,
-    /// Requests under way at once
-    #[arg(long, default_value_t = 256, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
-    connections: u16,
-}
-
-impl Crowd {
-    /// Who clicks, in order. An eager buyer clicks twice at once, and again when the rush is over.
-    fn clicks(&self) -> impl Iterator<Item = u32> + use<> {
-        let is_eager = |buyer: &u32| buyer.is_multiple_of(10);
-        let first = (1..=self.buyers)
-            .flat_map(move |buyer| std::iter::repeat_n(buyer, 1 + usize::from(is_eager(&buyer))));
-        first.chain((1..=self.buyers).filter(is_eager))
-    }
-}
-
 pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
     let (url, signer) = (args.url.as_str(), Signer::new(&args.tokens)?);
     let outcome = if args.json {
-        let shop = Shop::open(url, &signer, args.crowd.units).await?;
+        let shop = Shop::open(url, &signer, &args.crowd).await?;
         let outcome = sell(&args.crowd, shop, &signer).await?;
         say!("{:#}", outcome.to_json())?;
         outcome
@@ -70,7 +50,7 @@ pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
 
 /// Runs the sale, waits for its confirmations, and prints what the buyers saw.
 pub async fn rehearse(crowd: &Crowd, url: &str, signer: &Signer) -> anyhow::Result<Outcome> {
-    let shop = Shop::open(url, signer, crowd.units).await?;
+    let shop = Shop::open(url, signer, crowd).await?;
     let (buyers, units, clicks) = (count(crowd.buyers), count(crowd.units), crowd.clicks().count());
     say!(
         "{buyers} buyers send {} requests for {units} units of the voucher {}.",
@@ -89,10 +69,10 @@ async fn sell(crowd: &Crowd, shop: Shop, signer: &Signer) -> anyhow::Result<Outc
         .with_style(ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} requests")?);
 
     let began = Instant::now();
-    let mut outcome = Outcome::new(&shop.voucher, crowd.units.min(crowd.buyers) as usize)?;
+    let mut outcome = Outcome::new(&shop.voucher, crowd)?;
     let click = |buyer| {
         let (shop, token) = (Arc::clone(&shop), shop.token_of(buyer, signer));
-        tokio::spawn(async move { (buyer, shop.buy(&token).await) })
+        tokio::spawn(async move { (buyer, shop.buy(buyer, &token).await) })
     };
     let mut answered =
         stream::iter(crowd.clicks()).map(click).buffer_unordered(crowd.connections.into());
@@ -104,6 +84,9 @@ async fn sell(crowd: &Crowd, shop: Shop, signer: &Signer) -> anyhow::Result<Outc
     progress.finish_and_clear();
     outcome.answered_in = began.elapsed();
     outcome.confirmed_in = shop.await_confirmations().await?.then(|| began.elapsed());
+    if crowd.redeem && outcome.confirmed_in.is_some() {
+        outcome.checkout = Some(Checkout::run(crowd, &shop, signer, outcome.orders()).await);
+    }
     shop.close().await?;
     Ok(outcome)
 }
