@@ -37,7 +37,8 @@ impl<'a> Row<'a> {
             if text.is_empty() {
                 continue;
             }
-            let context = Context { zone, currency, separator: sheet.separator };
+            let Sheet { separator, thousands_mark, .. } = *sheet;
+            let context = Context { zone, currency, separator, thousands_mark };
             let read = match cells::read(text, column, context) {
                 // The fault is in the currency's cell, and the price cannot be judged without it.
                 Err(_) if column.kind == Kind::Price && is_code_bad => continue,

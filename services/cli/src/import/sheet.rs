@@ -6,6 +6,8 @@ use csv::StringRecord;
 use seckill_domain::VoucherId;
 
 use super::{
+    cells,
+    columns::Kind,
     fault::{Fault, quoted},
     header::{self, Header},
     quotes,
@@ -22,6 +24,7 @@ const MAX_TITLE_CELLS: usize = 2;
 
 pub struct Sheet {
     pub separator: char,
+    pub thousands_mark: Option<char>,
     pub header: Header,
     /// Each with the number that a spreadsheet shows beside it.
     pub rows: Vec<(usize, StringRecord)>,
@@ -57,7 +60,11 @@ impl Sheet {
         notes.extend(header.skipped.iter().map(|heading| {
             format!("the column {} is skipped, because import has no such field", quoted(heading))
         }));
-        Ok(Self { separator, header, rows, notes })
+        let numbers = (header.columns.iter())
+            .filter(|(_, column)| matches!(column.kind, Kind::Whole | Kind::Price))
+            .flat_map(|(place, _)| rows.iter().filter_map(|(_, row)| row.get(*place)));
+        let thousands_mark = cells::thousands_mark(numbers);
+        Ok(Self { separator, thousands_mark, header, rows, notes })
     }
 
     /// The ids that are well formed.

@@ -10,7 +10,8 @@ use rust_decimal::Decimal;
 use seckill_domain::{Currency, MAX_AMOUNT};
 use serde_json::{Value, json};
 
-pub use self::time::time_zone;
+use self::number::LoneMark;
+pub use self::{number::thousands_mark, time::time_zone};
 use super::columns::{Column, Kind, Presence};
 
 /// Clears a field. It is also how a field that is not set is printed.
@@ -28,6 +29,22 @@ pub struct Context<'a> {
     pub zone: Option<&'a TimeZone>,
     pub currency: Option<Currency>,
     pub separator: char,
+    pub thousands_mark: Option<char>,
+}
+
+impl Context<'_> {
+    /// For a number that may have this many decimals.
+    fn lone_mark(self, decimals: u32) -> LoneMark {
+        match self.thousands_mark {
+            Some(mark) if decimals < 3 => LoneMark::BeforeThousands(mark),
+            // 1.250 is the usual way to write a price in dinars. Where a point groups thousands, the
+            // comma marks decimals, and so the cells are usually set apart by something else.
+            None | Some(',') if decimals == 3 && self.separator == ',' => {
+                LoneMark::BeforeDecimals('.')
+            }
+            _ => LoneMark::Unknown,
+        }
+    }
 }
 
 /// The JSON for a cell that is not empty.
@@ -48,7 +65,7 @@ pub fn read(text: &str, column: &Column, context: Context<'_>) -> Result<Value, 
                 .into(),
         ),
         Kind::Text => Ok(text.into()),
-        Kind::Whole => number::scaled(text, 0, false).map(Value::from),
+        Kind::Whole => number::scaled(text, 0, context.lone_mark(0)).map(Value::from),
         Kind::Flag => flag(text).map(Value::from),
         Kind::Time => time::instant(text, context.zone).map(|time| time.to_string().into()),
         Kind::Price => price(text, context),
@@ -70,10 +87,7 @@ fn flag(text: &str) -> Result<bool, String> {
 fn price(text: &str, context: Context<'_>) -> Result<Value, String> {
     let currency = context.currency.ok_or("needs a code such as CNY in the column currency")?;
     let decimals = currency.exponent();
-    // 1.250 is the usual way to write a price in dinars. Where a point groups thousands, the comma
-    // marks decimals, and so the cells are set apart by something else.
-    let point_marks_decimals = decimals == 3 && context.separator == ',';
-    match number::scaled(text, decimals, point_marks_decimals)? {
+    match number::scaled(text, decimals, context.lone_mark(decimals))? {
         amount if amount > MAX_AMOUNT => {
             Err(format!("is above the highest price, {}", major_units(MAX_AMOUNT, currency)))
         }
@@ -105,7 +119,12 @@ mod tests {
     use super::*;
 
     fn cell(heading: &str, text: &str, currency: &str, separator: char) -> Result<Value, String> {
-        let context = Context { zone: None, currency: currency.parse().ok(), separator };
+        let context = Context {
+            zone: None,
+            currency: currency.parse().ok(),
+            separator,
+            thousands_mark: None,
+        };
         read(text, &Column::headed(heading).unwrap(), context)
     }
 

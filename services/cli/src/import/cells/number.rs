@@ -7,14 +7,34 @@ const GROUP_MARKS: [char; 7] = ['.', ',', ' ', '\u{a0}', '\u{202f}', '\'', '’'
 const NOT_A_NUMBER: &str = "is not a number; write it in the digits 0 to 9, with no symbol or unit";
 const TOO_LONG: &str = "has too many digits";
 
+/// What is known of a lone mark before three digits, as in 1,250.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LoneMark {
+    Unknown,
+    BeforeDecimals(char),
+    BeforeThousands(char),
+}
+
+/// The mark between thousands, if some of a file's numbers show it and none disagrees. A spreadsheet
+/// writes all its numbers in one style, so beside 19.90, the number 1,500 has only one reading.
+pub fn thousands_mark<'a>(numbers: impl Iterator<Item = &'a str>) -> Option<char> {
+    let mut shown = numbers.filter_map(|text| {
+        let last = text.chars().rfind(|c| MARKS.contains(c))?;
+        positional(text, LoneMark::Unknown).ok()?;
+        let is_repeated = text.matches(last).count() > 1;
+        MARKS.into_iter().find(|mark| (*mark == last) == is_repeated)
+    });
+    shown.next().filter(|first| shown.all(|mark| mark == *first))
+}
+
 /// The number times ten to the power of `decimals`, which must come out whole.
-pub fn scaled(text: &str, decimals: u32, point_marks_decimals: bool) -> Result<i64, String> {
+pub fn scaled(text: &str, decimals: u32, lone_mark: LoneMark) -> Result<i64, String> {
     if text.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
         return Err("is negative".into());
     }
     let number = match with_exponent(text) {
         Some((mantissa, exponent)) => scientific(mantissa, exponent, decimals)?,
-        None => positional(text, point_marks_decimals)?,
+        None => positional(text, lone_mark)?,
     };
     match decimals {
         _ if number.normalize().scale() <= decimals => {}
@@ -57,7 +77,7 @@ fn scientific(mantissa: &str, exponent: i16, decimals: u32) -> Result<Decimal, S
     Ok(number)
 }
 
-fn positional(text: &str, point_marks_decimals: bool) -> Result<Decimal, String> {
+fn positional(text: &str, lone_mark: LoneMark) -> Result<Decimal, String> {
     // Only the last mark can stand before the decimals, and only if it is the one of its kind.
     let mark = text.chars().rfind(|c| MARKS.contains(c));
     let mark = mark.filter(|mark| text.matches(*mark).count() == 1);
@@ -69,7 +89,10 @@ fn positional(text: &str, point_marks_decimals: bool) -> Result<Decimal, String>
     let number = Decimal::from_str_exact(&format!("0{digits}.{fraction}0"));
     let number = number.map_err(|_| TOO_LONG)?;
     let may_group_thousands = fraction.len() == 3 && is_first_group(whole);
-    if may_group_thousands && !(point_marks_decimals && mark == Some('.')) {
+    if may_group_thousands && mark.map(LoneMark::BeforeThousands) == Some(lone_mark) {
+        return Ok(number * Decimal::ONE_THOUSAND);
+    }
+    if may_group_thousands && mark.map(LoneMark::BeforeDecimals) != Some(lone_mark) {
         let short = number.normalize();
         let as_decimal = if short.scale() == 3 { format!("{short}0") } else { short.to_string() };
         return Err(format!(
@@ -119,9 +142,9 @@ mod tests {
             ("1,00,000", 10_000_000),
             ("1.9990E+02", 19_990),
         ] {
-            assert_eq!(scaled(text, 2, false), Ok(cents), "{text}");
+            assert_eq!(scaled(text, 2, LoneMark::Unknown), Ok(cents), "{text}");
         }
-        assert_eq!(scaled("12.0", 0, false), Ok(12));
+        assert_eq!(scaled("12.0", 0, LoneMark::Unknown), Ok(12));
     }
 
     #[test]
@@ -135,11 +158,25 @@ mod tests {
             ("99999999999999999999", "too many digits"),
             ("1e999", "too many digits"),
         ] {
-            let error = scaled(text, 2, false).unwrap_err();
+            let error = scaled(text, 2, LoneMark::Unknown).unwrap_err();
             assert!(error.contains(cause), "{text}: {error}");
         }
         for text in ["¥19.90", "19 90", "1,2,3", "1.2.3,4", "1,234.5.6", ".", "NaN", "1_0", "-"] {
-            assert_eq!(scaled(text, 2, false), Err(NOT_A_NUMBER.into()), "{text}");
+            assert_eq!(scaled(text, 2, LoneMark::Unknown), Err(NOT_A_NUMBER.into()), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_other_numbers_of_a_file_can_show_the_mark_between_thousands() {
+        for (numbers, mark) in [
+            ("5,000 19.90 7 many", Some(',')),
+            ("5.000 19,90", Some('.')),
+            ("1,234,567", Some(',')),
+            ("1.234,50", Some('.')),
+            ("5,000 1.250 7", None),
+            ("19.90 19,90", None),
+        ] {
+            assert_eq!(thousands_mark(numbers.split(' ')), mark, "{numbers}");
         }
     }
 
@@ -149,7 +186,7 @@ mod tests {
             let whole = crate::output::count(cents / 100);
             for (group, mark) in [("", '.'), ("", ','), (",", '.'), (".", ','), (" ", ',')] {
                 let text = format!("{}{mark}{:02}", whole.replace(',', group), cents % 100);
-                prop_assert_eq!(scaled(&text, 2, false), Ok(cents));
+                prop_assert_eq!(scaled(&text, 2, LoneMark::Unknown), Ok(cents));
             }
         }
     }

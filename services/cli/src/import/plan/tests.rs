@@ -46,6 +46,19 @@ fn the_same_values_in_other_words_change_nothing() {
 }
 
 #[test]
+fn thousands_are_read_only_where_the_file_shows_their_mark() {
+    let patch = json!({ "total": 5000, "price": { "amount": 2550, "currency": "CNY" } });
+    for csv in ["id,total,price\ntea,\"5,000\",25.50", "id;total;price\ntea;5.000;25,50"] {
+        assert_eq!(bodies(csv), std::slice::from_ref(&patch));
+    }
+    for csv in ["id;total;price\ntea;5.000;25", "id;total;price\ntea;5.000;25.50"] {
+        assert_eq!(places(csv), ["row 2, column total"]);
+    }
+    let dinars = "id,total,price,currency\ntea,\"50,0\",1.250,KWD";
+    assert_eq!(places(dinars), ["row 2, column price"]);
+}
+
+#[test]
 fn an_empty_cell_keeps_the_stored_value_and_says_so() {
     let (bodies, notes) = plan("id,name,total,ends_at,price\ntea,,120,,").unwrap();
     assert_eq!(bodies, [json!({ "total": 120 })]);
