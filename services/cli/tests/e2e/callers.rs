@@ -7,22 +7,43 @@ use serde_json::{Value, json};
 
 use crate::support::{SECRET, Shop, sign, token, until};
 
-/// Each route that needs a token, and the status for: the order's owner, another buyer, `seckill:pay`,
-/// `seckill:delegate` on its own, and `seckill:admin`. The order is refunded, so a caller who is let in
-/// changes nothing.
-const ROUTES: [(&str, &str, [u16; 5]); 12] = [
-    ("POST", "/v1/vouchers/{id}/orders", [409, 202, 202, 202, 202]),
-    ("GET", "/v1/orders", [200; 5]),
-    ("GET", "/v1/orders/{id}", [200, 404, 200, 404, 200]),
-    ("POST", "/v1/orders/{id}/cancel", [409, 404, 403, 404, 409]),
-    ("POST", "/v1/orders/{id}/pay", [403, 403, 409, 403, 403]),
-    ("POST", "/v1/orders/{id}/refund", [403, 403, 200, 403, 200]),
-    ("POST", "/v1/vouchers", [403, 403, 403, 403, 201]),
-    ("PATCH", "/v1/vouchers/{id}", [403, 403, 403, 403, 200]),
-    ("GET", "/v1/vouchers/{id}/orders", [403, 403, 403, 403, 200]),
-    ("PUT", "/v1/blocked-users/{user_id}", [403, 403, 403, 403, 200]),
-    ("DELETE", "/v1/blocked-users/{user_id}", [403, 403, 403, 403, 204]),
-    ("GET", "/v1/blocked-users", [403, 403, 403, 403, 200]),
+/// The kinds of caller, as user and scope: the order's owner, another buyer, and each scope on its own.
+const CALLERS: [(&str, &str); 7] = [
+    ("ann", ""),
+    ("bob", "admin"),
+    ("p", "seckill:pay"),
+    ("d", "seckill:delegate"),
+    ("r", "seckill:redeem"),
+    ("s", "seckill:support"),
+    ("a", "seckill:admin"),
+];
+const ADMIN: [u16; 7] = [403, 403, 403, 403, 403, 403, 200];
+const SUPPORT: [u16; 7] = [403, 403, 403, 403, 403, 200, 200];
+
+/// Each route that needs a token, and the status for each of [`CALLERS`]. The order is refunded, so a
+/// caller who is let in does not change it.
+const ROUTES: &[(&str, &str, [u16; 7])] = &[
+    ("POST", "/v1/vouchers/{id}/orders", [409, 202, 202, 202, 202, 202, 202]),
+    ("GET", "/v1/orders", [200; 7]),
+    ("GET", "/v1/orders/{id}", [200, 404, 200, 404, 404, 200, 200]),
+    ("PATCH", "/v1/orders/{id}", [403, 403, 403, 403, 403, 409, 409]),
+    ("POST", "/v1/orders/{id}/cancel", [409, 404, 403, 404, 404, 409, 409]),
+    ("POST", "/v1/orders/{id}/pay", [403, 403, 409, 403, 403, 403, 403]),
+    ("POST", "/v1/orders/{id}/refund", [403, 403, 200, 403, 403, 403, 200]),
+    ("GET", "/v1/orders/{id}/code", [409, 404, 403, 404, 404, 409, 409]),
+    ("GET", "/v1/orders/{id}/history", SUPPORT),
+    ("POST", "/v1/redemptions", [403, 403, 403, 403, 409, 403, 403]),
+    ("POST", "/v1/vouchers", [403, 403, 403, 403, 403, 403, 201]),
+    ("PATCH", "/v1/vouchers/{id}", ADMIN),
+    ("DELETE", "/v1/vouchers/{id}", [403, 403, 403, 403, 403, 403, 409]),
+    ("POST", "/v1/vouchers/{id}/grants", [403, 403, 403, 403, 403, 403, 202]),
+    ("GET", "/v1/vouchers/{id}/orders", SUPPORT),
+    ("GET", "/v1/vouchers/{id}/history", SUPPORT),
+    ("GET", "/v1/vouchers/{id}/stats", SUPPORT),
+    ("PUT", "/v1/blocked-users/{user_id}", ADMIN),
+    ("DELETE", "/v1/blocked-users/{user_id}", [403, 403, 403, 403, 403, 403, 204]),
+    ("GET", "/v1/blocked-users", ADMIN),
+    ("POST", "/v1/users/{user_id}/erase", ADMIN),
 ];
 
 #[tokio::test]
@@ -31,6 +52,7 @@ async fn every_route_against_every_kind_of_caller() {
     let voucher = shop.create_voucher(10).await;
     let order = shop.confirmed_order(&voucher, "ann").await;
     shop.api().pay(&order, "charge").await.expect(200);
+    let code = shop.api().get(&format!("/v1/orders/{order}/code")).by("ann").await.field("code");
     shop.api().step(&order, "refund").by_admin().await.expect(200);
     let strict = [("SECKILL_JWT_AUDIENCE", "sale"), ("SECKILL_JWT_ISSUER", "login")];
     let api = shop.start_with("api", &strict).await.api();
@@ -64,21 +86,19 @@ async fn every_route_against_every_kind_of_caller() {
         ]
         .map(|changes| sign(&claims(changes), SECRET)),
     );
-    let valid = [
-        ("ann", ""),
-        ("bob", "admin"),
-        ("p", "seckill:pay"),
-        ("d", "seckill:delegate"),
-        ("a", "seckill:admin"),
-    ]
-    .map(|(user, scope)| sign(&claims(json!({ "sub": user, "scope": scope })), SECRET));
+    let signed = |(user, scope)| sign(&claims(json!({ "sub": user, "scope": scope })), SECRET);
+    let valid = CALLERS.map(signed);
+    let back_end = signed(("shop", "seckill:delegate seckill:admin seckill:pay seckill:redeem"));
 
-    for (method, route, statuses) in ROUTES {
+    for &(method, route, statuses) in ROUTES {
         let id = if route.starts_with("/v1/orders") { &order } else { &voucher };
         let path = route.replace("{id}", id).replace("{user_id}", "eve");
         let body = match route.rsplit('/').next().unwrap() {
             "pay" => json!({ "payment_reference": "charge" }),
             "vouchers" => json!({ "name": "Tea", "total": 1 }),
+            "redemptions" => json!({ "code": code, "reference": "receipt" }),
+            "grants" => json!({ "user_id": "cat", "reason": "A prize" }),
+            _ if route == "/v1/orders/{id}" => json!({ "pay_by": "2100-01-01T00:00:00Z" }),
             _ => json!({}),
         };
         let call = || api.call(method.parse().unwrap(), &path).json(&body);
@@ -89,9 +109,11 @@ async fn every_route_against_every_kind_of_caller() {
         for token in &invalid {
             call().bearer(token).await.expect_problem(401, "unauthenticated");
         }
-        for (token, status) in valid.iter().zip(statuses) {
-            assert_eq!(call().bearer(token).await.status, status, "{method} {route}");
+        for ((token, status), caller) in valid.iter().zip(statuses).zip(CALLERS) {
+            assert_eq!(call().bearer(token).await.status, status, "{method} {route} {caller:?}");
         }
+        let as_the_owner = call().bearer(&back_end).header("seckill-user", "ann").await;
+        assert_eq!(as_the_owner.status, statuses[0], "{method} {route} by a back end");
         call()
             .bearer(&valid[1])
             .header("seckill-user", "ann")
@@ -103,9 +125,16 @@ async fn every_route_against_every_kind_of_caller() {
     for (route, methods) in document["paths"].as_object().unwrap() {
         for (method, operation) in methods.as_object().unwrap() {
             let listed = ROUTES.iter().any(|it| it.0.eq_ignore_ascii_case(method) && it.1 == route);
-            assert_eq!(listed, operation.get("security").is_some(), "{method} {route}");
+            // An empty way of signing in makes the token optional.
+            let ways = operation["security"].as_array();
+            let needs_token = ways.is_some_and(|ways| !ways.contains(&json!({})));
+            assert_eq!(listed, needs_token, "{method} {route}");
             if !listed {
-                api.get(&route.replace("{id}", &voucher)).await.expect(200);
+                let call = || api.get(&route.replace("{id}", &voucher));
+                call().await.expect(200);
+                for token in invalid.iter().chain(&valid) {
+                    call().bearer(token).await.expect(200);
+                }
             }
         }
     }

@@ -31,6 +31,8 @@ async fn no_cache_may_keep_a_read() {
     let api = shop.start("api").await.api();
     let voucher = shop.create_voucher(1).await;
     let order = api.buy(&voucher, "ann").await.expect(202).field("id");
+    // Only a paid order has a code to read.
+    api.pay(&order, "charge").header("prefer", "wait=5").patiently().await.expect(200);
     let document = api.get("/openapi.json").await.expect(200).body;
     let paths = document["paths"].as_object().unwrap().iter();
     let reads: Vec<_> =

@@ -2,14 +2,8 @@
 
 use serde_json::json;
 
+use super::shop_with_api;
 use crate::support::{Finished, Shop, read_repository, token, until};
-
-/// A shop with an api, which is all that an import needs.
-async fn shop() -> Shop {
-    let shop = Shop::migrated().await;
-    shop.start("api").await;
-    shop
-}
 
 fn save(shop: &Shop, bytes: impl AsRef<[u8]>) {
     std::fs::write(shop.dir().join("friday.csv"), bytes).unwrap();
@@ -25,9 +19,17 @@ fn catalogue(vouchers: usize, headings: &str, cells: &str) -> String {
     format!("id,name,{headings}\n{}", rows.collect::<String>())
 }
 
+/// Keeps `v300` from being created until the result is dropped, so that an import cannot end early.
+async fn hold_up_the_last_row(shop: &Shop) -> tokio_postgres::Client {
+    let other = shop.connect().await;
+    let insert = "BEGIN; INSERT INTO vouchers (id, name, total) VALUES ('v300', 'In the way', 1)";
+    other.batch_execute(insert).await.unwrap();
+    other
+}
+
 #[tokio::test]
 async fn staff_check_fridays_vouchers_load_them_paused_mend_a_typo_and_open_the_sale() {
-    let shop = shop().await;
+    let shop = shop_with_api().await;
     let friday = catalogue(200, "total,price,currency,paused", "50,19.90,CNY,TRUE");
     save(&shop, &friday);
 
@@ -55,7 +57,7 @@ async fn staff_check_fridays_vouchers_load_them_paused_mend_a_typo_and_open_the_
 
 #[tokio::test]
 async fn the_sample_catalogue_is_stored_as_written_and_a_second_run_changes_nothing() {
-    let shop = shop().await;
+    let shop = shop_with_api().await;
     save(&shop, read_repository("docs/examples/catalogue.csv"));
     import(&shop, &[]).await.expect_code(0).expect_text("5 created");
 
@@ -80,7 +82,7 @@ async fn the_sample_catalogue_is_stored_as_written_and_a_second_run_changes_noth
 
 #[tokio::test]
 async fn every_optional_field_can_be_set_and_cleared() {
-    let shop = shop().await;
+    let shop = shop_with_api().await;
     shop.create_voucher_with(json!({ "id": "tea", "total": 5, "metadata": { "image": "t.png" } }))
         .await;
     let headings = "id,price,currency,starts_at,ends_at,pay_within_seconds,redeem_until,\
@@ -106,7 +108,7 @@ async fn every_optional_field_can_be_set_and_cleared() {
 
 #[tokio::test]
 async fn every_bad_cell_is_named_and_not_even_the_good_rows_are_loaded() {
-    let shop = shop().await;
+    let shop = shop_with_api().await;
     shop.create_voucher_with(json!({ "id": "tea", "total": 5 })).await;
     for buyer in ["ann", "bob"] {
         shop.buy("tea", buyer).await.expect(202);
@@ -141,7 +143,7 @@ async fn every_bad_cell_is_named_and_not_even_the_good_rows_are_loaded() {
 
 #[tokio::test]
 async fn a_sheet_saved_by_a_german_excel_is_read_in_the_zone_that_is_given() {
-    let shop = shop().await;
+    let shop = shop_with_api().await;
     let sheet = "\u{feff}sep=;\r\nID;Name;Total;Price;Currency;Starts At;Listed;Notiz;\r\n\
                  kur;Kur für zwei;20;1.299,50;eur;15.07.2030 09:30;FALSCH;prüfen;\r\n;;;;;;;;\r\n";
     save(&shop, sheet.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
@@ -159,7 +161,7 @@ async fn a_sheet_saved_by_a_german_excel_is_read_in_the_zone_that_is_given() {
 
 #[tokio::test]
 async fn fridays_file_in_mid_sale_neither_stops_nor_restocks_it_and_keeps_later_additions() {
-    let shop = shop().await;
+    let shop = shop_with_api().await;
     save(&shop, catalogue(1, "total,paused,ends_at", "3,TRUE,"));
     import(&shop, &[]).await.expect_code(0);
     let later = json!({ "paused": false, "ends_at": "2040-01-01T00:00:00Z", "max_quantity": 2 });
@@ -182,15 +184,25 @@ async fn fridays_file_in_mid_sale_neither_stops_nor_restocks_it_and_keeps_later_
 
 #[tokio::test]
 async fn an_import_that_was_killed_is_finished_by_running_it_again() {
-    let shop = shop().await;
-    save(&shop, catalogue(2_000, "total", "5"));
+    let shop = shop_with_api().await;
+    save(&shop, catalogue(300, "total", "5"));
+    let obstacle = hold_up_the_last_row(&shop).await;
     let first = shop.spawn(&["import", "friday.csv", "--url", &shop.api().url()], &[]);
     until("some vouchers exist", async || shop.count("vouchers").await > 0).await;
     first.kill();
-    assert!(shop.count("vouchers").await < 2_000);
+    assert!(shop.count("vouchers").await < 300);
+    drop(obstacle);
 
-    import(&shop, &[]).await.expect_code(0).expect_text("Checked 2,000 of 2,000 vouchers");
-    assert_eq!([shop.count("vouchers").await, shop.count("outbox").await], [2_000; 2]);
+    import(&shop, &[]).await.expect_code(0);
+    assert_eq!([shop.count("vouchers").await, shop.count("outbox").await], [300; 2]);
+}
+
+#[tokio::test]
+async fn a_large_file_reports_its_progress() {
+    let shop = shop_with_api().await;
+    save(&shop, catalogue(1_000, "total", "5"));
+    let check = import(&shop, &["--dry-run"]).await.expect_code(0);
+    assert_eq!(check.stderr, "Checked 1,000 of 1,000 vouchers\n");
 }
 
 #[tokio::test]
@@ -198,19 +210,21 @@ async fn an_import_outlasts_a_crash_of_the_api() {
     let shop = Shop::migrated().await;
     let api = shop.start("api").await;
     let (url, address) = (api.api().url(), api.api().address.to_string());
-    save(&shop, catalogue(1_000, "total", "5"));
+    save(&shop, catalogue(300, "total", "5"));
+    let obstacle = hold_up_the_last_row(&shop).await;
     let import = shop.spawn(&["import", "friday.csv", "--url", &url], &[]);
     until("some vouchers exist", async || shop.count("vouchers").await > 0).await;
     api.kill();
+    drop(obstacle);
     shop.start_with("api", &[("SECKILL_LISTEN", &address)]).await;
 
-    import.finished().await.expect_code(0).expect_text("1,000 created");
-    assert_eq!([shop.count("vouchers").await, shop.count("outbox").await], [1_000; 2]);
+    import.finished().await.expect_code(0).expect_text("300 created");
+    assert_eq!([shop.count("vouchers").await, shop.count("outbox").await], [300; 2]);
 }
 
 #[tokio::test]
 async fn an_edit_that_a_colleague_makes_during_the_import_is_not_overwritten() {
-    let shop = shop().await;
+    let shop = shop_with_api().await;
     shop.create_voucher_with(json!({ "id": "v1", "total": 5 })).await;
     save(&shop, catalogue(300, "total,metadata.text", &format!("7,{}", "x".repeat(500))));
     // The list of changes is too long for a pipe, so the import waits between its check and its
@@ -231,7 +245,7 @@ async fn an_edit_that_a_colleague_makes_during_the_import_is_not_overwritten() {
 
 #[tokio::test]
 async fn a_given_token_must_be_an_admins_even_for_a_dry_run_and_is_never_printed() {
-    let shop = shop().await;
+    let shop = shop_with_api().await;
     save(&shop, catalogue(1, "total", "5"));
     let (url, admin) = (shop.api().url(), token("mei", "seckill:admin"));
     let run = async |token: &str, flag: &str| {

@@ -3,6 +3,7 @@
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
+use super::shop_with_api;
 use crate::support::{Finished, Role, Shop, eventually, token, until};
 
 async fn status(shop: &Shop, flags: &[&str]) -> Finished {
@@ -28,8 +29,7 @@ async fn reported(watch: &Role, what: &str, check: impl Fn(&Value) -> bool) -> V
 
 #[tokio::test]
 async fn staff_see_a_backlog_drain_and_a_payment_arrive() {
-    let shop = Shop::migrated().await;
-    shop.start("api").await;
+    let shop = shop_with_api().await;
     status(&shop, &[]).await.expect_code(0).expect_text("no sale is live");
 
     let price = json!({ "amount": 500, "currency": "CNY" });
@@ -57,8 +57,7 @@ async fn staff_see_a_backlog_drain_and_a_payment_arrive() {
 
 #[tokio::test]
 async fn running_sales_come_first_and_an_ended_one_is_shown_only_by_name() {
-    let shop = Shop::migrated().await;
-    shop.start("api").await;
+    let shop = shop_with_api().await;
     for voucher in [
         json!({ "id": "hidden", "total": 1, "listed": false }),
         json!({ "id": "gone", "total": 0 }),
@@ -105,8 +104,7 @@ async fn a_watch_shows_the_rate_and_outlasts_an_outage() {
 
 #[tokio::test]
 async fn a_name_stays_text_and_a_piped_watch_ends_with_its_reader() {
-    let shop = Shop::migrated().await;
-    shop.start("api").await;
+    let shop = shop_with_api().await;
     let voucher = shop.create_voucher(1).await;
     // The api refuses control characters, so these could only come from another writer.
     let name = "a\x1b[2J\u{9b}\u{202e}z";
@@ -126,8 +124,7 @@ async fn a_name_stays_text_and_a_piped_watch_ends_with_its_reader() {
 
 #[tokio::test]
 async fn the_support_desk_may_watch_and_a_buyer_may_not() {
-    let shop = Shop::migrated().await;
-    shop.start("api").await;
+    let shop = shop_with_api().await;
     let voucher = shop.create_voucher(1).await;
     let signed =
         shop.run(&["token", "--user", "desk", "--scope", "seckill:support club:gold"]).await;
