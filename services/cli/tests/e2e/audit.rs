@@ -8,7 +8,7 @@ use crate::support::{Shop, until};
 const STRANGER: &str = "00000000-0000-7000-8000-000000000001";
 
 #[track_caller]
-fn expect_finding(report: &Value, voucher: &str, check: &str, row: &str) {
+pub fn expect_finding(report: &Value, voucher: &str, check: &str, row: &str) {
     let findings = report["broken"].as_array().unwrap();
     let finding = findings.iter().find(|it| it["voucher"] == voucher && it["check"] == check);
     let finding = finding.unwrap_or_else(|| panic!("no {check} of {voucher} in {report:#}"));
@@ -30,7 +30,7 @@ async fn shop_with(vouchers: &[&str]) -> Shop {
     shop
 }
 
-async fn failed_audit(shop: &Shop) -> Value {
+pub async fn failed_audit(shop: &Shop) -> Value {
     shop.run(&["audit", "--voucher", "untouched"]).await.expect_code(0);
     shop.run(&["audit"]).await.expect_code(1).expect_text("BROKEN");
     shop.run(&["audit", "--json"]).await.expect_code(1).json()

@@ -27,8 +27,10 @@ mod polling;
 mod probes;
 mod recovery;
 mod redis_faults;
+mod rehearsal;
 mod sale;
 mod scripts;
+mod selling;
 mod staff;
 #[path = "../support/mod.rs"]
 mod support;

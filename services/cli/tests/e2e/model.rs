@@ -1,99 +1,203 @@
-//! Random operations go to the real service and to a model of a few lines, and the two must agree.
+//! Random operations go to the real service and to a small model, and the two must agree.
+
+use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::{option, sample::select};
 use serde_json::json;
 
+use crate::selling::steps::{code_of, read_code, redeem, refund};
 use crate::support::{Shop, until};
 
-const USERS: usize = 5;
+const USERS: usize = 3;
+const TOTAL: i64 = 5;
+const MAX_QUANTITY: i64 = 3;
+const MAX_REBUYS: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 enum Operation {
-    Buy(usize),
+    Buy { user: usize, quantity: i64, names_latest: bool },
     Pay(usize, &'static str),
     Cancel(usize),
-    Refund(usize),
+    Refund { user: usize, reference: Option<&'static str>, restock: bool },
+    Redeem { user: usize, receipt: &'static str, quantity: Option<i64> },
     FallDue(usize),
-    SetTotal(usize),
+    SetTotal(i64),
     Pause(bool),
     FlushRedis,
 }
 use Operation::*;
 
 fn operation() -> impl Strategy<Value = Operation> {
-    let reference = prop_oneof![Just("one"), Just("two")];
+    let reference = || select(&["one", "one", "two"][..]);
+    let quantity = select(&[1, 1, 2, 2, 3, 3, MAX_QUANTITY + 1][..]);
     prop_oneof![
-        10 => (0..USERS).prop_map(Buy),
-        6 => (0..USERS, reference).prop_map(|(user, reference)| Pay(user, reference)),
+        10 => (0..USERS, quantity, prop::bool::weighted(0.8))
+            .prop_map(|(user, quantity, names_latest)| Buy { user, quantity, names_latest }),
+        8 => (0..USERS, reference()).prop_map(|(user, reference)| Pay(user, reference)),
         3 => (0..USERS).prop_map(Cancel),
-        3 => (0..USERS).prop_map(Refund),
+        3 => (0..USERS, option::of(reference()), prop::bool::weighted(0.7))
+            .prop_map(|(user, reference, restock)| Refund { user, reference, restock }),
+        8 => (0..USERS, select(&["a", "b", "c"][..]), option::weighted(0.7, 1..3_i64))
+            .prop_map(|(user, receipt, quantity)| Redeem { user, receipt, quantity }),
         1 => (0..USERS).prop_map(FallDue),
-        3 => (0..USERS).prop_map(SetTotal),
-        2 => prop::bool::weighted(0.3).prop_map(Pause),
+        2 => (2..12_i64).prop_map(SetTotal),
+        1 => prop::bool::weighted(0.3).prop_map(Pause),
         2 => Just(FlushRedis),
     ]
 }
 
+/// A user's latest order. Its status is empty if they have none.
+#[derive(Default)]
+struct Order {
+    status: &'static str,
+    quantity: i64,
+    payment: &'static str,
+    rebuys: usize,
+    receipts: BTreeMap<&'static str, i64>,
+}
+
+impl Order {
+    fn is_live(&self) -> bool {
+        matches!(self.status, "confirmed" | "paid")
+    }
+
+    fn redeemed(&self) -> i64 {
+        self.receipts.values().sum()
+    }
+
+    fn refusal(&self) -> &'static str {
+        match self.status {
+            "" => "order_not_found",
+            "confirmed" => "order_not_paid",
+            "paid" => "order_paid",
+            "cancelled" => "order_cancelled",
+            "expired" => "order_expired",
+            _ => "order_refunded",
+        }
+    }
+
+    fn redeem(&mut self, receipt: &'static str, quantity: Option<i64>) -> &'static str {
+        let left = self.quantity - self.redeemed();
+        match self.receipts.get(receipt) {
+            Some(first) if quantity.is_none_or(|again| again == *first) => {}
+            Some(_) => return "already_redeemed",
+            None if self.status != "paid" => return self.refusal(),
+            None if left == 0 => return "already_redeemed",
+            None if quantity > Some(left) => return "not_enough_left",
+            None => drop(self.receipts.insert(receipt, quantity.unwrap_or(left))),
+        }
+        "accepted"
+    }
+}
+
 #[derive(Default)]
 struct Model {
-    total: usize,
+    total: i64,
+    written_off: i64,
     paused: bool,
-    /// Each user's status and payment reference. Both are empty without an order.
-    orders: [(&'static str, &'static str); USERS],
+    orders: [Order; USERS],
 }
 
 impl Model {
-    fn live(&self) -> usize {
-        self.orders.iter().filter(|(status, _)| matches!(*status, "confirmed" | "paid")).count()
+    fn free(&self) -> i64 {
+        let live = self.orders.iter().filter(|order| order.is_live());
+        self.total - self.written_off - live.map(|order| order.quantity).sum::<i64>()
+    }
+
+    fn buy(&mut self, user: usize, quantity: i64, names_latest: bool) -> &'static str {
+        let (free, order) = (self.free(), &mut self.orders[user]);
+        let is_rebuy = !order.status.is_empty();
+        if is_rebuy && (order.is_live() || !names_latest || order.rebuys == MAX_REBUYS) {
+            "already_ordered"
+        } else if quantity > MAX_QUANTITY {
+            "invalid_request"
+        } else if self.paused {
+            "paused"
+        } else if quantity > free {
+            if free == 0 { "sold_out" } else { "not_enough_left" }
+        } else {
+            let rebuys = order.rebuys + usize::from(is_rebuy);
+            *order = Order { status: "confirmed", quantity, rebuys, ..Order::default() };
+            "accepted"
+        }
     }
 
     /// The answer's kind.
-    fn apply(&mut self, operation: Operation) -> String {
-        let status = |user: usize| self.orders[user].0;
+    fn apply(&mut self, operation: Operation) -> &'static str {
         match operation {
-            Buy(user) if !status(user).is_empty() => return "already_ordered".into(),
-            Buy(_) if self.paused => return "paused".into(),
-            Buy(_) if self.live() == self.total => return "sold_out".into(),
-            Buy(user) => self.orders[user].0 = "confirmed",
-            SetTotal(total) if total < self.live() => return "total_below_sold".into(),
+            Buy { user, quantity, names_latest } => return self.buy(user, quantity, names_latest),
+            Redeem { user, receipt, quantity } => {
+                return self.orders[user].redeem(receipt, quantity);
+            }
+            SetTotal(total) if total < self.total - self.free() => return "total_below_sold",
             SetTotal(total) => self.total = total,
             Pause(paused) => self.paused = paused,
-            FallDue(user) if status(user) == "confirmed" => self.orders[user].0 = "expired",
+            FallDue(user) if self.orders[user].status == "confirmed" => {
+                self.orders[user].status = "expired"
+            }
             FallDue(_) | FlushRedis => {}
-            Pay(user, _) | Cancel(user) | Refund(user) => match (operation, self.orders[user]) {
-                (_, ("", _)) => return "order_not_found".into(),
-                (Pay(_, reference), ("confirmed", _)) => self.orders[user] = ("paid", reference),
-                (Pay(_, reference), ("paid", first)) if reference == first => {}
-                (Cancel(_), ("confirmed" | "cancelled", _)) => self.orders[user].0 = "cancelled",
-                (Refund(_), ("paid" | "refunded", _)) => self.orders[user].0 = "refunded",
-                (Refund(_), ("confirmed", _)) => return "order_not_paid".into(),
-                (_, (status, _)) => return format!("order_{status}"),
-            },
+            Pay(user, _) | Cancel(user) | Refund { user, .. } => {
+                let order = &mut self.orders[user];
+                match (operation, order.status) {
+                    (Pay(_, payment), "confirmed") => {
+                        (order.status, order.payment) = ("paid", payment)
+                    }
+                    (Pay(_, payment), "paid") if payment == order.payment => {}
+                    (Cancel(_), "paid") if order.redeemed() > 0 => return "order_redeemed",
+                    (Cancel(_), "confirmed" | "cancelled") => order.status = "cancelled",
+                    (Refund { reference: Some(given), .. }, "paid" | "refunded")
+                        if given != order.payment =>
+                    {
+                        return "payment_mismatch";
+                    }
+                    (Refund { restock, .. }, "paid") => {
+                        order.status = "refunded";
+                        self.written_off += if restock { order.redeemed() } else { order.quantity };
+                    }
+                    (Refund { .. }, "refunded") => {}
+                    _ => return order.refusal(),
+                }
+            }
         }
-        "accepted".into()
+        "accepted"
     }
 }
 
-async fn agree(shop: &Shop, operations: Vec<Operation>) {
-    let (api, voucher) = (shop.api(), shop.create_voucher(2).await);
-    let mut model = Model { total: 2, ..Model::default() };
+/// Returns the kinds of answer that were heard.
+async fn agree(shop: &Shop, operations: Vec<Operation>) -> Vec<&'static str> {
+    let terms = json!({ "total": TOTAL, "max_quantity": MAX_QUANTITY, "max_rebuys": MAX_REBUYS });
+    let (api, voucher) = (shop.api(), shop.create_voucher_with(terms).await);
+    let mut model = Model { total: TOTAL, ..Model::default() };
     let mut ids = [(); USERS].map(|()| uuid::Uuid::now_v7().to_string());
+    let (mut codes, mut heard) = (BTreeMap::<String, String>::new(), Vec::new());
     for operation in operations {
         let expected = model.apply(operation);
         let call = match operation {
-            Buy(user) => api.buy(&voucher, &user.to_string()).header("prefer", "wait=30"),
+            Buy { user, quantity, names_latest } => {
+                // The promises let "sold out" be stale until the next sync, and the model is never stale.
+                shop.redis_catches_up(&voucher).await;
+                let replaces = names_latest.then_some(&ids[user]);
+                let wish = json!({ "quantity": quantity, "replaces": replaces });
+                api.buy(&voucher, &user.to_string()).json(&wish).header("prefer", "wait=30")
+            }
             Pay(user, reference) => api.pay(&ids[user], reference),
             Cancel(user) => api.step(&ids[user], "cancel").by(&user.to_string()),
-            Refund(user) => api.step(&ids[user], "refund").by_cashier(),
+            Refund { user, reference, restock } => {
+                let terms = json!({ "payment_reference": reference, "restock": restock });
+                refund(&api, &ids[user], terms)
+            }
+            Redeem { user, receipt, quantity } => match codes.get(&ids[user]) {
+                Some(code) => redeem(&api, code, receipt, quantity),
+                None => read_code(&api, &ids[user]).by(&user.to_string()),
+            },
             SetTotal(total) => api.edit(&voucher, json!({ "total": total })),
             Pause(paused) => api.edit(&voucher, json!({ "paused": paused })),
             FallDue(user) => {
-                shop.execute(&format!(
-                    "UPDATE orders SET pay_by = now() WHERE id = '{}'",
-                    ids[user]
-                ))
-                .await;
+                let order = &ids[user];
+                shop.execute(&format!("UPDATE orders SET pay_by = now() WHERE id = '{order}'"))
+                    .await;
                 let due = "orders WHERE status = 'confirmed' AND pay_by IS NOT NULL";
                 until("it has expired", async || shop.count(due).await == 0).await;
                 continue;
@@ -103,23 +207,31 @@ async fn agree(shop: &Shop, operations: Vec<Operation>) {
                 continue;
             }
         };
-        // The promises let "sold out" be stale until the next sync, and the model is never stale.
-        if matches!(operation, Buy(_)) {
-            shop.redis_catches_up(&voucher).await;
-        }
         let answer = call.patiently().await;
         assert_eq!(answer.kind(), expected, "{operation:?}");
-        match (operation, answer.kind()) {
-            (Buy(user), "accepted") => ids[user] = answer.field("id"),
-            (Buy(user), "already_ordered") => assert_eq!(answer.field("order_id"), ids[user]),
+        heard.push(expected);
+        match (operation, expected) {
+            (Buy { user, .. }, "accepted") => ids[user] = answer.field("id"),
+            (Buy { user, .. }, "already_ordered") => {
+                assert_eq!(answer.field("order_id"), ids[user]);
+                assert_eq!(answer.field("order_status"), model.orders[user].status);
+            }
+            (Pay(user, _), "accepted") => {
+                codes.insert(ids[user].clone(), code_of(shop, &ids[user]).await);
+            }
             _ => {}
         }
     }
-    for (id, (status, _)) in ids.iter().zip(model.orders).filter(|(_, order)| !order.0.is_empty()) {
-        assert_eq!(shop.order(id).await["status"], status);
+    for (id, order) in ids.iter().zip(&model.orders).filter(|(_, it)| !it.status.is_empty()) {
+        let stored = shop.order(id).await;
+        assert_eq!(stored["status"], order.status);
+        assert_eq!([&stored["quantity"], &stored["redeemed"]], [order.quantity, order.redeemed()]);
     }
-    let free = shop.number(&format!("SELECT free FROM quota WHERE voucher_id = '{voucher}'")).await;
-    assert_eq!(free as usize, model.total - model.live());
+    for (column, units) in [("free", model.free()), ("written_off", model.written_off)] {
+        let stored = format!("SELECT {column} FROM quota WHERE voucher_id = '{voucher}'");
+        assert_eq!(shop.number(&stored).await, units, "{column}");
+    }
+    heard
 }
 
 #[test]
@@ -133,10 +245,17 @@ fn the_service_agrees_with_its_model() {
         failure_persistence: None,
         ..Config::default()
     };
+    let heard = std::cell::RefCell::new(Vec::new());
     let run = |operations| {
-        runtime.block_on(agree(&shop, operations));
+        let kinds = runtime.block_on(agree(&shop, operations));
+        heard.borrow_mut().extend(kinds);
         Ok(())
     };
-    TestRunner::new(config).run(&prop::collection::vec(operation(), 20..40), run).unwrap();
+    TestRunner::new(config).run(&prop::collection::vec(operation(), 40..70), run).unwrap();
     runtime.block_on(shop.audit());
+
+    for rare in ["not_enough_left", "payment_mismatch", "order_redeemed", "already_redeemed"] {
+        assert!(heard.borrow().contains(&rare), "no run got as far as {rare}");
+    }
+    assert!(runtime.block_on(shop.count("former_orders")) > 0, "no run got as far as a rebuy");
 }

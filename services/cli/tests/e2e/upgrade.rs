@@ -23,7 +23,7 @@ const WRITES: [&str; 3] = [
     "DELETE FROM blocked_users",
 ];
 
-async fn shop_of_0_1_0() -> Shop {
+pub async fn shop_of_0_1_0() -> Shop {
     let shop = Shop::unmigrated(Vec::new()).await;
     let dump = read_repository("services/cli/tests/e2e/releases/0.1.0.sql");
     shop.connect().await.batch_execute(&dump.replace("released", &shop.namespace)).await.unwrap();

@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use tokio::time::sleep;
 
 use super::stage::Stage;
+use crate::selling::steps::{paid, read_code, redeem};
 use crate::support::Interruption::{self, Cancel, Restart, Terminate};
 use crate::support::{Answer, Call, eventually, until};
 
@@ -168,4 +169,37 @@ async fn a_payment_whose_commit_was_cancelled_is_told_to_nobody() {
 #[tokio::test]
 async fn a_payment_is_not_refused_for_a_cancel_that_the_standby_lacks() {
     a_lost_step_was_told_to_nobody("cancel", "cancelled", Terminate).await;
+}
+
+/// A till hands goods over on hearing of a redemption, and turns a buyer away on `already_redeemed`.
+#[tokio::test]
+async fn a_redemption_that_the_standby_lacks_is_told_to_no_till() {
+    let stage = Stage::open().await;
+    let (shop, api) = (&stage.shop, stage.shop.api());
+    let voucher = shop.create_voucher(1).await;
+    let (order, code) = paid(shop, &voucher, "ann", 1).await;
+    let call = |reference| redeem(&api, &code, reference, None);
+
+    let answer = stage.interrupt(call("first"), "redemptions", Cancel).await;
+    until("it is visible on the primary", async || shop.count("redemptions").await == 1).await;
+    let mut questions = reads(&stage, &voucher, &order);
+    questions.extend([
+        ("a repeat", call("first")),
+        ("another till", call("second")),
+        ("the history", api.get(&format!("/v1/orders/{order}/history")).by_admin()),
+    ]);
+    let signs = ["redeemed_at", "already_redeemed", r#""redeemed":1"#, r#""type":"redeemed""#];
+    let told = stage.while_interrupting(Cancel, answers_that_tell(questions, &signs)).await;
+
+    stage.fail_over().await;
+    assert_eq!(shop.count("redemptions").await, 0, "the standby should never have had it");
+    assert!(told.is_empty(), "the redemption is lost, and was told by {told:?}");
+    assert!(!was_published(&stage, &order, "order.redeemed").await);
+    answer.expect_problem(503, "outcome_unknown");
+
+    assert_eq!(read_code(&api, &order).by("ann").patiently().await.field("code"), code);
+    assert_eq!(call("second").patiently().await.body["quantity"], 1);
+    call("first").patiently().await.expect_problem(409, "already_redeemed");
+    shop.settle().await;
+    shop.audit().await;
 }

@@ -1,0 +1,17 @@
+//! A real campaign: prices, several units, rebuys, members, payments, and redemption at the till.
+
+mod audit;
+mod big_sale;
+mod codes;
+mod crowds;
+mod members;
+mod payments;
+mod prices;
+mod quantities;
+mod rebuys;
+mod refunds;
+pub mod steps;
+mod stock_news;
+mod terms;
+mod till;
+mod upgrade;
