@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::selling::steps::{code_of, redeem, yuan};
 use crate::support::{Event, Role, Shop, buyers, read_repository, repository, until};
 
 fn json_file(path: &str) -> Value {
@@ -35,6 +36,8 @@ fn expect_documented(event: &Event) {
     expect_valid(message["headers"]["$ref"].as_str().unwrap(), &json!(event.headers));
     expect_valid(payload, &event.json());
     assert_eq!(event.json()["id"], event.key);
+    let headers = &json_file("events/headers.json")["properties"];
+    assert!(event.headers.keys().all(|name| headers.get(name).is_some()), "{:?}", event.headers);
     let described = &json_file(payload)["properties"];
     for field in event.json().as_object().unwrap().keys() {
         assert!(described.get(field).is_some(), "{field} is missing from {payload}");
@@ -58,19 +61,26 @@ fn samples() -> Vec<Event> {
 #[tokio::test]
 async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_fields() {
     let shop = Shop::open().await;
-    let window = json!({ "total": 3, "pay_within_seconds": 900,
-                         "starts_at": "2001-01-01T00:00:00Z", "ends_at": "2101-01-01T00:00:00Z" });
-    let (api, voucher) = (shop.api(), shop.create_voucher_with(window).await);
+    let (past, future) = ("2001-01-01T00:00:00Z", "2101-01-01T00:00:00Z");
+    let terms = json!({ "total": 3, "pay_within_seconds": 900, "starts_at": past, "ends_at": future,
+                        "price": yuan(1990), "metadata": { "sku": "C-100" }, "redeem_until": future,
+                        "members": { "scope": "club:gold", "until": past } });
+    let (api, voucher) = (shop.api(), shop.create_voucher_with(terms.clone()).await);
     let mut orders = Vec::new();
     for user in ["ann", "bob", "王五"] {
         orders.push(shop.confirmed_order(&voucher, user).await);
     }
+    let more_time = api.patch(&format!("/v1/orders/{}", orders[0])).by_admin();
+    more_time.json(&json!({ "pay_by": future })).await.expect(200);
     api.pay(&orders[0], "charge").await.expect(200);
+    let used = redeem(&api, &code_of(&shop, &orders[0]).await, "receipt", None).await.expect(201);
     api.step(&orders[0], "refund").by_admin().await.expect(200);
     api.step(&orders[1], "cancel").by("bob").await.expect(200);
     shop.execute("UPDATE orders SET pay_by = now() WHERE status = 'confirmed'").await;
     let expired = shop.order_becomes(&orders[2], "expired").await;
     api.edit(&voucher, json!({ "name": "Tea" })).await.expect(200);
+    let unsold = shop.create_voucher_with(terms).await;
+    api.delete(&format!("/v1/vouchers/{unsold}")).by_admin().await.expect(204);
     shop.settle().await;
 
     let events =
@@ -78,6 +88,21 @@ async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_f
     events.iter().chain(&samples()).for_each(expect_documented);
     let of_kind = |kind: &str| events.iter().find(|event| event.kind() == kind).unwrap();
     assert_eq!(of_kind("order.expired").json(), expired, "the value is what REST gives");
+    assert_eq!(of_kind("order.redeemed").json(), used.body["order"]);
+    for (kind, staff) in [
+        ("order.reserved", ""),
+        ("order.confirmed", ""),
+        ("order.cancelled", ""),
+        ("order.expired", ""),
+        ("order.updated", "the-admin"),
+        ("order.paid", "the-cashier"),
+        ("order.redeemed", "the-till"),
+        ("order.refunded", "the-admin"),
+        ("voucher.created", "the-admin"),
+        ("voucher.deleted", "the-admin"),
+    ] {
+        assert_eq!(of_kind(kind).header("ce_authid"), staff, "{kind}");
+    }
     assert_eq!(
         events.iter().map(|event| event.header("ce_id")).collect::<BTreeSet<_>>().len(),
         events.len()
