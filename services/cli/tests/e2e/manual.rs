@@ -2,10 +2,10 @@
 
 use crate::support::{Shop, read_repository, repository};
 
-#[tokio::test]
-async fn the_api_walkthrough_prints_what_it_says() {
+/// Runs the shell blocks of a page, and compares their output with its lines that start with `#>`.
+async fn expect_walkthrough(page: &str) {
     let shop = Shop::open().await;
-    let page = read_repository("docs/api.md");
+    let page = read_repository(page);
     let script: String =
         page.split("```sh\n").skip(1).filter_map(|block| block.split("```").next()).collect();
     let promised: Vec<_> = script.lines().filter_map(|line| line.strip_prefix("#> ")).collect();
@@ -14,6 +14,16 @@ async fn the_api_walkthrough_prints_what_it_says() {
     let run =
         shop.shell(&format!("SECKILL_URL={}\n{script}", shop.api().url())).await.expect_code(0);
     assert_eq!(run.stdout.lines().collect::<Vec<_>>(), promised);
+}
+
+#[tokio::test]
+async fn the_api_walkthrough_prints_what_it_says() {
+    expect_walkthrough("docs/api.md").await;
+}
+
+#[tokio::test]
+async fn the_examples_of_selling_print_what_they_say() {
+    expect_walkthrough("docs/selling.md").await;
 }
 
 #[tokio::test]
