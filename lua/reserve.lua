@@ -12,12 +12,13 @@
 --             scopes: their position, the quantity, the order that they replace or "", and their
 --             scopes, one on each line
 --
--- Replies with the snapshot's starts_at, free and max_quantity, then for each buyer the first that applies:
+-- Replies with the snapshot's starts_at, free, max_quantity and line, then for each buyer the first that
+-- applies:
 --   "ask"        the copy is missing or not trusted: ask Postgres
 --   an order id  the buyer has an order that this request cannot replace
 --   "go"         the buyer has a hold, old or new
---   "too_many", "ended", "not_started", "paused", "members_only", "sold_out" or "not_enough_left";
---                "ask" in their place while reservations are missing from the copy
+--   "too_many", "ended", "not_started", "paused", "members_only", "draw_pending", "sold_out" or
+--                "not_enough_left"; "ask" in their place while reservations are missing from the copy
 --   "contended"  the free units are held by others: try again shortly
 
 local sale, holds = KEYS[1], KEYS[2]
@@ -27,16 +28,17 @@ local buyers = { unpack(ARGV, 4, last_buyer) }
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 
-local confirmed_at, free, taken, cursor, starts_at, ends_at, paused, max_quantity, max_rebuys, scope, members_until =
+local confirmed_at, free, taken, cursor, starts_at, ends_at, paused,
+  max_quantity, max_rebuys, scope, members_until, line, line_refusal =
   unpack(redis.call('HMGET', sale, 'confirmed_at', 'free', 'taken', 'cursor', 'starts_at', 'ends_at', 'paused',
-    'max_quantity', 'max_rebuys', 'members_scope', 'members_until'))
-local replies = { starts_at or '', free or '', max_quantity or '' }
+    'max_quantity', 'max_rebuys', 'members_scope', 'members_until', 'line', 'line_refusal'))
+local replies = { starts_at or '', free or '', max_quantity or '', line or 'off' }
 
 -- A confirmation from the future was made on another server's clock, and proves nothing. A copy that
 -- is not trusted names no order either, because Postgres may have lost it since.
 if not confirmed_at or math.abs(now - confirmed_at) >= trust_micros then
   for i = 1, #buyers do
-    replies[i + 3] = 'ask'
+    replies[i + 4] = 'ask'
   end
   return replies
 end
@@ -60,6 +62,7 @@ local function refusal_of(i, quantity)
   return (quantity > max_quantity and 'too_many')
     or closure
     or (is_for_members and not ('\n' .. (scopes[i] or '')):find('\n' .. scope .. '\n', 1, true) and 'members_only')
+    or (line_refusal ~= '' and line_refusal)
     or (free <= 0 and 'sold_out')
     or (free < quantity and 'not_enough_left')
 end
@@ -94,7 +97,7 @@ for i, buyer in ipairs(buyers) do
       new_holds[#new_holds + 1] = unit == 1 and buyer or unit .. buyer
     end
   end
-  replies[i + 3] = reply or 'contended'
+  replies[i + 4] = reply or 'contended'
 end
 
 -- Lua cannot unpack more than about 8,000 values at once.

@@ -4,13 +4,13 @@
 --
 -- KEYS[1]       the sale: a hash of the quota snapshot and of buyer -> latest committed order
 -- KEYS[2]       the holds: a sorted set of unit -> deadline in microseconds
--- ARGV[1..11]   the snapshot, as named in SNAPSHOT. A time is in microseconds, and what is absent is ""
--- ARGV[12]      the history that the snapshot comes from
--- ARGV[13]      drop the stored copy first if it comes from this history; "" to keep it
--- ARGV[14..15]  move the cursor from the first value to the second; "" to leave it
--- ARGV[16]      the highest order id among the buyers, or ""
--- ARGV[17..18]  how many holds are removed, and how many first orders follow them, at most 1,000
--- ARGV[19..]    those holds; pairs of buyer and first order id; pairs of buyer and "ID ATTEMPT REBUYS"
+-- ARGV[1..13]   the snapshot, as named in SNAPSHOT. A time is in microseconds, and what is absent is ""
+-- ARGV[14]      the history that the snapshot comes from
+-- ARGV[15]      drop the stored copy first if it comes from this history; "" to keep it
+-- ARGV[16..17]  move the cursor from the first value to the second; "" to leave it
+-- ARGV[18]      the highest order id among the buyers, or ""
+-- ARGV[19..20]  how many holds are removed, and how many first orders follow them, at most 1,000
+-- ARGV[21..]    those holds; pairs of buyer and first order id; pairs of buyer and "ID ATTEMPT REBUYS"
 --
 -- The cursor says that the hash accounts for every reservation whose seq is at or below it. A buyer's
 -- latest order accounts for their earlier ones too, and the field `replaced` is the number of those.
@@ -21,19 +21,19 @@
 
 local KEEP_ENDED_MILLIS = 3600000
 local SNAPSHOT = { 'version', 'free', 'taken', 'starts_at', 'ends_at', 'paused',
-  'max_quantity', 'max_rebuys', 'members_scope', 'members_until', 'erasures' }
+  'max_quantity', 'max_rebuys', 'members_scope', 'members_until', 'erasures', 'line', 'line_refusal' }
 local FIELDS_BESIDE_BUYERS = #SNAPSHOT + 5
 
 local sale, holds = KEYS[1], KEYS[2]
 local new_version, new_taken, ends_at, new_erasures = ARGV[1], ARGV[3], ARGV[5], tonumber(ARGV[11])
-local new_history, dropped_history, from, to, new_newest = unpack(ARGV, 12, 16)
-local last_hold = 18 + ARGV[17]
-local last_first_order = last_hold + 2 * ARGV[18]
+local new_history, dropped_history, from, to, new_newest = unpack(ARGV, 14, 18)
+local last_hold = 20 + ARGV[19]
+local last_first_order = last_hold + 2 * ARGV[20]
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 
 -- Lua cannot unpack more than about 8,000 values at once.
-for first = 19, last_hold, 2000 do
+for first = 21, last_hold, 2000 do
   redis.call('ZREM', holds, unpack(ARGV, first, math.min(first + 1999, last_hold)))
 end
 

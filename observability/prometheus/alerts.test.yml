@@ -165,3 +165,29 @@ tests:
               summary: Tills have tried more than 100 wrong codes in 5 minutes.
               runbook: docs/operations.md#seckillcodeguessing
       - {alertname: SeckillCodeGuessing, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_line_delay_seconds{step="serve"}', values: 1x4 60+60x9 0x20}
+    alert_rule_test:
+      - {alertname: SeckillLineNotServed, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillLineNotServed
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: Free units wait for a line that is not being served.
+              runbook: docs/operations.md#seckilllinenotserved
+      - {alertname: SeckillLineNotServed, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_line_delay_seconds{step="draw"}', values: 500+60x14 0x20}
+    alert_rule_test:
+      - {alertname: SeckillDrawOverdue, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillDrawOverdue
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: A draw has not been made 15 minutes after its start, so its voucher sells nothing.
+              runbook: docs/operations.md#seckilldrawoverdue
+      - {alertname: SeckillDrawOverdue, eval_time: 30m, exp_alerts: []}

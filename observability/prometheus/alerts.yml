@@ -84,3 +84,16 @@ groups:
         annotations:
           summary: Tills have tried more than 100 wrong codes in 5 minutes.
           runbook: docs/operations.md#seckillcodeguessing
+      - alert: SeckillLineNotServed
+        expr: max(seckill_line_delay_seconds{step="serve"}) > 30
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: Free units wait for a line that is not being served.
+          runbook: docs/operations.md#seckilllinenotserved
+      - alert: SeckillDrawOverdue
+        expr: max(seckill_line_delay_seconds{step="draw"}) > 900
+        labels: {severity: page}
+        annotations:
+          summary: A draw has not been made 15 minutes after its start, so its voucher sells nothing.
+          runbook: docs/operations.md#seckilldrawoverdue

@@ -1,2 +1,4 @@
--- The vouchers of which user $1 has an order.
-SELECT DISTINCT voucher_id FROM reservations WHERE user_id = $1
+-- The vouchers of which user $1 has an order or an entry.
+SELECT voucher_id FROM reservations WHERE user_id = $1
+UNION
+SELECT voucher_id FROM entries WHERE user_id = $1

@@ -11,5 +11,6 @@ WITH earlier AS (
 ), stocked AS (
     INSERT INTO voucher_stock (voucher_id, stock) SELECT id, total FROM voucher
 )
-INSERT INTO quota (voucher_id, free, starts_at, ends_at, paused, max_quantity, max_rebuys, members_scope, members_until, version)
-SELECT id, total, $5, $6, $7, $13, $14, $15, $16, coalesce((SELECT version FROM earlier), 0) + 1 FROM voucher
+INSERT INTO quota (voucher_id, free, starts_at, ends_at, paused, max_quantity, max_rebuys, members_scope, members_until,
+                   line, seed_source, version)
+SELECT id, total, $5, $6, $7, $13, $14, $15, $16, $17, $18, coalesce((SELECT version FROM earlier), 0) + 1 FROM voucher

@@ -12,6 +12,7 @@ WITH change AS (
 )
 UPDATE quota
 SET version = version + 1, free = free + units, starts_at = $5, ends_at = $6, paused = $7, max_quantity = $13,
-    max_rebuys = $14, members_scope = $15, members_until = $16, changed_at = clock_timestamp()
+    max_rebuys = $14, members_scope = $15, members_until = $16, line = $17, seed_source = $18,
+    changed_at = clock_timestamp()
 FROM change
 WHERE voucher_id = $1

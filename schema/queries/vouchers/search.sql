@@ -20,7 +20,8 @@ WITH following AS NOT MATERIALIZED (
            CASE WHEN ends_at <= now() THEN 'ended'
                 WHEN starts_at > now() THEN 'scheduled'
                 WHEN paused THEN 'paused'
-                WHEN free = 0 THEN 'sold_out'
+                WHEN line = 'draw' AND draw_stage <> 'drawn' THEN 'scheduled'
+                WHEN free = 0 OR line <> 'off' AND 0 < ANY (waiting[:free]) THEN 'sold_out'
                 ELSE 'open'
            END AS state
     FROM quota

@@ -10,7 +10,7 @@ use std::{
 };
 
 use moka::{Expiry, future, sync};
-use seckill_domain::{Voucher, VoucherId};
+use seckill_domain::{Voucher, VoucherId, line::LineKind};
 use seckill_ledger::{Ledger, VoucherSearch};
 use seckill_telemetry::{Health, Monitor, Need};
 use tokio::{sync::Semaphore, task::JoinSet};
@@ -119,6 +119,11 @@ impl Catalog {
         };
         // The counts may lag, but a countdown to the start must not.
         Ok(entry.voucher.clone().at(entry.voucher.server_time + entry.read_at.elapsed()))
+    }
+
+    /// For a refusal, which stands also if this cannot be read.
+    pub(crate) async fn line_of(&self, id: &VoucherId) -> LineKind {
+        self.get(id).await.map(|voucher| voucher.line.kind).unwrap_or_default()
     }
 
     /// A page of the list, which anyone may poll too.

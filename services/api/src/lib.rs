@@ -2,6 +2,7 @@
 
 mod auth;
 mod catalog;
+mod entry_watch;
 mod idle;
 mod input;
 mod lookup;
@@ -39,6 +40,8 @@ struct Shared {
     auth: auth::Authenticator,
     catalog: catalog::Catalog,
     orders: order_watch::OrderWatch,
+    entries: entry_watch::EntryWatch,
+    draws: routes::DrawRecords,
     sale: sale::Sale,
     guesses: auth::Guesses,
     stats: routes::StatsReader,
@@ -79,6 +82,8 @@ pub fn start(
         auth: auth::Authenticator::start(settings, health, &mut workers)?,
         catalog: catalog::Catalog::start(&ledger, health, &mut workers),
         orders: order_watch::OrderWatch::start(&ledger, health, &mut workers, shutdown.clone()),
+        entries: entry_watch::EntryWatch::start(&ledger, health, &mut workers, shutdown.clone()),
+        draws: routes::DrawRecords::start(&ledger, health, &mut workers),
         sale: sale::Sale::start(settings, &ledger, &stock, &throttle, health, &mut workers),
         guesses: auth::Guesses::new(),
         stats: routes::StatsReader::new(),

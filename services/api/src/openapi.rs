@@ -5,7 +5,8 @@ use utoipa::OpenApi;
 
 use crate::{problem, routes};
 
-const GROWING_ENUMS: [&str; 4] = ["Code", "OrderStatus", "Source", "VoucherState"];
+const GROWING_ENUMS: [&str; 6] =
+    ["Code", "EntryStatus", "LineKind", "OrderStatus", "Source", "VoucherState"];
 
 #[derive(OpenApi)]
 #[openapi(
@@ -17,6 +18,7 @@ const GROWING_ENUMS: [&str; 4] = ["Code", "OrderStatus", "Source", "VoucherState
     tags(
         (name = "Vouchers", description = "What is on sale"),
         (name = "Orders", description = "Buying, and the life of an order"),
+        (name = "Line", description = "Waiting lists and draws"),
         (name = "Redemption", description = "Codes, and using them at the till"),
         (name = "Blocks", description = "Buyers who may not buy"),
         (name = "Users", description = "Personal data")

@@ -5,7 +5,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use jiff::Timestamp;
-use seckill_domain::{OrderId, OrderRefusal, OrderStatus, Refusal};
+use seckill_domain::{OrderId, OrderRefusal, OrderStatus, Refusal, line::LineKind};
 use seckill_telemetry::{chain, trace_id};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -73,6 +73,10 @@ codes! {
     CodeNotFound "code_not_found" 404 "No such code" "券码不存在",
     VoucherHasOrders "voucher_has_orders" 409 "The voucher has orders" "优惠券已有订单",
     UpgradeInProgress "upgrade_in_progress" 409 "This is off until the upgrade is finished" "升级尚未完成，暂不可用",
+    NoLine "no_line" 409 "The voucher has no such line" "该优惠券未开放排队或抽签",
+    DrawPending "draw_pending" 409 "The draw has not been made yet" "尚未开奖",
+    DrawCommitted "draw_committed" 409 "The draw can no longer be changed" "抽签已锁定，不能更改",
+    EntryNotFound "entry_not_found" 404 "You have not entered" "尚未报名",
 }
 
 /// A refusal or a failure.
@@ -124,6 +128,10 @@ pub(crate) struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
     pub redeemed_at: Option<Timestamp>,
+    /// With a refused purchase or entry: the line that the voucher has, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub line: Option<LineKind>,
 }
 
 impl Code {
@@ -153,6 +161,11 @@ impl Problem {
         Self::from(Code::NotEnoughLeft).with(|details| details.available = Some(available))
     }
 
+    /// Tells a buyer who is refused that there is a line to enter.
+    pub(crate) fn with_line(self, line: LineKind) -> Self {
+        if line == LineKind::Off { self } else { self.with(|details| details.line = Some(line)) }
+    }
+
     pub(crate) fn into_details(self) -> Details {
         *self.details.unwrap_or_default()
     }
@@ -172,6 +185,8 @@ impl From<Refusal> for Problem {
                 "quantity",
                 format!("the voucher's max_quantity is {max_quantity}"),
             ),
+            Refusal::NoLine => Code::NoLine.into(),
+            Refusal::DrawPending => Code::DrawPending.into(),
             Refusal::Ended => Code::Ended.into(),
             Refusal::NotStarted { starts_at } => {
                 Self::from(Code::NotStarted).with(|details| details.starts_at = Some(starts_at))

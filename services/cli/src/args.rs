@@ -6,7 +6,7 @@ use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use seckill_domain::Namespace;
 
 use crate::{
-    audit, demo, dev, dlq, exit::Verdict, import, migrate, resync, roles, rush, status, token,
+    audit, demo, dev, dlq, draw, exit::Verdict, import, migrate, resync, roles, rush, status, token,
 };
 
 const EXAMPLES: &str = "\
@@ -17,7 +17,7 @@ Examples:
 
 Exit codes:
   0  done
-  1  a check failed: a broken promise, a failed rehearsal, a bad cell, a letter that is still dead
+  1  a check failed: a broken promise, a failed rehearsal, a bad cell, a false draw, a letter that is still dead
   2  bad usage or settings
   3  the job could not be done, as when a server is down";
 
@@ -80,6 +80,9 @@ pub enum Command {
         after_help = "Examples:\n  seckill status --watch\n  seckill status --voucher coffee --json"
     )]
     Status(status::Args),
+    /// Check a draw
+    #[command(subcommand)]
+    Draw(draw::Command),
     /// Rehearse a sale against a running api, on a voucher of its own
     #[command(
         after_help = "Examples:\n  seckill rush --url http://127.0.0.1:8080 --buyers 50000 --units 500\n  seckill rush --max-quantity 3 --price \"19.90 CNY\" --members 20 --redeem"

@@ -6,6 +6,7 @@ mod client;
 mod demo;
 mod dev;
 mod dlq;
+mod draw;
 mod exit;
 mod import;
 mod migrate;
@@ -56,6 +57,7 @@ async fn dispatch(Cli { namespace, log, command }: Cli) -> anyhow::Result<Verdic
         Command::Demo(args) => demo::run(&args, namespace).await,
         Command::Import(args) => import::run(&args).await,
         Command::Status(args) => status::run(&args).await,
+        Command::Draw(command) => draw::run(&command).await,
         Command::Rush(args) => rush::run(&args).await,
         Command::Audit(args) => audit::run(&args, namespace).await,
         Command::Resync(args) => resync::run(&args, namespace).await,

@@ -1,9 +1,11 @@
-//! The reconciler mends what a crash or an outage leaves behind, and measures the whole pipeline.
+//! The reconciler mends what a crash or an outage leaves behind, does the work that falls due with
+//! time, and measures the whole pipeline.
 //!
 //! Each of its tasks is safe to run twice at once, so it needs no leader, and each is a loop of its
 //! own, so that an outage of one server holds up only the tasks that need it.
 
 mod expire;
+mod line;
 mod measure;
 mod mend;
 mod purge;
@@ -46,6 +48,7 @@ pub fn start(
     let (lagging, probing) =
         (monitor("kafka", Need::Optional), monitor("postgres", Need::Optional));
     let purging = monitor("purge", Need::Optional);
+    let (serving, drawing) = (monitor("line", Need::Optional), monitor("draw", Need::Optional));
     let mut rebuilder = rebuild::Rebuilder::new(ledger.clone(), stock.clone());
     let mut resender = resend::Resender::new(ledger.clone(), inspector.clone());
     let mut surveyor = measure::Surveyor::new(ledger.clone());
@@ -57,6 +60,8 @@ pub fn start(
         let tasks = join_all([
             async { while rebuilding.turn(stop, rebuilder.step()).await {} }.boxed(),
             async { while expiring.turn(stop, expirer.step()).await {} }.boxed(),
+            async { while serving.turn(stop, line::serve(&ledger, &stock)).await {} }.boxed(),
+            async { while drawing.turn(stop, line::draw(&ledger, &stock)).await {} }.boxed(),
             async { while resending.turn(stop, resender.step()).await {} }.boxed(),
             async { while purging.turn(stop, purge::step(&ledger, &stock)).await {} }.boxed(),
             async { while measuring.turn(stop, surveyor.step()).await {} }.boxed(),

@@ -34,12 +34,13 @@ impl Surveyor {
         }
         let levels = self.ledger.stock_levels(REPORTED_VOUCHERS).await?.into_iter();
         metrics().stock(levels.map(
-            |StockLevel { voucher, total, free, unconfirmed, written_off }| VoucherUnits {
+            |StockLevel { voucher, total, free, unconfirmed, written_off, waiting }| VoucherUnits {
                 voucher,
                 total,
                 available: free,
                 unconfirmed,
                 written_off,
+                waiting,
             },
         ));
 
@@ -51,6 +52,9 @@ impl Surveyor {
             tracing::error!(%voucher, "the stored counters contradict each other; run `seckill audit`");
         }
         self.mismatched = mismatched;
+
+        let delays = self.ledger.line_delays().await?;
+        metrics().line_delays(delays.serving_seconds, delays.drawing_seconds);
 
         let backlog = self.ledger.backlog(COUNTED_BACKLOG).await?;
         metrics().outbox(backlog.waiting, backlog.oldest_seconds, backlog.parked);

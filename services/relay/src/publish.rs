@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use futures_util::future::join_all;
 use seckill_domain::{Event, Topic};
 use seckill_events::{Delivery, Kafka, Producer};
 use seckill_ledger::{OutboxLock, OutboxRow};
@@ -27,11 +28,10 @@ impl Round {
         producer: &Producer,
     ) -> Result<Self, seckill_ledger::Error> {
         let mut round = Self::default();
-        let (mut of_orders, mut of_vouchers) = (Vec::with_capacity(rows.len()), Vec::new());
+        let mut by_topic = Topic::ALL.map(|_| Vec::new());
         for OutboxRow { id, key, event, .. } in rows {
             match event {
-                Some(event) if event.kind.topic() == Topic::Orders => of_orders.push((id, event)),
-                Some(event) => of_vouchers.push((id, event)),
+                Some(event) => by_topic[event.kind.topic() as usize].push((id, event)),
                 None => {
                     round
                         .park(
@@ -45,14 +45,11 @@ impl Round {
                 }
             }
         }
-        let (to_orders, to_vouchers) = tokio::join!(
-            send(&mut of_orders, kafka, producer),
-            send(&mut of_vouchers, kafka, producer)
-        );
+        let deliveries =
+            join_all(by_topic.iter_mut().map(|rows| send(rows, kafka, producer))).await;
 
         let (mut acknowledged, mut refused) = (Vec::new(), Vec::new());
-        let sent =
-            of_orders.into_iter().zip(to_orders).chain(of_vouchers.into_iter().zip(to_vouchers));
+        let sent = by_topic.into_iter().flatten().zip(deliveries.into_iter().flatten());
         for ((id, event), delivery) in sent {
             match delivery {
                 Delivery::Acknowledged { .. } => acknowledged.push(id),
@@ -112,7 +109,7 @@ impl Round {
     ) -> Result<(), seckill_ledger::Error> {
         tracing::error!(
             outbox_id = id,
-            key,
+            key = without_user(&key),
             reason,
             trace_id,
             "parked an event; see `seckill dlq list`"
@@ -130,6 +127,11 @@ impl Round {
     }
 }
 
+/// An entry's key ends in a user's id, which no erasure could take out of a log or a trace.
+fn without_user(key: &str) -> &str {
+    key.split_once(':').map_or(key, |(voucher, _)| voucher)
+}
+
 /// Sends events of one topic. Each attempt is a span under the one that wrote the row, and the
 /// message carries that attempt's context.
 async fn send(rows: &mut [(i64, Event)], kafka: &Kafka, producer: &Producer) -> Vec<Delivery> {
@@ -143,7 +145,7 @@ async fn send(rows: &mut [(i64, Event)], kafka: &Kafka, producer: &Producer) -> 
     let mut failed = 0;
     for (index, (event, delivery)) in events.iter().zip(&deliveries).enumerate() {
         spans.note(index, "messaging.message.id", || event.id.to_string());
-        spans.note(index, "messaging.kafka.message.key", || event.key.clone());
+        spans.note(index, "messaging.kafka.message.key", || without_user(&event.key).into());
         spans.note(index, "cloudevents.event_type", || event.type_name().into());
         match delivery {
             Delivery::Acknowledged { partition, offset } => {

@@ -17,8 +17,8 @@ pub(super) struct Erasure {
 
 /// Erase a user
 ///
-/// Needs `seckill:admin`. It replaces the id with a random one wherever Postgres or Redis has it, and lifts
-/// any block. The orders and every count stay, and the person can buy again. Events that Kafka already has
+/// Needs `seckill:admin`. It replaces the id with a random one wherever Postgres or Redis has it, takes the user
+/// out of every line, and lifts any block. The orders and every count stay, and the person can buy again. Events that Kafka already has
 /// keep the id until the topic's retention ends. After a failure, repeat the request.
 #[utoipa::path(post, path = "/v1/users/{user_id}/erase", operation_id = "erase_user", tag = "Users", security(("token" = [])),
     params(("user_id" = String, Path, example = "alice")),

@@ -5,6 +5,7 @@ mod docs;
 mod download;
 mod erasure;
 mod history;
+mod line;
 mod orders;
 mod page;
 mod redemption;
@@ -18,6 +19,7 @@ use seckill_stock::Update;
 use tower_http::cors::CorsLayer;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+pub(crate) use line::DrawRecords;
 pub(crate) use vouchers::StatsReader;
 pub use vouchers::check_new_voucher;
 
@@ -33,6 +35,7 @@ pub(crate) fn described() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .merge(vouchers::routes())
         .merge(orders::routes())
+        .merge(line::routes())
         .routes(routes!(redemption::code))
         .routes(routes!(redemption::redeem))
         .routes(routes!(history::of_order))

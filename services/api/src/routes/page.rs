@@ -33,6 +33,10 @@ impl<T> Page<T> {
         rows.truncate(limit);
         Self { next_cursor: rows.last().filter(|_| more).map(key), items: rows }
     }
+
+    pub(super) fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
+        Page { items: self.items.into_iter().map(convert).collect(), next_cursor: self.next_cursor }
+    }
 }
 
 /// Without `Cache-Control`, a CDN would keep the page for as long as it likes.

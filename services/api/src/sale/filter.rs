@@ -7,7 +7,7 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use seckill_domain::{Purchase, VoucherId};
+use seckill_domain::{Purchase, VoucherId, line::LineKind};
 use seckill_stock::{MAX_BUYERS, Stock, Verdict};
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
 use tokio::sync::mpsc;
@@ -56,12 +56,20 @@ pub(super) async fn watch_redis(stock: Stock, monitor: Monitor) {
 
 /// Sorts buyers of one voucher.
 async fn sort(
-    batch: Vec<Ticket>,
+    mut batch: Vec<Ticket>,
     lanes: &[mpsc::Sender<Ticket>],
     stock: &Stock,
     monitor: &Monitor,
 ) {
-    let first = &batch[0].buyer;
+    // A voucher keeps to one lane, so that this api's own transactions never wait for each other.
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&batch[0].buyer.voucher);
+    let pass_on = |ticket| {
+        if let Err(full) = lanes[hash as usize % lanes.len()].try_send(ticket) {
+            full.into_inner().answer(Answer::Failed(Code::Busy));
+        }
+    };
+    batch.extract_if(.., |ticket| ticket.enters).for_each(pass_on);
+    let Some(Ticket { buyer: first, .. }) = batch.first() else { return };
     let traces = batch.iter().map(|ticket| &ticket.buyer.trace);
     let mut spans = BatchSpans::start(Operation::RedisScript("reserve.lua"), traces);
     let requests: Vec<_> =
@@ -71,26 +79,20 @@ async fn sort(
     spans.record(&verdicts);
     drop(spans);
     metrics().batch(Stage::Filter, batch.len());
-    let verdicts = verdicts.unwrap_or_else(|_| {
+    let (verdicts, line) = verdicts.unwrap_or_else(|_| {
         metrics().redis_bypassed(batch.len());
-        vec![Verdict::AskPostgres; batch.len()]
+        (vec![Verdict::AskPostgres; batch.len()], LineKind::Off)
     });
-
-    // A voucher keeps to one lane, so that this api's own transactions never wait for each other.
-    let lane = &lanes[BuildHasherDefault::<DefaultHasher>::new().hash_one(&first.voucher) as usize
-        % lanes.len()];
     for (ticket, verdict) in batch.into_iter().zip(verdicts) {
         match verdict {
             Verdict::AlreadyOrdered(order) => {
-                ticket.answer(Answer::Decided(Purchase::AlreadyOrdered(order)))
+                ticket.answer(Answer::Decided(Purchase::AlreadyOrdered(order), line))
             }
-            Verdict::Refused(refusal) => ticket.answer(Answer::Decided(Purchase::Refused(refusal))),
+            Verdict::Refused(refusal) => {
+                ticket.answer(Answer::Decided(Purchase::Refused(refusal), line))
+            }
             Verdict::Contended => ticket.answer(Answer::Contended),
-            Verdict::Go | Verdict::AskPostgres => {
-                if let Err(full) = lane.try_send(ticket) {
-                    full.into_inner().answer(Answer::Failed(Code::Busy));
-                }
-            }
+            Verdict::Go | Verdict::AskPostgres => pass_on(ticket),
         }
     }
 }

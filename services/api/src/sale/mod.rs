@@ -2,6 +2,7 @@
 //!
 //! Both workers run detached from the requests and take whatever is waiting, so batches grow with the
 //! load and a lone buyer waits for no timer. A buyer who hangs up is still decided, and can ask again.
+//! A request to enter a line takes the same path, but Redis has nothing to say about it.
 
 mod filter;
 mod locked;
@@ -16,7 +17,11 @@ use std::{
 };
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use seckill_domain::{Buyer, Purchase};
+use seckill_domain::{
+    Buyer, Purchase,
+    line::{Entering, LineKind},
+    published::Entry,
+};
 use seckill_ledger::Ledger;
 use seckill_stock::Stock;
 use seckill_telemetry::{Health, Need, Stage, metrics};
@@ -35,7 +40,8 @@ const CONTENTION_PAUSES: ExponentialBuilder = ExponentialBuilder::new()
     .without_max_times();
 
 enum Answer {
-    Decided(Purchase),
+    Decided(Purchase, LineKind),
+    Entered(Box<Entering<Entry>>, LineKind),
     Contended,
     Failed(Code),
 }
@@ -43,6 +49,8 @@ enum Answer {
 /// A buyer on the way through the queues.
 struct Ticket {
     buyer: Buyer,
+    /// The buyer asks to enter the line, and not to buy.
+    enters: bool,
     queued_at: Instant,
     reply: oneshot::Sender<Answer>,
 }
@@ -92,24 +100,35 @@ impl Sale {
         Self { filter }
     }
 
-    pub(crate) async fn buy(&self, buyer: Buyer) -> Result<Purchase, Code> {
+    /// The outcome, and the line that the voucher has.
+    pub(crate) async fn buy(&self, buyer: Buyer) -> Result<(Purchase, LineKind), Code> {
         let began = Instant::now();
         let mut queued_at = began;
         for pause in CONTENTION_PAUSES.build() {
-            let (reply, answer) = oneshot::channel();
-            self.filter
-                .try_send(Ticket { buyer: buyer.clone(), queued_at, reply })
-                .map_err(|_| Code::Busy)?;
-            match answer.await {
-                Ok(Answer::Decided(purchase)) => return Ok(purchase),
-                Ok(Answer::Failed(code)) => return Err(code),
-                Ok(Answer::Contended) if began.elapsed() > CONTENTION_LIMIT => break,
-                Ok(Answer::Contended) => tokio::time::sleep(pause).await,
-                Err(_) => return Err(Code::OutcomeUnknown),
+            match self.ask(buyer.clone(), false, queued_at).await? {
+                Answer::Decided(purchase, line) => return Ok((purchase, line)),
+                _ if began.elapsed() > CONTENTION_LIMIT => break,
+                _ => tokio::time::sleep(pause).await,
             }
             queued_at = Instant::now();
         }
         Err(Code::Busy)
+    }
+
+    pub(crate) async fn enter(&self, buyer: Buyer) -> Result<(Entering<Entry>, LineKind), Code> {
+        match self.ask(buyer, true, Instant::now()).await? {
+            Answer::Entered(outcome, line) => Ok((*outcome, line)),
+            _ => Err(Code::Internal),
+        }
+    }
+
+    async fn ask(&self, buyer: Buyer, enters: bool, queued_at: Instant) -> Result<Answer, Code> {
+        let (reply, answer) = oneshot::channel();
+        self.filter.try_send(Ticket { buyer, enters, queued_at, reply }).map_err(|_| Code::Busy)?;
+        match answer.await {
+            Ok(Answer::Failed(code)) => Err(code),
+            answer => answer.map_err(|_| Code::OutcomeUnknown),
+        }
     }
 }
 

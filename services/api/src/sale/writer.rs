@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use futures_util::future::join_all;
-use seckill_domain::{Buyer, Purchase, VoucherId, deadlines};
-use seckill_ledger::{Admission, Ledger};
+use seckill_domain::{Attempt, Buyer, Purchase, Quota, VoucherId, deadlines, line::LineKind};
+use seckill_ledger::{Admission, Entrance, Ledger};
 use seckill_stock::{MAX_SYNCED_BUYERS, Stock, Update};
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
 use tokio::sync::mpsc;
@@ -43,6 +43,14 @@ impl Writer {
     }
 
     async fn decide(&mut self, mut tickets: Vec<Ticket>) {
+        let entrants = tickets.extract_if(.., |ticket| ticket.enters).collect();
+        // Entrants go first, so that a purchase which arrived with them does not overtake them.
+        self.decide_alike(entrants).await;
+        self.decide_alike(tickets).await;
+    }
+
+    /// Decides tickets that all buy, or all enter.
+    async fn decide_alike(&mut self, mut tickets: Vec<Ticket>) {
         loop {
             let is_overdue =
                 |ticket: &mut Ticket| ticket.queued_at.elapsed() > deadlines::WRITER_QUEUE;
@@ -54,7 +62,11 @@ impl Writer {
             if tickets.is_empty() {
                 return;
             }
-            let result = match admit(&tickets, &self.ledger, &self.monitor).await {
+            let result = match tickets[0].enters {
+                true => enter(&tickets, &self.ledger, &self.monitor).await,
+                false => admit(&tickets, &self.ledger, &self.monitor).await,
+            };
+            let result = match result {
                 Err(seckill_ledger::Error::Locked(vouchers)) => {
                     self.locked_out.note_locked(vouchers);
                     continue;
@@ -64,9 +76,7 @@ impl Writer {
             metrics().batch(Stage::Writer, tickets.len());
             // The next transaction starts while Redis is told. Its timeout bounds how many such tasks live.
             match result {
-                Ok(admission) => {
-                    tokio::spawn(sync_and_answer(tickets, admission, self.stock.clone()))
-                }
+                Ok(decided) => tokio::spawn(sync_and_answer(tickets, decided, self.stock.clone())),
                 Err(error) => {
                     tokio::spawn(turn_away(tickets, Code::from(&error), self.stock.clone()))
                 }
@@ -76,28 +86,62 @@ impl Writer {
     }
 }
 
+/// A committed batch.
+struct Decided {
+    answers: Vec<Answer>,
+    attempts: Vec<Option<Attempt>>,
+    quotas: Vec<(VoucherId, Quota)>,
+}
+
+/// The line of each ticket's voucher. `quotas` is in the order of their ids.
+fn lines(tickets: &[Ticket], quotas: &[(VoucherId, Quota)]) -> impl Iterator<Item = LineKind> {
+    tickets.iter().map(|ticket| {
+        let found = quotas.binary_search_by_key(&&ticket.buyer.voucher, |(id, _)| id);
+        found.map_or(LineKind::Off, |index| quotas[index].1.line.kind)
+    })
+}
+
+async fn enter(
+    tickets: &[Ticket],
+    ledger: &Ledger,
+    monitor: &Monitor,
+) -> Result<Decided, seckill_ledger::Error> {
+    let mut buyers: Vec<Buyer> = tickets.iter().map(|ticket| ticket.buyer.clone()).collect();
+    let operation = Operation::PostgresTransaction("INSERT entries outbox");
+    let mut spans = BatchSpans::enter(operation, buyers.iter_mut().map(|buyer| &mut buyer.trace));
+    let entrance = monitor.step_for(Some(&buyers[0].trace), Box::pin(ledger.enter(&buyers))).await;
+    spans.record(&entrance);
+    let Entrance { outcomes, attempts, quotas } = entrance?;
+    let outcomes = outcomes.into_iter().zip(lines(tickets, &quotas));
+    let answers =
+        outcomes.map(|(outcome, line)| Answer::Entered(Box::new(outcome), line)).collect();
+    Ok(Decided { answers, attempts, quotas })
+}
+
 async fn admit(
     tickets: &[Ticket],
     ledger: &Ledger,
     monitor: &Monitor,
-) -> Result<Admission, seckill_ledger::Error> {
+) -> Result<Decided, seckill_ledger::Error> {
     let mut buyers: Vec<Buyer> = tickets.iter().map(|ticket| ticket.buyer.clone()).collect();
     let operation = Operation::PostgresTransaction("INSERT reservations outbox");
     let mut spans = BatchSpans::enter(operation, buyers.iter_mut().map(|buyer| &mut buyer.trace));
     let admission = monitor.step_for(Some(&buyers[0].trace), ledger.admit(&buyers)).await;
     spans.record(&admission);
-    for (index, purchase) in admission.iter().flat_map(|admission| &admission.purchases).enumerate()
-    {
+    let Admission { purchases, attempts, quotas } = admission?;
+    for (index, purchase) in purchases.iter().enumerate() {
         if let Purchase::Accepted(order) = purchase {
             spans.note(index, "seckill.order.id", || order.id.to_string());
         }
     }
-    admission
+    let purchases = purchases.into_iter().zip(lines(tickets, &quotas));
+    let answers = purchases.map(|(purchase, line)| Answer::Decided(purchase, line)).collect();
+    Ok(Decided { answers, attempts, quotas })
 }
 
-async fn sync_and_answer(tickets: Vec<Ticket>, admission: Admission, stock: Stock) {
+async fn sync_and_answer(tickets: Vec<Ticket>, decided: Decided, stock: Stock) {
     let mut updates: HashMap<&VoucherId, Update> = HashMap::new();
-    for (Ticket { buyer, .. }, latest) in tickets.iter().zip(&admission.attempts) {
+    for (Ticket { buyer, .. }, latest) in tickets.iter().zip(&decided.attempts) {
         updates.entry(&buyer.voucher).or_default().settle(
             &buyer.user,
             buyer.wish.quantity,
@@ -107,14 +151,12 @@ async fn sync_and_answer(tickets: Vec<Ticket>, admission: Admission, stock: Stoc
     let traces = tickets.iter().map(|ticket| &ticket.buyer.trace);
     let mut spans = BatchSpans::start(Operation::RedisScript("sync.lua"), traces);
     // Best effort: the reconciler stores whatever this does not.
-    let syncs = admission
-        .quotas
-        .iter()
-        .map(|(voucher, quota)| stock.sync(voucher, quota, &updates[voucher]));
+    let syncs =
+        decided.quotas.iter().map(|(voucher, quota)| stock.sync(voucher, quota, &updates[voucher]));
     join_all(syncs).await.iter().for_each(|synced| spans.record(synced));
     drop(spans);
-    for (ticket, purchase) in tickets.into_iter().zip(admission.purchases) {
-        ticket.answer(Answer::Decided(purchase));
+    for (ticket, answer) in tickets.into_iter().zip(decided.answers) {
+        ticket.answer(answer);
     }
 }
 

@@ -2,6 +2,7 @@
 //! is still in flight from what is broken.
 
 mod counters;
+mod line;
 mod pipeline;
 mod redis_copy;
 mod report;
@@ -53,6 +54,7 @@ pub async fn examine(
 
     let snapshot = ledger.audit_snapshot(voucher, MAX_ROWS).await?;
     counters::check(&snapshot, &mut report);
+    line::check(&snapshot, &mut report);
     pipeline::check(&ledger, &kafka, &snapshot, voucher, &mut report).await?;
     redis_copy::check(&ledger, &stock, voucher, &mut report).await?;
     if let Some(voucher) =

@@ -11,6 +11,7 @@ pub enum Kind {
     /// In major units. It makes one field together with the currency.
     Price,
     Currency,
+    Line,
 }
 
 /// Whether a voucher can be without the field.
@@ -37,6 +38,8 @@ const COLUMNS: &[(&str, Kind, Presence)] = &[
     ("listed", Kind::Flag, Presence::Always),
     ("members.scope", Kind::Text, Presence::Optional),
     ("members.until", Kind::Time, Presence::Optional),
+    ("line", Kind::Line, Presence::Always),
+    ("seed_source", Kind::Text, Presence::Optional),
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -63,7 +63,13 @@ impl Store {
         if answer.code() == "voucher_not_found" {
             return Ok(None);
         }
-        let (etag, voucher) = (answer.etag.take(), Value::Object(answer.read()?));
+        let (etag, mut voucher) = (answer.etag.take(), Value::Object(answer.read()?));
+        // The entries decide whether its line can still be changed.
+        if voucher["line"].as_str().is_some_and(|line| line != "off") {
+            let path = format!("/v1/vouchers/{id}/entries?limit=1");
+            let page: Value = self.client.get(&path).await?.read()?;
+            voucher["first_entry"] = page["items"][0].clone();
+        }
         Ok(Some(Stored { voucher, etag: etag.context("the answer has no ETag")? }))
     }
 

@@ -40,6 +40,11 @@ const ROUTES: &[(&str, &str, [u16; 7])] = &[
     ("GET", "/v1/vouchers/{id}/orders", SUPPORT),
     ("GET", "/v1/vouchers/{id}/history", SUPPORT),
     ("GET", "/v1/vouchers/{id}/stats", SUPPORT),
+    ("POST", "/v1/vouchers/{id}/entries", [200, 201, 201, 201, 201, 201, 201]),
+    ("GET", "/v1/vouchers/{id}/entries/me", [200; 7]),
+    ("DELETE", "/v1/vouchers/{id}/entries/me", [200; 7]),
+    ("GET", "/v1/vouchers/{id}/entries", SUPPORT),
+    ("POST", "/v1/vouchers/{id}/draw", [403, 403, 403, 403, 403, 403, 409]),
     ("PUT", "/v1/blocked-users/{user_id}", ADMIN),
     ("DELETE", "/v1/blocked-users/{user_id}", [403, 403, 403, 403, 403, 403, 204]),
     ("GET", "/v1/blocked-users", ADMIN),
@@ -54,6 +59,13 @@ async fn every_route_against_every_kind_of_caller() {
     shop.api().pay(&order, "charge").await.expect(200);
     let code = shop.api().get(&format!("/v1/orders/{order}/code")).by("ann").await.field("code");
     shop.api().step(&order, "refund").by_admin().await.expect(200);
+    let draw = shop.create_draw(json!({ "total": 1 })).await;
+    shop.queue(&draw, &["ann"]).await;
+    let id_in = |route: &str| match route {
+        _ if route.starts_with("/v1/orders") => &order,
+        _ if route.contains("/entries") || route.ends_with("/draw") => &draw,
+        _ => &voucher,
+    };
     let strict = [("SECKILL_JWT_AUDIENCE", "sale"), ("SECKILL_JWT_ISSUER", "login")];
     let api = shop.start_with("api", &strict).await.api();
 
@@ -91,12 +103,12 @@ async fn every_route_against_every_kind_of_caller() {
     let back_end = signed(("shop", "seckill:delegate seckill:admin seckill:pay seckill:redeem"));
 
     for &(method, route, statuses) in ROUTES {
-        let id = if route.starts_with("/v1/orders") { &order } else { &voucher };
-        let path = route.replace("{id}", id).replace("{user_id}", "eve");
+        let path = route.replace("{id}", id_in(route)).replace("{user_id}", "eve");
         let body = match route.rsplit('/').next().unwrap() {
             "pay" => json!({ "payment_reference": "charge" }),
             "vouchers" => json!({ "name": "Tea", "total": 1 }),
             "redemptions" => json!({ "code": code, "reference": "receipt" }),
+            "draw" => json!({ "seed": "1" }),
             "grants" => json!({ "user_id": "cat", "reason": "A prize" }),
             _ if route == "/v1/orders/{id}" => json!({ "pay_by": "2100-01-01T00:00:00Z" }),
             _ => json!({}),
@@ -130,7 +142,7 @@ async fn every_route_against_every_kind_of_caller() {
             let needs_token = ways.is_some_and(|ways| !ways.contains(&json!({})));
             assert_eq!(listed, needs_token, "{method} {route}");
             if !listed {
-                let call = || api.get(&route.replace("{id}", &voucher));
+                let call = || api.get(&route.replace("{id}", id_in(route)));
                 call().await.expect(200);
                 for token in invalid.iter().chain(&valid) {
                     call().bearer(token).await.expect(200);

@@ -134,6 +134,11 @@ async fn a_troubled_sale_moves_every_query_of_every_panel() {
     })
     .await;
 
+    api.api().edit("tea", json!({ "line": "waitlist", "paused": true })).await.expect(200);
+    shop.queue("tea", &["zoe"]).await;
+    shop.start_draw(&shop.create_draw(json!({ "total": 1, "seed_source": "a beacon" })).await)
+        .await;
+
     let broken = r#"ALERTS{alertname="SeckillBrokenPromise", alertstate="firing"}"#;
     assert_eq!(prometheus.values(&format!("max_over_time({broken}[5m])")).await, [0.0; 0]);
     shop.execute(

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::line::steps::{give_seed, leave};
 use crate::selling::steps::{code_of, redeem, yuan};
 use crate::support::{Event, Role, Shop, buyers, read_repository, repository, until};
 
@@ -35,7 +36,9 @@ fn expect_documented(event: &Event) {
     let payload = message["payload"]["$ref"].as_str().unwrap();
     expect_valid(message["headers"]["$ref"].as_str().unwrap(), &json!(event.headers));
     expect_valid(payload, &event.json());
-    assert_eq!(event.json()["id"], event.key);
+    let (value, text) = (event.json(), |field: &Value| field.as_str().map(String::from));
+    let of_entry = || Some([text(&value["voucher_id"])?, text(&value["user_id"])?].join(":"));
+    assert_eq!(text(&value["id"]).or_else(of_entry).unwrap(), event.key);
     let headers = &json_file("events/headers.json")["properties"];
     assert!(event.headers.keys().all(|name| headers.get(name).is_some()), "{:?}", event.headers);
     let described = &json_file(payload)["properties"];
@@ -81,10 +84,17 @@ async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_f
     api.edit(&voucher, json!({ "name": "Tea" })).await.expect(200);
     let unsold = shop.create_voucher_with(terms).await;
     api.delete(&format!("/v1/vouchers/{unsold}")).by_admin().await.expect(204);
+    let draw = shop.create_draw(json!({ "total": 1, "seed_source": "a beacon" })).await;
+    shop.queue(&draw, &["ann"]).await;
+    leave(&api, &draw, "ann").await.expect(200);
+    shop.start_draw(&draw).await;
+    give_seed(&api, &draw, "7").await.expect(200);
     shop.settle().await;
 
-    let events =
-        [shop.topic("orders.v1").read().await, shop.topic("vouchers.v1").read().await].concat();
+    let mut events = Vec::new();
+    for topic in ["orders.v1", "vouchers.v1", "entries.v1"] {
+        events.extend(shop.topic(topic).read().await);
+    }
     events.iter().chain(&samples()).for_each(expect_documented);
     let of_kind = |kind: &str| events.iter().find(|event| event.kind() == kind).unwrap();
     assert_eq!(of_kind("order.expired").json(), expired, "the value is what REST gives");

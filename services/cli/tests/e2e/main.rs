@@ -15,6 +15,7 @@ mod failover;
 mod front;
 mod input;
 mod jwks;
+mod line;
 mod lists;
 mod live_edits;
 mod manual;

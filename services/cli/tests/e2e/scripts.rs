@@ -18,6 +18,7 @@ const MICROS: i64 = 1_000_000;
 /// An open sale with two free units, whose one buyer is ann.
 const OPEN: &str = "version=5 free=2 taken=1 cursor=1 starts_at= ends_at= paused=0 \
                     max_quantity=1 max_rebuys=0 members_scope= members_until= erasures=0 replaced=0 \
+                    line=off line_refusal= \
                     confirmed_at=@-100 history=h1 newest_order=order-5 u:ann=order-5";
 
 type State = BTreeMap<String, String>;
@@ -43,7 +44,9 @@ impl Sale {
 
     fn value(&self, text: &str) -> String {
         let time = |seconds: &str| self.now_micros + seconds.parse::<i64>().unwrap() * MICROS;
-        text.strip_prefix('@').map_or(text.replace('_', " "), |seconds| time(seconds).to_string())
+        let spaced =
+            || if text.starts_with("order") { text.replace('_', " ") } else { text.into() };
+        text.strip_prefix('@').map_or(spaced(), |seconds| time(seconds).to_string())
     }
 
     /// `state` with the words of `changes` applied. The word `empty` takes everything away,
@@ -126,7 +129,7 @@ impl Sale {
         let reply = self
             .run("reserve", &[numbers.map(|it| it.to_string()).to_vec(), buyers, wishes].concat())
             .await;
-        (reply[0].clone(), reply[3..].join(" "))
+        (reply[0].clone(), reply[4..].join(" "))
     }
 
     /// Sends the snapshot of [`OPEN`] with `changes`. Those may also name buyers as `u:NAME=ORDER`,
@@ -135,7 +138,7 @@ impl Sale {
         let defaults = format!("{OPEN} -u:ann replaces= from= to= settled=");
         let call = self.changed(State::new(), &format!("{defaults} {changes}"));
         let named = "version free taken starts_at ends_at paused max_quantity max_rebuys members_scope \
-                     members_until erasures history replaces from to";
+                     members_until erasures line line_refusal history replaces from to";
         let buyers = call.iter().filter(|(name, _)| name.starts_with("u:"));
         let (later, first): (Vec<_>, Vec<_>) = buyers.partition(|(_, order)| order.contains(' '));
         let settled: Vec<_> = call["settled"].split_terminator(',').map(hold).collect();
@@ -194,6 +197,10 @@ const RESERVE: &[Case] = &[
     ["a scope is no pattern", "members_scope=g.ld", "bob+gold", "members_only", ""],
     ["members first", "members_scope=gold members_until=@900 free=0", "bob cat+gold", "members_only sold_out", ""],
     ["and then anyone", "members_scope=gold members_until=@-1", "bob", "go", "hold:bob=new"],
+    ["the draw goes first", "line=draw line_refusal=draw_pending", "bob ann", "draw_pending order-5", ""],
+    ["but not before its start", "line=draw line_refusal=draw_pending starts_at=@900", "bob", "not_started", ""],
+    ["so does an entry that fits", "line=waitlist line_refusal=sold_out max_quantity=3", "bob cat*3", "sold_out sold_out", ""],
+    ["and no other", "line=waitlist", "bob", "go", "hold:bob=new"],
     ["no rebuy by default", "", "ann<order-5", "order-5", ""],
     ["a rebuy names the latest order", "max_rebuys=1", "ann ann<order-4 ann<order-5", "order-5 order-5 go", "hold:ann=new"],
     ["which Redis may lack", "max_rebuys=2 taken=2", "ann<order-6", "ask", ""],

@@ -61,7 +61,7 @@ pub struct Topic {
 }
 
 impl Shop {
-    /// `suffix` is `orders.v1`, `vouchers.v1` or `orders.v1.dlq`.
+    /// `suffix` is `orders.v1`, `vouchers.v1`, `entries.v1` or `orders.v1.dlq`.
     pub fn topic(&self, suffix: &str) -> Topic {
         Topic { name: format!("{}.{suffix}", self.namespace), config: self.kafka_config() }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use crate::{Limits, MAX_METADATA_KEYS, Members, Metadata, Offer, Price, Voucher};
+use crate::{Limits, MAX_METADATA_KEYS, Members, Metadata, Offer, Price, Voucher, line::LineKind};
 
 /// The largest total of one voucher.
 pub const MAX_TOTAL: i64 = 1_000_000_000;
@@ -20,6 +20,8 @@ pub struct VoucherTerms {
     pub paused: bool,
     pub offer: Offer,
     pub limits: Limits,
+    pub line: LineKind,
+    pub seed_source: Option<String>,
 }
 
 impl VoucherTerms {
@@ -33,9 +35,23 @@ impl VoucherTerms {
             Err(EditRefusal::EndsBeforeItStarts)
         } else if self.offer.metadata.len() > MAX_METADATA_KEYS {
             Err(EditRefusal::TooMuchMetadata)
+        } else if self.seed_source.is_some() && self.line != LineKind::Draw {
+            Err(EditRefusal::SeedSourceWithoutDraw)
         } else {
-            Ok(())
+            self.check_new_draw(Timestamp::MIN)
         }
+    }
+
+    /// Refuses a draw that nobody could enter at `now`.
+    pub fn check_new_draw(&self, now: Timestamp) -> Result<(), EditRefusal> {
+        let is_late =
+            self.line == LineKind::Draw && self.starts_at.is_none_or(|start| start <= now);
+        if is_late { Err(EditRefusal::DrawNeedsFutureStart) } else { Ok(()) }
+    }
+
+    /// What a ticket's holder relies on.
+    fn of_draw(&self) -> (LineKind, Option<&str>, Option<Timestamp>) {
+        (self.line, self.seed_source.as_deref(), self.starts_at)
     }
 }
 
@@ -56,6 +72,8 @@ pub struct VoucherEdit {
     pub max_quantity: Option<i32>,
     pub max_rebuys: Option<i32>,
     pub members: Option<Option<Members>>,
+    pub line: Option<LineKind>,
+    pub seed_source: Option<Option<String>>,
     /// The edit applies only to one of these revisions.
     pub if_revision_in: Option<Vec<i64>>,
 }
@@ -66,8 +84,15 @@ pub enum EditRefusal {
     NotFound,
     Conflict,
     EndsBeforeItStarts,
-    TotalBelowSold { sold: i64 },
+    TotalBelowSold {
+        sold: i64,
+    },
     TooMuchMetadata,
+    SeedSourceWithoutDraw,
+    DrawNeedsFutureStart,
+    /// Those who have queued would lose their place to the tickets.
+    DrawAfterEntries,
+    DrawCommitted,
 }
 
 impl VoucherEdit {
@@ -77,6 +102,15 @@ impl VoucherEdit {
             return Err(EditRefusal::Conflict);
         }
         let terms = self.merged_into(voucher.terms());
+        if terms.of_draw() != voucher.terms().of_draw() {
+            if voucher.line.tickets > 0 {
+                return Err(EditRefusal::DrawCommitted);
+            }
+            terms.check_new_draw(voucher.server_time)?;
+            if terms.line == LineKind::Draw && voucher.line.ever_had_entries() {
+                return Err(EditRefusal::DrawAfterEntries);
+            }
+        }
         terms.check()?;
         let sold = voucher.total - voucher.available;
         if terms.total < sold { Err(EditRefusal::TotalBelowSold { sold }) } else { Ok(terms) }
@@ -84,7 +118,11 @@ impl VoucherEdit {
 
     /// `terms` with this edit's values, unchecked.
     pub fn merged_into(&self, terms: VoucherTerms) -> VoucherTerms {
+        let line = self.line.unwrap_or(terms.line);
+        let seed_source = terms.seed_source.filter(|_| line == LineKind::Draw);
         VoucherTerms {
+            line,
+            seed_source: self.seed_source.clone().unwrap_or(seed_source),
             name: self.name.clone().unwrap_or(terms.name),
             total: self.total.unwrap_or(terms.total),
             starts_at: self.starts_at.unwrap_or(terms.starts_at),
@@ -107,8 +145,8 @@ impl VoucherEdit {
 
     /// Whether it sets a term that release 0.1 would ignore.
     pub fn needs_finished_upgrade(&self) -> bool {
-        let VoucherTerms { offer, limits, .. } = self.merged_into(VoucherTerms::default());
-        offer != Offer::default() || limits != Limits::default()
+        let VoucherTerms { offer, limits, line, .. } = self.merged_into(VoucherTerms::default());
+        offer != Offer::default() || limits != Limits::default() || line != LineKind::Off
     }
 
     fn merged_metadata(&self, mut metadata: Metadata) -> Metadata {

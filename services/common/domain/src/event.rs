@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use crate::{Order, OrderStatus, TraceContext, UserId, Voucher, published};
+use crate::{Order, OrderStatus, TraceContext, UserId, Voucher, line::Entry, published};
 
 /// The topics of a namespace.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -11,10 +11,14 @@ pub enum Topic {
     Orders,
     Vouchers,
     DeadLetters,
+    Entries,
 }
 
 impl Topic {
-    pub const ALL: [Self; 3] = [Self::Orders, Self::Vouchers, Self::DeadLetters];
+    /// In the order of their declaration, so that a topic is its own index.
+    pub const ALL: [Self; 4] = [Self::Orders, Self::Vouchers, Self::DeadLetters, Self::Entries];
+    /// Those that the relay writes to.
+    pub const OF_EVENTS: [Self; 3] = [Self::Orders, Self::Vouchers, Self::Entries];
 }
 
 /// What happened.
@@ -30,6 +34,10 @@ pub enum EventKind {
     /// An order got more time, or its buyer was erased.
     OrderUpdated,
     VoucherDeleted,
+    Drawn,
+    EntryJoined,
+    /// An entry left the line without an order.
+    EntryLeft,
     /// A type of a later release, which is passed on as it is. The event has its name.
     Unknown(Topic),
 }
@@ -44,6 +52,9 @@ impl EventKind {
             Self::VoucherDeleted,
             Self::SoldOut,
             Self::BackInStock,
+            Self::Drawn,
+            Self::EntryJoined,
+            Self::EntryLeft,
         ];
         OrderStatus::ALL.into_iter().map(Self::Order).chain(others)
     }
@@ -64,6 +75,9 @@ impl EventKind {
             Self::VoucherUpdated => "seckill.voucher.updated",
             Self::SoldOut => "seckill.voucher.sold_out",
             Self::BackInStock => "seckill.voucher.back_in_stock",
+            Self::Drawn => "seckill.voucher.drawn",
+            Self::EntryJoined => "seckill.entry.joined",
+            Self::EntryLeft => "seckill.entry.left",
             Self::Unknown(_) => "unknown",
         }
     }
@@ -79,7 +93,11 @@ impl EventKind {
 
     /// The same for any type whose topic follows from its name.
     pub fn of_stored(name: &str) -> Option<Self> {
-        let topics = [("seckill.order.", Topic::Orders), ("seckill.voucher.", Topic::Vouchers)];
+        let topics = [
+            ("seckill.order.", Topic::Orders),
+            ("seckill.voucher.", Topic::Vouchers),
+            ("seckill.entry.", Topic::Entries),
+        ];
         let (_, topic) = topics.into_iter().find(|(prefix, _)| name.starts_with(prefix))?;
         Some(Self::named(name).unwrap_or(Self::Unknown(topic)))
     }
@@ -87,6 +105,7 @@ impl EventKind {
     pub fn topic(self) -> Topic {
         match self {
             Self::Order(_) | Self::OrderRedeemed | Self::OrderUpdated => Topic::Orders,
+            Self::EntryJoined | Self::EntryLeft => Topic::Entries,
             Self::Unknown(topic) => topic,
             _ => Topic::Vouchers,
         }
@@ -101,9 +120,9 @@ pub struct Event {
     pub kind: EventKind,
     /// The type's name, if the kind is [`EventKind::Unknown`].
     pub unknown_type: Option<String>,
-    /// The order or voucher id. Events of one key are published in order.
+    /// Names the order, the voucher or the entry. Events of one key are published in order.
     pub key: String,
-    /// The order or voucher as JSON.
+    /// That order, voucher or entry as JSON.
     pub payload: String,
     pub time: Timestamp,
     pub trace: TraceContext,
@@ -132,6 +151,16 @@ impl Event {
     pub fn of_voucher(kind: EventKind, voucher: &Voucher, trace: TraceContext) -> Self {
         let payload = published::voucher_payload(voucher);
         Self::new(kind, voucher.id.to_string(), payload, voucher.server_time, trace)
+    }
+
+    pub fn of_entry(
+        kind: EventKind,
+        entry: &published::Entry,
+        time: Timestamp,
+        trace: TraceContext,
+    ) -> Self {
+        let key = Entry::key(&entry.voucher_id, &entry.user_id);
+        Self::new(kind, key, published::json(entry), time, trace)
     }
 
     #[deprecated = "use `Voucher::stock_news`"]

@@ -8,6 +8,7 @@ mod edit;
 mod event;
 pub mod history;
 mod id;
+pub mod line;
 mod money;
 mod namespace;
 mod offer;

@@ -69,6 +69,8 @@ pub struct Members {
 pub struct Scopes(Option<Arc<str>>);
 
 impl Scopes {
+    pub const NONE: &Self = &Self(None);
+
     pub fn as_lines(&self) -> &str {
         self.0.as_deref().unwrap_or_default()
     }

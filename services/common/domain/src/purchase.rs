@@ -51,11 +51,21 @@ pub enum Purchase {
 /// Why a voucher is not for sale, in order of precedence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Refusal {
-    TooMany { max_quantity: i32 },
+    /// Only for a request to enter.
+    NoLine,
+    TooMany {
+        max_quantity: i32,
+    },
     Ended,
-    NotStarted { starts_at: Timestamp },
+    NotStarted {
+        starts_at: Timestamp,
+    },
     Paused,
     MembersOnly,
+    DrawPending,
+    /// Also when the free units go to the line.
     SoldOut,
-    NotEnoughLeft { available: i64 },
+    NotEnoughLeft {
+        available: i64,
+    },
 }

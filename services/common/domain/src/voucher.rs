@@ -4,7 +4,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{EventKind, Limits, Offer, Refusal, Scopes, VoucherId, VoucherTerms, published};
+use crate::{
+    EventKind, Limits, Offer, Refusal, Scopes, VoucherId, VoucherTerms,
+    line::{Claim, Line, LineGate},
+    published,
+};
 
 /// Names one unbroken run of the database. After a fail-over or a restore it is another, and versions
 /// from two histories cannot be compared.
@@ -27,12 +31,13 @@ pub struct Quota {
     pub limits: Limits,
     /// How often a buyer's id was erased. Redis drops the buyers that it had from before.
     pub erasures: i64,
+    pub line: LineGate,
 }
 
 impl Quota {
     /// Why everyone is turned away at `now`.
     pub fn refusal(&self, now: Timestamp) -> Option<Refusal> {
-        self.closure(now).or_else(|| self.shortage(1))
+        self.closure(now).or(self.line.claim.map(Claim::refusal)).or_else(|| self.shortage(1))
     }
 
     /// Why this buyer is turned away at `now`. `reserve.lua` keeps the same precedence.
@@ -40,6 +45,7 @@ impl Quota {
         self.excess(quantity)
             .or_else(|| self.closure(now))
             .or_else(|| self.limits.shuts_out(scopes, now).then_some(Refusal::MembersOnly))
+            .or(self.line.claim.map(Claim::refusal))
             .or_else(|| self.shortage(quantity))
     }
 
@@ -109,7 +115,7 @@ pub struct Voucher {
     pub ends_at: Option<Timestamp>,
     /// How long after its confirmation an unpaid order expires. Absent if it never does.
     pub pay_within_seconds: Option<i32>,
-    /// Rises with every edit and every sale.
+    /// Rises with every edit, every sale and every change in the line.
     pub version: i64,
     pub created_at: Timestamp,
     /// The moment that `state` refers to, on the clock that opens and ends the sale.
@@ -129,6 +135,7 @@ pub struct Voucher {
     pub erasures: i64,
     /// Units have come back while nobody could buy them, so `back_in_stock` is still to be published.
     pub owes_back_in_stock: bool,
+    pub line: Line,
 }
 
 impl Voucher {
@@ -143,6 +150,7 @@ impl Voucher {
             history: self.history,
             limits: self.limits.clone(),
             erasures: self.erasures,
+            line: self.line.gate(self.available),
         }
     }
 
@@ -156,6 +164,8 @@ impl Voucher {
             paused: self.paused,
             offer: self.offer.clone(),
             limits: self.limits.clone(),
+            line: self.line.kind,
+            seed_source: self.line.seed_source.clone(),
         }
     }
 
@@ -165,7 +175,7 @@ impl Voucher {
         self
     }
 
-    /// Counts a change of the stock, for which the quota is locked. Returns the event that it causes.
+    /// Counts a change of the stock or the line, for which the quota is locked. Returns the event that it causes.
     pub fn changed(&mut self, was_available: i64) -> Option<EventKind> {
         self.version += 1;
         self.stock_news(was_available)
@@ -189,7 +199,7 @@ impl Voucher {
         self.state = match self.quota().refusal(now) {
             None => VoucherState::Open,
             Some(Refusal::Ended) => VoucherState::Ended,
-            Some(Refusal::NotStarted { .. }) => VoucherState::Scheduled,
+            Some(Refusal::NotStarted { .. } | Refusal::DrawPending) => VoucherState::Scheduled,
             Some(Refusal::Paused) => VoucherState::Paused,
             Some(_) => VoucherState::SoldOut,
         };

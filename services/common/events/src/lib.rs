@@ -72,6 +72,7 @@ impl Kafka {
         let suffix = match topic {
             Topic::Orders => "orders.v1",
             Topic::Vouchers => "vouchers.v1",
+            Topic::Entries => "entries.v1",
             Topic::DeadLetters => "orders.v1.dlq",
         };
         format!("{}.{suffix}", self.namespace)

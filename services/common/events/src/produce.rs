@@ -35,13 +35,14 @@ pub struct Producer {
     pub(crate) leaders: Leaders,
     pub(crate) kafka: Kafka,
     source: String,
-    topics: [String; 2],
+    /// The names of [`Topic::ALL`].
+    topics: [String; Topic::ALL.len()],
 }
 
 impl Kafka {
     pub fn producer(&self) -> Result<Producer, Error> {
         let (client, context) = self.client::<FutureProducer<_>>(Kind::Producer)?;
-        let topics = [Topic::Orders, Topic::Vouchers].map(|topic| self.topic(topic));
+        let topics = Topic::ALL.map(|topic| self.topic(topic));
         Ok(Producer {
             leaders: Leaders::new(client.clone()),
             client,
@@ -75,11 +76,11 @@ impl Producer {
     /// Sends the events together and waits for what becomes of each, in their order. It does not
     /// wait for a partition that has no leader: those events fail with [`Error::Leaderless`].
     pub async fn send(&self, events: &[&Event]) -> Vec<Delivery> {
-        for topic in &self.topics {
-            self.leaders.refresh(topic).await;
+        for topic in Topic::OF_EVENTS {
+            self.leaders.refresh(&self.topics[topic as usize]).await;
         }
         let records = events.iter().map(|event| Record {
-            topic: &self.topics[usize::from(event.kind.topic() == Topic::Vouchers)],
+            topic: &self.topics[event.kind.topic() as usize],
             partition: None,
             key: Some(event.key.as_bytes()),
             payload: Some(event.payload.as_bytes()),

@@ -9,11 +9,12 @@ use seckill_domain::{
     Attempt, Buyer, EventKind, OrderId, OrderStatus, Purchase, Quota, Source, Voucher, VoucherId,
     admission::{self, Changes, Decision, Request, Standing},
     history::HistoryEntry,
+    line::EntryStatus,
 };
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger, history, locks, outbox,
+    Error, Ledger, history, line, locks, outbox,
     rows::{self, column},
     tx::{Params, Tx, TxSettings},
     vouchers,
@@ -26,7 +27,7 @@ pub struct Admission {
     pub purchases: Vec<Purchase>,
     /// Each buyer's latest order afterwards, in the same order.
     pub attempts: Vec<Option<Attempt>>,
-    /// The quota of each voucher of the batch, as committed.
+    /// The quota of each voucher of the batch, as committed, in the order of their ids.
     pub quotas: Vec<(VoucherId, Quota)>,
 }
 
@@ -47,8 +48,17 @@ impl Ledger {
         let ids = vouchers::distinct(buyers.iter().map(|buyer| &buyer.voucher));
         let ids = self.lock_quotas(&tx, &ids).await?;
         let wanted = column(buyers, |buyer| (buyer.voucher.as_str(), buyer.user.as_str()));
-        let (vouchers, standings) =
+        let (vouchers, mut standings) =
             tokio::try_join!(vouchers::by_ids(&tx, &ids), read_standings(&tx, &wanted))?;
+
+        if vouchers.values().any(|voucher| voucher.line.waiting.total() > 0) {
+            for (standing, entry) in
+                standings.iter_mut().zip(line::read_entries(&tx, &wanted).await?)
+            {
+                let waiting = entry.filter(|entry| entry.status == EntryStatus::Waiting);
+                standing.waits_for = waiting.map(|entry| entry.wish.quantity);
+            }
+        }
 
         let source = if grant.is_some() { Source::Grant } else { Source::Purchase };
         let (admission, changes) = decide(vouchers, buyers, source, &standings);
@@ -68,7 +78,7 @@ impl Ledger {
     }
 }
 
-/// One for each pair of voucher and user, in their order.
+/// One for each pair of voucher and user, in their order. Their entries are not looked at.
 pub(crate) async fn read_standings(
     tx: &Tx,
     wanted: &[(&str, &str)],
@@ -81,6 +91,7 @@ pub(crate) async fn read_standings(
             latest: has_order.then(|| rows::attempt(&row)).transpose()?,
             latest_is_dead: rows::get(&row, "is_dead")?,
             blocked: rows::get(&row, "blocked")?,
+            waits_for: None,
         };
     }
     Ok(standings)
@@ -99,15 +110,9 @@ fn decide<'a>(
         quotas: Vec::with_capacity(vouchers.len()),
     };
     let mut all_changes = Vec::with_capacity(vouchers.len());
-    let mut positions: Vec<usize> = (0..buyers.len()).collect();
-    // The sort is stable, so each voucher's buyers stay in arrival order.
-    positions.sort_by_key(|&position| &buyers[position].voucher);
-    for positions in positions.chunk_by(|&a, &b| buyers[a].voucher == buyers[b].voucher) {
-        let Some(voucher) = vouchers.remove(&buyers[positions[0]].voucher) else { continue };
-        let requests = positions.iter().map(|&position| {
-            let Buyer { user, trace, wish, scopes, .. } = &buyers[position];
-            Request { user, wish: *wish, source, scopes, standing: standings[position], trace }
-        });
+    for (id, positions) in by_voucher(buyers) {
+        let Some(voucher) = vouchers.remove(id) else { continue };
+        let requests = positions.iter().map(|&at| request(&buyers[at], source, standings[at]));
         let Decision { outcomes, changes } = admission::admit(voucher, requests, OrderId::generate);
         for (&position, outcome) in positions.iter().zip(outcomes) {
             (admission.purchases[position], admission.attempts[position]) = outcome;
@@ -118,9 +123,23 @@ fn decide<'a>(
     (admission, all_changes)
 }
 
+/// The positions of each voucher's buyers, in arrival order.
+pub(crate) fn by_voucher(buyers: &[Buyer]) -> BTreeMap<&VoucherId, Vec<usize>> {
+    let mut positions: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (position, buyer) in buyers.iter().enumerate() {
+        positions.entry(&buyer.voucher).or_default().push(position);
+    }
+    positions
+}
+
+pub(crate) fn request(buyer: &Buyer, source: Source, standing: Standing) -> Request<'_> {
+    let Buyer { user, trace, wish, scopes, .. } = buyer;
+    Request { user, wish: *wish, source, scopes, standing, trace }
+}
+
 /// A sale wakes its voucher. So must a buyer who got nothing, for Redis to turn the next ones away.
 async fn wake(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
-    let unsold = changes.iter().filter(|changes| changes.reservations.is_empty());
+    let unsold = changes.iter().filter(|changes| !changes.is_changed);
     let ids: Vec<&str> = unsold.map(|changes| changes.voucher.id.as_str()).collect();
     if !ids.is_empty() {
         tx.execute(queries::QUOTA_WAKE, &[&ids]).await?;
@@ -128,18 +147,22 @@ async fn wake(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
     Ok(())
 }
 
-async fn store(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
+/// Stores what the admission rule has decided, with its events.
+pub(crate) async fn store(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
     let (mut reservations, mut events, mut sold) = (Vec::new(), Vec::new(), Vec::new());
-    for changes in changes.iter().filter(|changes| !changes.reservations.is_empty()) {
+    for changes in changes.iter().filter(|changes| changes.is_changed) {
         reservations.extend(&changes.reservations);
         events.extend(changes.events());
         sold.push(&changes.voucher);
     }
-    if reservations.is_empty() {
+    if sold.is_empty() {
         return Ok(());
     }
 
     let insert = async {
+        if reservations.is_empty() {
+            return Ok(0);
+        }
         let params: Params = &[
             &column(&reservations, |new| new.order.id.0),
             &column(&reservations, |new| new.order.voucher_id.as_str()),
@@ -157,7 +180,13 @@ async fn store(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
         ];
         tx.execute(queries::RESERVATIONS_INSERT, params).await
     };
+    let served = reservations.iter().filter(|new| new.serves_entry).map(|new| &new.order).collect();
     // Independent statements, sent together to shorten the time under the lock.
-    tokio::try_join!(insert, outbox::append(tx, &events), vouchers::save_counters(tx, &sold))?;
+    tokio::try_join!(
+        insert,
+        line::mark_served(tx, served),
+        outbox::append(tx, &events),
+        vouchers::save_counters(tx, &sold)
+    )?;
     Ok(())
 }

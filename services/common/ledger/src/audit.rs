@@ -56,6 +56,22 @@ pub struct AuditSnapshot {
     pub misredeemed: Vec<OrderRef>,
     /// Orders whose history does not match their version.
     pub unrecorded: Vec<OrderRef>,
+    /// Orders that took units which a waiting entry would have fitted.
+    pub overtaking: Vec<OrderRef>,
+    /// Orders that do not match their buyer's entry.
+    pub misserved: Vec<OrderRef>,
+    pub broken_lines: Vec<(String, LineFault)>,
+}
+
+/// How a voucher's line contradicts itself.
+#[derive(Debug, Clone, Copy)]
+pub enum LineFault {
+    /// The counts of tickets and of waiting entries do not match the rows.
+    Counters,
+    /// It has work to do, and is not marked for the reconciler.
+    Forgotten,
+    /// The commitment or the ranking does not follow from the secret.
+    Draw,
 }
 
 impl Ledger {
@@ -78,6 +94,12 @@ impl Ledger {
             departed: list(queries::AUDIT_DEPARTED_RESERVATIONS).await?,
             misredeemed: list(queries::AUDIT_MISREDEEMED_ORDERS).await?,
             unrecorded: list(queries::AUDIT_BROKEN_HISTORIES).await?,
+            overtaking: list(queries::AUDIT_OVERTAKING_ORDERS).await?,
+            misserved: list(queries::AUDIT_MISSERVED_ENTRIES).await?,
+            broken_lines: rows::each(
+                &tx.query(queries::AUDIT_BROKEN_LINES, &[&voucher, &limit]).await?,
+                line_fault,
+            )?,
         };
         tx.rollback().await?;
         Ok(snapshot)
@@ -106,6 +128,15 @@ fn tally(row: &Row) -> Result<Tally, Error> {
         live_units: rows::get(row, "live_units")?,
         written_off_units: rows::get(row, "written_off_units")?,
     })
+}
+
+fn line_fault(row: &Row) -> Result<(String, LineFault), Error> {
+    let fault = match rows::get(row, "fault")? {
+        "line_counters" => LineFault::Counters,
+        "line_forgotten" => LineFault::Forgotten,
+        _ => LineFault::Draw,
+    };
+    Ok((rows::get(row, "voucher_id")?, fault))
 }
 
 fn order_ref(row: &Row) -> Result<OrderRef, Error> {

@@ -9,7 +9,7 @@ use seckill_schema::queries;
 use crate::{
     Claim, Confirmation, Error, Ledger, StaleCopy, confirm, history,
     life::{self, Move},
-    locks,
+    line, locks,
     rows::{self, column},
     stale_copies,
     tx::{Params, Tx, TxSettings},
@@ -60,7 +60,7 @@ impl Ledger {
         let mut voucher = self
             .lock_voucher(&tx, id)
             .await?
-            .ok_or(Error::Inconsistent("an order's voucher is gone"))?;
+            .ok_or(Error::Inconsistent("a voucher that was in use is gone"))?;
         let found = tx.query(queries::ERASURE_ORDERS, &[&user.as_str(), &id.as_str()]).await?;
         let orders: Vec<Order> = rows::each(&found, rows::order)?;
         self.confirm_reserved(&tx, &orders, trace).await?;
@@ -83,6 +83,8 @@ impl Ledger {
         let keys = column(&orders, |order| order.id.to_string());
         tx.execute(queries::ERASURE_RENAME_IN_EVENTS, &[&keys, &old, &new]).await?;
         self.record_moves(&tx, &moves, trace).await?;
+
+        line::erase(&tx, &mut voucher, user, alias, trace).await?;
 
         voucher.version += 1;
         voucher.erasures += 1;

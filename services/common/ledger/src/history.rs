@@ -82,7 +82,8 @@ impl Ledger {
     ) -> Result<Option<Vec<HistoryEntry>>, Error> {
         let voucher = self.vouchers(std::slice::from_ref(id)).await?.pop();
         let params: Params = &[&id.as_str(), &after, &(limit as i64)];
-        let stored = self.read(TxSettings::QUICK, queries::HISTORY_OF_VOUCHER, params).await?;
+        let stored =
+            self.read_to_tell(TxSettings::QUICK, queries::HISTORY_OF_VOUCHER, params).await?;
         if voucher.is_none() && stored.is_empty() && after == 0 {
             return Ok(None);
         }

@@ -1,7 +1,7 @@
 //! The only crate that knows Postgres, which decides who gets a unit.
 //!
 //! Each public method is one transaction with deadlines. Locks are always taken in the order
-//! `voucher_stock`, `orders`, `quota`, and vouchers in id order: any other sequence deadlocks
+//! `voucher_stock`, `orders`, `quota`, `entries`, and vouchers in id order: any other sequence deadlocks
 //! between the consumer and a cancel. No order or event leaves this crate before it would survive a
 //! fail-over: see `barrier`.
 
@@ -18,6 +18,7 @@ mod expire;
 mod floor;
 mod history;
 mod life;
+mod line;
 mod locks;
 mod migrate;
 mod orders;
@@ -40,7 +41,7 @@ use std::sync::{Arc, atomic::AtomicBool};
 use seckill_domain::{Namespace, history::Actor};
 
 pub use admit::Admission;
-pub use audit::{AuditSnapshot, OrderRef, Tally};
+pub use audit::{AuditSnapshot, LineFault, OrderRef, Tally};
 pub use blocks::Block;
 pub use confirm::{Claim, Confirmation};
 pub use connect::Settings;
@@ -49,6 +50,7 @@ pub use error::{Error, InvalidSettings};
 pub use expire::Expired;
 pub use floor::FloorMark;
 pub use life::Changed;
+pub use line::{Entrance, LineDelays, Serving};
 pub use orders::OrderFilter;
 pub use outbox::{Backlog, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
 pub use reconcile::{KnownBuyer, StockLevel};

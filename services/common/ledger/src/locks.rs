@@ -80,6 +80,15 @@ impl Ledger {
         if self.lock(tx, Lock::Stock, &[id.as_str()]).await?.is_empty() {
             return Ok(None);
         }
+        self.lock_gate(tx, id).await
+    }
+
+    /// Locks a voucher's quota alone, and reads it.
+    pub(crate) async fn lock_gate(
+        &self,
+        tx: &Tx,
+        id: &VoucherId,
+    ) -> Result<Option<Voucher>, Error> {
         let ids = self.lock_quotas(tx, &[id.as_str()]).await?;
         Ok(vouchers::by_ids(tx, &ids).await?.remove(id))
     }

@@ -18,6 +18,8 @@ pub struct StockLevel {
     /// Units that await the consumer.
     pub unconfirmed: i64,
     pub written_off: i64,
+    /// Entries in its line.
+    pub waiting: i64,
 }
 
 /// A reservation, as Redis needs it.
@@ -83,6 +85,7 @@ impl Ledger {
                 free: rows::get(row, "free")?,
                 unconfirmed: rows::get(row, "unconfirmed")?,
                 written_off: rows::get(row, "written_off")?,
+                waiting: rows::get(row, "waiting")?,
             })
         })
     }

@@ -4,7 +4,8 @@ use std::str::FromStr;
 
 use seckill_domain::{
     Attempt, History, Limits, Members, Offer, Order, OrderId, OrderStatus, Price, Quota, Source,
-    Voucher, VoucherState,
+    Voucher, VoucherState, Wish,
+    line::{DrawStage, Entry, EntryStatus, Line, LineKind},
 };
 use tokio_postgres::{
     Row,
@@ -89,6 +90,30 @@ pub(crate) fn status(row: &Row) -> Result<OrderStatus, Error> {
         .ok_or(Error::Inconsistent("an order has an unknown status"))
 }
 
+/// As much of the line as the gate depends on.
+fn line_at_gate(row: &Row) -> Result<Line, Error> {
+    let named = LineKind::named(get(row, "line")?).zip(DrawStage::named(get(row, "draw_stage")?));
+    let (kind, stage) = named.ok_or(Error::Inconsistent("a voucher has an unknown line"))?;
+    Ok(Line { kind, stage, waiting: get::<Vec<i64>>(row, "waiting")?.into(), ..Line::default() })
+}
+
+pub(crate) fn entry(row: &Row) -> Result<Entry, Error> {
+    let order = |name| Ok::<_, Error>(get::<Option<_>>(row, name)?.map(OrderId));
+    Ok(Entry {
+        voucher_id: id(row, "voucher_id")?,
+        user_id: id(row, "user_id")?,
+        wish: Wish { quantity: get(row, "quantity")?, replaces: order("replaces")? },
+        status: EntryStatus::named(get(row, "status")?)
+            .ok_or(Error::Inconsistent("an entry has an unknown status"))?,
+        ticket: get(row, "ticket")?,
+        rank: get(row, "rank")?,
+        place: get(row, "place")?,
+        order_id: order("order_id")?,
+        created_at: get(row, "created_at")?,
+        version: get(row, "version")?,
+    })
+}
+
 pub(crate) fn quota(row: &Row) -> Result<Quota, Error> {
     let (scope, until): (Option<String>, _) =
         (get(row, "members_scope")?, get(row, "members_until")?);
@@ -106,12 +131,14 @@ pub(crate) fn quota(row: &Row) -> Result<Quota, Error> {
             members: scope.map(|scope| Members { scope, until }),
         },
         erasures: get(row, "erasures")?,
+        line: line_at_gate(row)?.gate(get(row, "free")?),
     })
 }
 
 pub(crate) fn voucher(row: &Row) -> Result<Voucher, Error> {
-    let Quota { version, free, taken, starts_at, ends_at, paused, history, limits, erasures } =
-        quota(row)?;
+    let Quota {
+        version, free, taken, starts_at, ends_at, paused, history, limits, erasures, ..
+    } = quota(row)?;
     let now = get(row, "now")?;
     let voucher = Voucher {
         id: id(row, "id")?,
@@ -140,6 +167,13 @@ pub(crate) fn voucher(row: &Row) -> Result<Voucher, Error> {
         units_taken: taken + get::<i64>(row, "extra_units")?,
         erasures,
         owes_back_in_stock: get(row, "owes_back_in_stock")?,
+        line: Line {
+            seed_source: get(row, "seed_source")?,
+            tickets: get(row, "tickets")?,
+            arrivals: get(row, "arrivals")?,
+            placed: get(row, "placed")?,
+            ..line_at_gate(row)?
+        },
     };
     Ok(voucher.at(now))
 }

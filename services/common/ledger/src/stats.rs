@@ -25,6 +25,7 @@ pub struct Stats {
     /// What the paid orders come to, by currency, in its minor unit.
     pub revenue: BTreeMap<String, i128>,
     pub sold_out_at: Option<Timestamp>,
+    pub waiting: i64,
     pub as_of: Timestamp,
 }
 
@@ -61,6 +62,7 @@ impl Ledger {
             revenue,
             redeemed: rows::get(counters, "redeemed")?,
             sold_out_at: rows::get(counters, "sold_out_at")?,
+            waiting: rows::get(counters, "waiting")?,
             as_of: rows::get(counters, "now")?,
         }))
     }

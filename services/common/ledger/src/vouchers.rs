@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use seckill_domain::{
     EditRefusal, Event, EventKind, Limits, Offer, TraceContext, Voucher, VoucherEdit, VoucherId,
-    VoucherState, VoucherTerms, history::HistoryEntry,
+    VoucherState, VoucherTerms, history::HistoryEntry, line::Line,
 };
 use seckill_schema::queries::{self, Query};
 use tokio_postgres::types::Json;
 
 use crate::{
-    Error, Ledger, StaleCopy, history, locks, outbox,
+    Error, Ledger, StaleCopy, history, line, locks, outbox,
     rows::{self, column},
     stale_copies,
     tx::{Params, Tx, TxSettings},
@@ -53,9 +54,10 @@ impl Ledger {
     ) -> Result<Option<Voucher>, Error> {
         let tx = self.begin(TxSettings::QUICK).await?;
         tx.execute(queries::VOUCHERS_LOCK_ID, &[&id.as_str()]).await?;
-        let Some(voucher) = set_terms(&tx, queries::VOUCHERS_CREATE, id, terms).await? else {
+        let Some(mut voucher) = set_terms(&tx, queries::VOUCHERS_CREATE, id, terms).await? else {
             return tx.rollback().await.map(|()| None);
         };
+        line::follow_terms(&tx, &Line::default(), &mut voucher).await?;
         record(&tx, EventKind::VoucherCreated, None, &voucher, &trace).await?;
         tx.commit().await?;
         Ok(Some(voucher))
@@ -87,6 +89,7 @@ impl Ledger {
         };
         let after = set_terms(&tx, queries::VOUCHERS_EDIT, id, &terms).await?;
         let mut after = after.ok_or(Error::Inconsistent("a locked voucher is gone"))?;
+        line::follow_terms(&tx, &before.line, &mut after).await?;
         let news = after.stock_news(before.available);
         record(&tx, EventKind::VoucherUpdated, Some(&before), &after, trace).await?;
         let news = Vec::from_iter(news.map(|kind| Event::of_voucher(kind, &after, trace.clone())));
@@ -96,7 +99,7 @@ impl Ledger {
         Ok(Ok(after))
     }
 
-    /// Deletes a voucher that nobody ever had an order of. Its history stays.
+    /// Deletes a voucher that nobody ever had an order or an entry for. Its history stays.
     pub async fn delete_voucher(
         &self,
         id: &VoucherId,
@@ -110,7 +113,7 @@ impl Ledger {
         tx.execute(queries::VOUCHERS_LOCK_ID, &[&id.as_str()]).await?;
         let before = match self.lock_voucher(&tx, id).await? {
             None => return tx.rollback().await.map(|()| Deleted::NotFound),
-            Some(voucher) if voucher.taken > 0 => {
+            Some(voucher) if voucher.taken > 0 || voucher.line.ever_had_entries() => {
                 return tx.rollback().await.map(|()| Deleted::HasOrders);
             }
             Some(voucher) => voucher,
@@ -125,6 +128,14 @@ impl Ledger {
         let copy = stale_copies::add(&tx, id).await?;
         tx.commit().await?;
         Ok(Deleted::Done(copy))
+    }
+
+    /// The time on the clock that opens and ends sales.
+    pub async fn time(&self) -> Result<Timestamp, Error> {
+        rows::get(
+            rows::only(&self.read(TxSettings::QUICK, queries::SERVER_TIME, &[]).await?)?,
+            "now",
+        )
     }
 
     /// Those of the vouchers that exist.
@@ -181,8 +192,18 @@ async fn set_terms(
     id: &VoucherId,
     terms: &VoucherTerms,
 ) -> Result<Option<Voucher>, Error> {
-    let VoucherTerms { name, total, starts_at, ends_at, pay_within_seconds, paused, offer, limits } =
-        terms;
+    let VoucherTerms {
+        name,
+        total,
+        starts_at,
+        ends_at,
+        pay_within_seconds,
+        paused,
+        offer,
+        limits,
+        line,
+        seed_source,
+    } = terms;
     let Offer { price, metadata, listed, redeem_until } = offer;
     let Limits { max_quantity, max_rebuys, members } = limits;
     let key = id.as_str();
@@ -203,6 +224,8 @@ async fn set_terms(
         max_rebuys,
         &members.as_ref().map(|members| &members.scope),
         &members.as_ref().and_then(|members| members.until),
+        &line.as_str(),
+        seed_source,
     ];
     let changed = tx.execute(statement, params).await?;
     Ok(if changed == 0 { None } else { by_ids(tx, &[key]).await?.remove(id) })
@@ -224,7 +247,7 @@ async fn record(
         .map(drop)
 }
 
-/// Stores the counters of vouchers that were read under the quota's lock.
+/// Stores the counters and the lines of vouchers that were read under the quota's lock.
 pub(crate) async fn save_counters(tx: &Tx, vouchers: &[&Voucher]) -> Result<(), Error> {
     let params: Params = &[
         &column(vouchers, |voucher| voucher.id.as_str()),
@@ -236,7 +259,9 @@ pub(crate) async fn save_counters(tx: &Tx, vouchers: &[&Voucher]) -> Result<(), 
         &column(vouchers, |voucher| voucher.erasures),
         &column(vouchers, |voucher| voucher.owes_back_in_stock),
     ];
-    tx.execute(queries::QUOTA_SAVE, params).await.map(drop)
+    let with_line = vouchers.iter().filter(|voucher| voucher.line != Line::default());
+    let lines = try_join_all(with_line.map(|voucher| line::save(tx, voucher)));
+    tokio::try_join!(tx.execute(queries::QUOTA_SAVE, params), lines).map(drop)
 }
 
 pub(crate) fn distinct<'a>(ids: impl Iterator<Item = &'a VoucherId>) -> Vec<&'a str> {

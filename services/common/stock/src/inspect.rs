@@ -6,9 +6,12 @@ use redis::{
     Value,
     cluster_routing::{MultipleNodeRoutingInfo, RoutingInfo, SingleNodeRoutingInfo},
 };
-use seckill_domain::{History, Limits, Members, Quota, VoucherId};
+use seckill_domain::{
+    History, Limits, Members, Quota, VoucherId,
+    line::{Claim, LineGate, LineKind},
+};
 
-use crate::{BUYER_PREFIX, Error, Stock, connect::Connection, reserve::micros};
+use crate::{BUYER_PREFIX, Error, Stock, connect::Connection, reserve::micros, sync::line_refusal};
 
 const SCAN_PAGE: usize = 1_000;
 
@@ -24,7 +27,7 @@ pub struct SaleCopy {
 impl Stock {
     /// `None` if Redis has no snapshot.
     pub async fn copy(&self, voucher: &VoucherId) -> Result<Option<SaleCopy>, Error> {
-        const FIELDS: [&str; 16] = [
+        const FIELDS: [&str; 18] = [
             "version",
             "free",
             "taken",
@@ -36,6 +39,8 @@ impl Stock {
             "members_scope",
             "members_until",
             "erasures",
+            "line",
+            "line_refusal",
             "history",
             "cursor",
             "replaced",
@@ -71,6 +76,12 @@ impl Stock {
                     members: (!scope.is_empty()).then(|| Members { scope: scope.into(), until }),
                 },
                 erasures: number("erasures")?,
+                line: LineGate {
+                    kind: LineKind::named(text("line")?)?,
+                    claim: [None, Some(Claim::Draw), Some(Claim::Entry)]
+                        .into_iter()
+                        .find(|claim| text("line_refusal") == Some(line_refusal(*claim)))?,
+                },
             };
             let buyers = length - FIELDS.len() as i64 + number("replaced")?;
             Some(SaleCopy { quota, cursor: number("cursor")?, buyers })

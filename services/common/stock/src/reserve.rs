@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use redis::Script;
-use seckill_domain::{OrderId, Refusal, Scopes, UserId, VoucherId, Wish, deadlines};
+use seckill_domain::{
+    OrderId, Refusal, Scopes, UserId, VoucherId, Wish, deadlines, line::LineKind,
+};
 
 use crate::{Error, Stock, buyer_field};
 
@@ -35,15 +37,16 @@ impl Stock {
     ) -> Result<Vec<Verdict>, Error> {
         let none = Scopes::default();
         let requests: Vec<_> = users.map(|user| (user, Wish::default(), &none)).collect();
-        self.reserve_units(voucher, &requests).await
+        Ok(self.reserve_units(voucher, &requests).await?.0)
     }
 
-    /// The same for buyers who may want several units, buy again, or be members.
+    /// The same for buyers who may want several units, buy again, or be members. It also tells
+    /// which line the voucher has, for the refusals to name.
     pub async fn reserve_units(
         &self,
         voucher: &VoucherId,
         requests: &[(&UserId, Wish, &Scopes)],
-    ) -> Result<Vec<Verdict>, Error> {
+    ) -> Result<(Vec<Verdict>, LineKind), Error> {
         let operation = "run reserve.lua";
         let mut call = RESERVE.key(&self.keys(voucher));
         for limit in [deadlines::HOLD, deadlines::SNAPSHOT_TRUST] {
@@ -62,13 +65,15 @@ impl Stock {
         let run = async |mut redis| call.invoke_async::<Vec<String>>(&mut redis).await;
         let replies = self.breaker.call(operation, run).await?;
         let verdicts = replies.split_first_chunk().and_then(|(snapshot, replies)| {
-            replies.iter().map(|reply| verdict(reply, snapshot)).collect()
+            let verdicts: Option<_> =
+                replies.iter().map(|reply| verdict(reply, snapshot)).collect();
+            verdicts.zip(LineKind::named(&snapshot[3]))
         });
         verdicts.ok_or(Error::Garbled { operation })
     }
 }
 
-fn verdict(reply: &str, [starts_at, free, max_quantity]: &[String; 3]) -> Option<Verdict> {
+fn verdict(reply: &str, [starts_at, free, max_quantity, _]: &[String; 4]) -> Option<Verdict> {
     Some(Verdict::Refused(match reply {
         "go" => return Some(Verdict::Go),
         "ask" => return Some(Verdict::AskPostgres),
@@ -76,6 +81,7 @@ fn verdict(reply: &str, [starts_at, free, max_quantity]: &[String; 3]) -> Option
         "sold_out" => Refusal::SoldOut,
         "not_enough_left" => Refusal::NotEnoughLeft { available: free.parse().ok()? },
         "members_only" => Refusal::MembersOnly,
+        "draw_pending" => Refusal::DrawPending,
         "paused" => Refusal::Paused,
         "ended" => Refusal::Ended,
         "not_started" => Refusal::NotStarted { starts_at: micros(starts_at)? },

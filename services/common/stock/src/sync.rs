@@ -4,7 +4,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use jiff::Timestamp;
 use redis::Script;
-use seckill_domain::{Attempt, History, OrderId, Quota, UserId, VoucherId};
+use seckill_domain::{Attempt, History, OrderId, Quota, UserId, VoucherId, line::Claim};
 
 use crate::{Error, Stock, buyer_field};
 
@@ -64,6 +64,15 @@ pub struct Synced {
     pub newest_order: Option<OrderId>,
 }
 
+/// What `reserve.lua` answers for the line's sake.
+pub(crate) fn line_refusal(claim: Option<Claim>) -> &'static str {
+    match claim {
+        None => "",
+        Some(Claim::Draw) => "draw_pending",
+        Some(Claim::Entry) => "sold_out",
+    }
+}
+
 impl Stock {
     /// Stores a committed snapshot, unless Redis has a newer one, and the update. A copy from another
     /// history takes neither, and loses its trust.
@@ -82,6 +91,7 @@ impl Stock {
         call.arg(quota.limits.max_quantity).arg(quota.limits.max_rebuys);
         call.arg(members.map_or("", |members| &members.scope));
         call.arg(time(members.and_then(|members| members.until))).arg(quota.erasures);
+        call.arg(quota.line.kind.as_str()).arg(line_refusal(quota.line.claim));
         call.arg(quota.history.0).arg(number(update.replaces.map(|history| history.0)));
         call.arg(number(update.covers.as_ref().map(|seqs| seqs.start)));
         call.arg(number(update.covers.as_ref().map(|seqs| seqs.end)));

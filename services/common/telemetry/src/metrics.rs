@@ -53,6 +53,8 @@ pub struct VoucherUnits {
     pub available: i64,
     pub unconfirmed: i64,
     pub written_off: i64,
+    /// Entries in its line.
+    pub waiting: i64,
 }
 
 pub struct Metrics {
@@ -61,6 +63,7 @@ pub struct Metrics {
     purchases: VoucherCounter,
     order_changes: VoucherCounter,
     redemptions: VoucherCounter,
+    entries: VoucherCounter,
     staff_actions: Counter<u64>,
     batch_size: Histogram<u64>,
     redis_bypassed: Counter<u64>,
@@ -73,6 +76,8 @@ pub struct Metrics {
     copies_replaced: Counter<u64>,
     barrier_wait: Histogram<f64>,
     units: Gauge,
+    waiting: Gauge,
+    line_delay: Gauge,
     backlog: Gauge,
     oldest_age: Gauge,
     parked: Gauge,
@@ -110,6 +115,12 @@ impl Metrics {
                 "seckill.redemptions",
                 "outcome",
                 "Answers to tills, by outcome",
+            ),
+            entries: VoucherCounter::new(
+                &meter,
+                "seckill.entries",
+                "outcome",
+                "Answers to attempts to enter a line, and entries that left it, by outcome",
             ),
             staff_actions: counter(
                 "seckill.staff.actions",
@@ -150,6 +161,13 @@ impl Metrics {
             units: gauge(
                 "seckill.voucher.units",
                 "Units of a voucher: total, available, sold, unconfirmed or written_off",
+            ),
+            waiting: gauge("seckill.line.waiting", "Entries that wait in a voucher's line"),
+            line_delay: Gauge::new(
+                &meter,
+                "seckill.line.delay",
+                "s",
+                "The longest time for which a line has been due to be served or drawn",
             ),
             backlog: gauge("seckill.outbox.backlog", "Events that wait for the relay"),
             oldest_age: Gauge::new(
@@ -199,6 +217,18 @@ impl Metrics {
     /// `voucher` is `None` for a code that is wrong.
     pub fn redemption(&self, voucher: Option<&VoucherId>, outcome: &'static str) {
         self.redemptions.count(voucher, outcome);
+    }
+
+    /// `voucher` is `None` unless it is known to exist.
+    pub fn entry(&self, voucher: Option<&VoucherId>, outcome: &'static str) {
+        self.entries.count(voucher, outcome);
+    }
+
+    pub fn line_delays(&self, serving_seconds: f64, drawing_seconds: f64) {
+        let series = [(serving_seconds, "serve"), (drawing_seconds, "draw")];
+        self.line_delay.set_series(
+            series.map(|(seconds, step)| (seconds, vec![KeyValue::new("step", step)])).into(),
+        );
     }
 
     pub fn staff_action(&self, action: &'static str) {
@@ -278,8 +308,10 @@ impl Metrics {
     }
 
     pub fn stock(&self, vouchers: impl Iterator<Item = VoucherUnits>) {
+        let mut lines = Vec::new();
         let series = vouchers.flat_map(
-            |VoucherUnits { voucher, total, available, unconfirmed, written_off }| {
+            |VoucherUnits { voucher, total, available, unconfirmed, written_off, waiting }| {
+                lines.push((waiting as f64, vec![KeyValue::new("voucher", voucher.to_string())]));
                 let states = [
                     ("total", total),
                     ("available", available),
@@ -299,6 +331,7 @@ impl Metrics {
             },
         );
         self.units.set_series(series.collect());
+        self.waiting.set_series(lines);
     }
 
     pub fn outbox(&self, waiting: i64, oldest_seconds: f64, parked: i64) {

@@ -43,7 +43,9 @@ pub fn init_logs(filter: &str) -> Result<(), SetupError> {
     // These libraries narrate their routine, or repeat at each retry what a monitor reports once.
     let quiet =
         "deadpool=error,opentelemetry=warn,refinery_core=warn,redis=error,tokio_postgres=warn";
-    let filter = EnvFilter::try_new(format!("{quiet},{filter}"))?;
+    // This one would print a statement's parameters, and with them codes and the secrets of draws.
+    let never = "tokio_postgres::query=off";
+    let filter = EnvFilter::try_new(format!("{quiet},{filter}"))?.add_directive(never.parse()?);
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     // Its complaint about a closed pipe would go to that pipe, and panic in whichever task logged.
     let logs = logs.log_internal_errors(false);

@@ -76,7 +76,7 @@ impl NewOrder {
         (status = 202, description = "Won. The confirmation follows", body = Order, headers(("Location" = String))),
         (status = 403, description = "`members_only`, `user_blocked` or `forbidden`"),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "The first that applies of `already_ordered`, `ended`, `not_started`, `paused`, `sold_out` and `not_enough_left`")))]
+        (status = 409, description = "The first that applies of `already_ordered`, `ended`, `not_started`, `paused`, `draw_pending`, `sold_out` and `not_enough_left`")))]
 pub(super) async fn buy(
     caller: Caller,
     State(app): State<App>,
@@ -101,7 +101,7 @@ pub(super) async fn buy(
 
 /// Grant an order
 ///
-/// Needs `seckill:admin`. It takes free units whatever the window, the pause, `members` and `max_rebuys` say.
+/// Needs `seckill:admin`. It takes free units whatever the window, the pause, `members`, the line and `max_rebuys` say.
 /// The order has the voucher's price, and goes on like any other. The answers are those of a purchase.
 #[utoipa::path(post, path = "/v1/vouchers/{id}/grants", operation_id = "grant", tag = "Orders", security(("token" = [])),
     params(
@@ -138,7 +138,9 @@ pub(super) async fn grant(
         // Best effort: the reconciler stores whatever this does not.
         let _ = app.stock.sync(voucher, quota, &update).await;
     }
-    let order = order_of(&app, &buyer.voucher, admission.purchases.remove(0)).await?;
+    let line = admission.quotas.first().map(|(_, quota)| quota.line.kind).unwrap_or_default();
+    let order = order_of(&app, &buyer.voucher, admission.purchases.remove(0)).await;
+    let order = order.map_err(|problem| problem.with_line(line))?;
     metrics().staff_action("grant");
     Ok(won(&app, *order, wait).await)
 }
@@ -149,10 +151,12 @@ async fn purchase(app: &App, buyer: Buyer) -> Result<Box<Order>, Problem> {
         && let Ok(Status::Live(order)) = Box::pin(app.orders.status(replaced)).await
         && (&order.voucher_id, &order.user_id) == (&buyer.voucher, &buyer.user)
     {
-        return Err(already_ordered(order.id, Some(order.status)));
+        let line = Box::pin(app.catalog.line_of(&buyer.voucher)).await;
+        return Err(already_ordered(order.id, Some(order.status)).with_line(line));
     }
     let voucher = buyer.voucher.clone();
-    order_of(app, &voucher, app.sale.buy(buyer).await?).await
+    let (purchase, line) = app.sale.buy(buyer).await?;
+    order_of(app, &voucher, purchase).await.map_err(|problem| problem.with_line(line))
 }
 
 async fn order_of(
@@ -160,15 +164,22 @@ async fn order_of(
     voucher: &VoucherId,
     purchase: Purchase,
 ) -> Result<Box<Order>, Problem> {
-    Err(match purchase {
-        Purchase::Accepted(order) => return Ok(order),
+    match purchase {
+        Purchase::Accepted(order) => Ok(order),
+        refused => Err(refusal(app, voucher, refused).await),
+    }
+}
+
+/// The answer to a buyer who gets no new order from this request.
+pub(crate) async fn refusal(app: &App, voucher: &VoucherId, purchase: Purchase) -> Problem {
+    match purchase {
+        Purchase::Accepted(order) => already_ordered(order.id, Some(order.status)),
         // Boxed, so that the other answers do not carry its size.
         Purchase::AlreadyOrdered(id) => match Box::pin(app.orders.status(id)).await {
             Ok(Status::Live(order)) => already_ordered(id, Some(order.status)),
             Ok(Status::Dead(status)) => already_ordered(id, Some(status)),
             Err(Code::OrderNotFound) => {
-                Box::pin(replace_copy(app, voucher)).await?;
-                Code::Busy.into()
+                Box::pin(replace_copy(app, voucher)).await.err().unwrap_or(Code::Busy.into())
             }
             Err(_) => already_ordered(id, None),
         },
@@ -178,7 +189,7 @@ async fn order_of(
             app.catalog.forget(voucher);
             Code::VoucherNotFound.into()
         }
-    })
+    }
 }
 
 /// Redis has named an order that Postgres lacks. The reconciler cannot see that while the copy's history

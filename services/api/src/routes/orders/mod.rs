@@ -14,6 +14,8 @@ use axum::{
 use seckill_domain::{Order, OrderId};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+pub(super) use buy::refusal;
+
 use crate::{
     App,
     auth::Caller,

@@ -1,6 +1,6 @@
 //! The bodies that create and edit a voucher.
 
-use seckill_domain::{MAX_REBUYS, MAX_TOTAL, VoucherEdit, VoucherId};
+use seckill_domain::{MAX_REBUYS, MAX_TOTAL, VoucherEdit, VoucherId, line::LineKind};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -8,6 +8,7 @@ use super::values::{MetadataEdit, NewMembers, NewPrice};
 use crate::input::{Line, LooseId, Quantity, Time, Whole, present};
 
 type Name = Line<200>;
+type SeedSource = Line<500>;
 type Total = Whole<0, MAX_TOTAL>;
 type Rebuys = Whole<0, MAX_REBUYS>;
 /// Up to a year.
@@ -53,6 +54,11 @@ pub(super) struct NewVoucher {
     /// The last moment for redemption.
     #[schema(value_type = Option<String>, format = DateTime)]
     redeem_until: Option<Time>,
+    /// The default is `off`. A draw needs a `starts_at` in the future.
+    line: Option<LineKind>,
+    /// For a draw: names the public number that it will wait for, and how that is spelled.
+    #[schema(value_type = Option<String>, min_length = 1, max_length = 500)]
+    seed_source: Option<SeedSource>,
 }
 
 impl NewVoucher {
@@ -73,6 +79,8 @@ impl NewVoucher {
             members: Some(self.members),
             listed: self.listed,
             redeem_until: Some(self.redeem_until),
+            line: self.line,
+            seed_source: Some(self.seed_source),
         };
         (self.id.map_or_else(VoucherId::generate, |id| id.0), patch.into_edit(None))
     }
@@ -131,6 +139,13 @@ pub(super) struct VoucherPatch {
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<String>, format = DateTime)]
     redeem_until: Option<Option<Time>>,
+    /// Once a draw has a ticket, this, `seed_source` and `starts_at` are fixed.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = LineKind)]
+    line: Option<LineKind>,
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>, min_length = 1, max_length = 500)]
+    seed_source: Option<Option<SeedSource>>,
 }
 
 impl VoucherPatch {
@@ -152,6 +167,8 @@ impl VoucherPatch {
             members: self.members.map(|members| members.map(Into::into)),
             listed: self.listed,
             redeem_until: self.redeem_until.map(time),
+            line: self.line,
+            seed_source: self.seed_source.map(|source| source.map(|source| source.0)),
             if_revision_in,
         }
     }

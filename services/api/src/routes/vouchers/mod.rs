@@ -11,7 +11,9 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use seckill_domain::{EditRefusal, MAX_METADATA_KEYS, Voucher, VoucherId, VoucherTerms};
+use seckill_domain::{
+    EditRefusal, MAX_METADATA_KEYS, Voucher, VoucherId, VoucherTerms, line::LineKind,
+};
 use seckill_ledger::Deleted;
 use seckill_telemetry::metrics;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -82,6 +84,13 @@ async fn create(
     let (id, edit) = new.into_parts();
     let terms = edit.merged_into(VoucherTerms::default());
     terms.check().map_err(refusal)?;
+    if terms.line == LineKind::Draw
+        && let Err(late) = terms.check_new_draw(app.ledger.time().await?)
+    {
+        // A repeat may arrive after the draw that it created has started.
+        let exists = app.catalog.get(&id).await.is_ok();
+        return Err(if exists { Code::VoucherExists.into() } else { refusal(late) });
+    }
     if edit.needs_finished_upgrade() {
         app.require_finished_upgrade().await?;
     }
@@ -105,7 +114,7 @@ async fn create(
     responses(
         (status = 200, description = "The voucher", body = Voucher, headers(("ETag" = String))),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "`total_below_sold` or `upgrade_in_progress`"),
+        (status = 409, description = "`total_below_sold`, `draw_committed` or `upgrade_in_progress`"),
         (status = 412, description = "`edit_conflict`")))]
 async fn edit(
     Admin(admin): Admin,
@@ -128,7 +137,7 @@ async fn edit(
 
 /// Delete a voucher
 ///
-/// Needs `seckill:admin`. It must never have had an order. If the id is used again, `version` and `ETag` go on
+/// Needs `seckill:admin`. It must never have had an order or an entry. If the id is used again, `version` and `ETag` go on
 /// from where they were.
 #[utoipa::path(delete, path = "/v1/vouchers/{id}", operation_id = "delete_voucher", tag = "Vouchers",
     security(("token" = [])), params(("id" = String, Path, example = "coffee")),
@@ -167,6 +176,18 @@ fn refusal(refusal: EditRefusal) -> Problem {
         }
         EditRefusal::TotalBelowSold { sold } => Code::TotalBelowSold
             .because(format!("{sold} units have a live order or are written off")),
+        EditRefusal::SeedSourceWithoutDraw => {
+            Problem::unprocessable("line", "seed_source is only for a voucher whose line is draw")
+        }
+        EditRefusal::DrawNeedsFutureStart => {
+            Problem::unprocessable("starts_at", "a draw needs a starts_at in the future")
+        }
+        EditRefusal::DrawAfterEntries => Problem::unprocessable(
+            "line",
+            "buyers have queued for this voucher, so it cannot get a draw; create another voucher",
+        ),
+        EditRefusal::DrawCommitted => Code::DrawCommitted
+            .because("the draw has tickets, so line, seed_source and starts_at are fixed"),
         EditRefusal::TooMuchMetadata => Problem::unprocessable(
             "metadata",
             format!("a voucher can have {MAX_METADATA_KEYS} keys"),

@@ -110,13 +110,14 @@ impl StatsReader {
 
 impl From<seckill_ledger::Stats> for Stats {
     fn from(stats: seckill_ledger::Stats) -> Self {
-        let seckill_ledger::Stats { by_status, redeemed, revenue, sold_out_at, as_of } = stats;
+        let seckill_ledger::Stats { by_status, redeemed, revenue, sold_out_at, waiting, as_of } =
+            stats;
         let each = |figure: fn(&Count) -> i64| {
             OrderStatus::ALL
                 .map(|status| (status.as_str(), by_status.get(&status).map_or(0, figure)))
                 .into()
         };
         let (orders, units) = (each(|count| count.orders), each(|count| count.units));
-        Self { orders, units, redeemed, revenue, sold_out_at, waiting: 0, as_of }
+        Self { orders, units, redeemed, revenue, sold_out_at, waiting, as_of }
     }
 }

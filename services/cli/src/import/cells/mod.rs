@@ -7,7 +7,7 @@ mod time;
 
 use jiff::tz::TimeZone;
 use rust_decimal::Decimal;
-use seckill_domain::{Currency, MAX_AMOUNT};
+use seckill_domain::{Currency, MAX_AMOUNT, line::LineKind};
 use serde_json::{Value, json};
 
 use self::number::LoneMark;
@@ -68,6 +68,10 @@ pub fn read(text: &str, column: &Column, context: Context<'_>) -> Result<Value, 
         Kind::Whole => number::scaled(text, 0, context.lone_mark(0)).map(Value::from),
         Kind::Flag => flag(text).map(Value::from),
         Kind::Time => time::instant(text, context.zone).map(|time| time.to_string().into()),
+        Kind::Line => match LineKind::named(&text.to_lowercase()) {
+            Some(line) => Ok(line.as_str().into()),
+            None => Err("is not off, waitlist or draw".into()),
+        },
         Kind::Price => price(text, context),
         Kind::Currency => match text.parse::<Currency>() {
             Ok(currency) => Ok(currency.as_str().into()),

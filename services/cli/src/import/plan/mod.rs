@@ -19,7 +19,7 @@ use super::{
 };
 use crate::output::counted;
 
-/// A voucher as the api gave it.
+/// A voucher as the api gave it. One that has a line also has its `first_entry`.
 pub struct Stored {
     pub voucher: Value,
     pub etag: String,

@@ -1,5 +1,6 @@
 //! The one request that makes a voucher agree with its row.
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Stored, units_sold};
@@ -105,6 +106,7 @@ impl<'a> Step<'a> {
         if has_until && after["members"].is_null() {
             row.refuse("members.scope", "members.until needs a scope, such as club:gold");
         }
+        self.check_draw(&after, row);
         // A bad cell has left the stored value in its place, which must not be blamed for a clash.
         for name in columns::names().filter(|name| row.is_bad(name)) {
             if !matches!(top_field(name), "name" | "total") {
@@ -114,6 +116,27 @@ impl<'a> Step<'a> {
         drop_nulls(&mut after);
         if let Err((path, cause)) = check_voucher(&after) {
             row.refuse(&path, cause);
+        }
+    }
+
+    /// The rules of a draw that depend on the time, or on who has entered.
+    fn check_draw(&self, after: &Value, row: &mut Row<'_>) {
+        let mut changed = self.changes.iter().map(|(column, _)| column.name.as_str());
+        let Some(name) = changed.find(|name| matches!(*name, "line" | "seed_source" | "starts_at"))
+        else {
+            return;
+        };
+        let first_entry = &self.before()["first_entry"];
+        let start = after["starts_at"].as_str().and_then(|start| start.parse::<Timestamp>().ok());
+        if !first_entry["ticket"].is_null() {
+            row.refuse(name, format!("the draw of {} has tickets, so this is fixed", self.id));
+        } else if after["line"] == "draw" && !first_entry.is_null() {
+            row.refuse(
+                name,
+                format!("buyers have queued for {}, so it cannot get a draw", self.id),
+            );
+        } else if after["line"] == "draw" && start.is_some_and(|start| start <= Timestamp::now()) {
+            row.refuse("starts_at", "a draw needs a starts_at in the future");
         }
     }
 }

@@ -3,5 +3,6 @@
 mod dead_standby;
 mod hosts;
 mod interrupted_commits;
+mod line;
 mod redis_mends;
 mod stage;

@@ -33,13 +33,15 @@ async fn no_cache_may_keep_a_read() {
     let order = api.buy(&voucher, "ann").await.expect(202).field("id");
     // Only a paid order has a code to read.
     api.pay(&order, "charge").header("prefer", "wait=5").patiently().await.expect(200);
+    let draw = shop.create_draw(serde_json::json!({ "total": 1 })).await;
+    shop.queue(&draw, &["the-admin"]).await;
     let document = api.get("/openapi.json").await.expect(200).body;
     let paths = document["paths"].as_object().unwrap().iter();
     let reads: Vec<_> =
         paths.filter(|(route, it)| route.starts_with("/v1/") && it.get("get").is_some()).collect();
     assert!(reads.len() >= 6);
     for (route, _) in reads {
-        let id = if route.starts_with("/v1/orders") { &order } else { &voucher };
+        let id = if route.starts_with("/v1/orders") { &order } else { &draw };
         let answer = api.get(&route.replace("{id}", id)).by_admin().await.expect(200);
         assert_eq!(answer.header("cache-control"), "no-store", "{route}");
     }

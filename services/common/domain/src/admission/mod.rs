@@ -5,13 +5,13 @@
 //! goes through it, so the total and the limit of one live order for each buyer are enforced once.
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::collections::HashMap;
 
 use crate::{
     Attempt, Event, EventKind, Order, OrderId, Purchase, Quota, Scopes, Source, TraceContext,
-    UserId, Voucher, Wish,
+    UserId, Voucher, Wish, line::Line,
 };
 
 /// What was stored about one buyer and the voucher when its lock was taken.
@@ -22,6 +22,8 @@ pub struct Standing {
     /// That order was cancelled, expired or refunded.
     pub latest_is_dead: bool,
     pub blocked: bool,
+    /// The quantity of the buyer's entry, if that waits in the line.
+    pub waits_for: Option<i32>,
 }
 
 /// One buyer's request for units.
@@ -43,17 +45,20 @@ pub struct Reservation<'a> {
     pub seq: i64,
     pub attempt: Attempt,
     pub replaces: Option<OrderId>,
+    /// The buyer's entry was waiting, and is served by this.
+    pub serves_entry: bool,
     pub trace: &'a TraceContext,
 }
 
 /// What must be committed before any outcome is told.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Changes<'a> {
-    /// The voucher as it is afterwards. It is untouched if there are no reservations.
+    /// The voucher as it is afterwards. It is untouched unless `is_changed`.
     pub voucher: Voucher,
+    pub is_changed: bool,
     pub reservations: Vec<Reservation<'a>>,
-    /// Set if the reservations sold the voucher out.
-    pub stock_news: Option<EventKind>,
+    /// Set if the voucher has sold out or come back, with the trace of the last change.
+    pub stock_news: Option<(EventKind, &'a TraceContext)>,
 }
 
 /// What the requests for one voucher came to.
@@ -68,45 +73,104 @@ pub struct Decision<'a> {
 ///
 /// A buyer may appear more than once. Their later requests see the order that an earlier one won.
 pub fn admit<'a>(
-    mut voucher: Voucher,
-    requests: impl ExactSizeIterator<Item = Request<'a>>,
-    mut new_order_id: impl FnMut() -> OrderId,
+    voucher: Voucher,
+    requests: impl Iterator<Item = Request<'a>>,
+    new_order_id: impl FnMut() -> OrderId,
 ) -> Decision<'a> {
-    let (now, mut quota) = (voucher.server_time, voucher.quota());
-    let most_winners = requests.len().min(usize::try_from(quota.free).unwrap_or(0));
-    let mut outcomes = Vec::with_capacity(requests.len());
-    let mut reservations = Vec::with_capacity(most_winners);
-    let mut winners: HashMap<&UserId, Attempt> = HashMap::with_capacity(most_winners);
+    let mut gate = Gate::new(voucher, new_order_id);
+    let outcomes = requests.map(|request| gate.decide(request)).collect();
+    Decision { outcomes, changes: gate.finish() }
+}
 
-    for mut request in requests {
-        if let Some(&won) = winners.get(request.user) {
-            request.standing = Standing { latest: Some(won), ..Standing::default() };
+/// One voucher in the course of a batch.
+pub(crate) struct Gate<'a, F> {
+    voucher: Voucher,
+    /// Kept in step with the voucher.
+    quota: Quota,
+    was_available: i64,
+    winners: HashMap<&'a UserId, Attempt>,
+    reservations: Vec<Reservation<'a>>,
+    last_change: Option<&'a TraceContext>,
+    new_order_id: F,
+}
+
+impl<'a, F: FnMut() -> OrderId> Gate<'a, F> {
+    pub(crate) fn new(voucher: Voucher, new_order_id: F) -> Self {
+        Self {
+            quota: voucher.quota(),
+            was_available: voucher.available,
+            voucher,
+            winners: HashMap::new(),
+            reservations: Vec::new(),
+            last_change: None,
+            new_order_id,
         }
+    }
+
+    pub(crate) fn voucher(&self) -> &Voucher {
+        &self.voucher
+    }
+
+    pub(crate) fn has_no_claim(&self) -> bool {
+        self.quota.line.claim.is_none()
+    }
+
+    /// The outcome, and the buyer's latest order afterwards.
+    pub(crate) fn decide(&mut self, mut request: Request<'a>) -> (Purchase, Option<Attempt>) {
+        request.standing = self.standing(&request);
         let Request { user, wish: Wish { quantity, .. }, source, standing, trace, .. } = request;
-        if let Some(outcome) = obstacle(&quota, &request, now) {
-            outcomes.push((outcome, standing.latest));
-            continue;
+        if let Some(outcome) = obstacle(&self.quota, &request, self.voucher.server_time) {
+            return (outcome, standing.latest);
         }
-        quota.free -= i64::from(quantity);
-        quota.taken += 1;
-        let plain = Order::reserved(new_order_id(), voucher.id.clone(), user.clone(), now);
+        let voucher = &mut self.voucher;
+        voucher.available -= i64::from(quantity);
+        voucher.units_taken += i64::from(quantity);
+        voucher.taken += 1;
+        let (id, now) = ((self.new_order_id)(), voucher.server_time);
+        let plain = Order::reserved(id, voucher.id.clone(), user.clone(), now);
         let order = Order { quantity, price: voucher.offer.price, source, ..plain };
         let attempt = next_attempt(standing.latest, &order);
-        let replaces = standing.latest.map(|latest| latest.order);
-        winners.insert(user, attempt);
-        outcomes.push((Purchase::Accepted(Box::new(order.clone())), Some(attempt)));
-        reservations.push(Reservation { order, seq: quota.taken, attempt, replaces, trace });
+        self.winners.insert(user, attempt);
+        self.reservations.push(Reservation {
+            order: order.clone(),
+            seq: voucher.taken,
+            attempt,
+            replaces: standing.latest.map(|latest| latest.order),
+            serves_entry: standing.waits_for.is_some(),
+            trace,
+        });
+        self.change_line(trace, |line| {
+            if let Some(wanted) = standing.waits_for {
+                line.waiting.add(wanted, -1);
+            }
+        });
+        (Purchase::Accepted(Box::new(order)), Some(attempt))
     }
 
-    let mut stock_news = None;
-    if !reservations.is_empty() {
-        // The whole batch is stored as one change of the quota.
-        let was_available = std::mem::replace(&mut voucher.available, quota.free);
-        voucher.units_taken += was_available - quota.free;
-        voucher.taken = quota.taken;
-        stock_news = voucher.changed(was_available);
+    /// The buyer's standing, with what they have won in this batch.
+    pub(crate) fn standing(&self, request: &Request) -> Standing {
+        let won = |won: &Attempt| Standing { latest: Some(*won), ..Standing::default() };
+        self.winners.get(request.user).map_or(request.standing, won)
     }
-    Decision { outcomes, changes: Changes { voucher, reservations, stock_news } }
+
+    pub(crate) fn order_in_the_way(&self, request: &Request) -> Option<OrderId> {
+        order_in_the_way(&self.quota, &Request { standing: self.standing(request), ..*request })
+    }
+
+    pub(crate) fn change_line(&mut self, trace: &'a TraceContext, change: impl FnOnce(&mut Line)) {
+        change(&mut self.voucher.line);
+        self.quota.free = self.voucher.available;
+        self.quota.line = self.voucher.line.gate(self.quota.free);
+        self.last_change = Some(trace);
+    }
+
+    /// The whole batch is stored as one change of the quota.
+    pub(crate) fn finish(self) -> Changes<'a> {
+        let Self { mut voucher, reservations, last_change, was_available, .. } = self;
+        let stock_news =
+            last_change.and_then(|trace| Some((voucher.changed(was_available)?, trace)));
+        Changes { voucher, is_changed: last_change.is_some(), reservations, stock_news }
+    }
 }
 
 /// The answer to a buyer who gets no new order, by the precedence of [`Purchase`].
@@ -116,8 +180,10 @@ fn obstacle(quota: &Quota, request: &Request, now: jiff::Timestamp) -> Option<Pu
     }
     let quantity = request.wish.quantity;
     let refusal = match request.source {
+        Source::Purchase => quota.refusal_of(quantity, request.scopes, now),
+        // `members` and `max_quantity` were checked on entering.
+        Source::Line => quota.closure(now).or_else(|| quota.shortage(quantity)),
         Source::Grant => quota.excess(quantity).or_else(|| quota.shortage(quantity)),
-        _ => quota.refusal_of(quantity, request.scopes, now),
     };
     refusal.map(Purchase::Refused).or(request.standing.blocked.then_some(Purchase::Blocked))
 }
@@ -138,11 +204,11 @@ fn next_attempt(latest: Option<Attempt>, order: &Order) -> Attempt {
 }
 
 impl Changes<'_> {
-    /// An event for each reservation, and then one more if the last of them sold the voucher out.
+    /// An event for each reservation, and then one more if the voucher has sold out or come back.
     pub fn events(&self) -> impl Iterator<Item = Event> {
-        let news = self.stock_news.zip(self.reservations.last());
-        let news =
-            news.map(|(kind, last)| Event::of_voucher(kind, &self.voucher, last.trace.clone()));
+        let news = self
+            .stock_news
+            .map(|(kind, trace)| Event::of_voucher(kind, &self.voucher, trace.clone()));
         let reserved = |new: &Reservation| Event::of_order(&new.order, new.trace.clone());
         self.reservations.iter().map(reserved).chain(news)
     }

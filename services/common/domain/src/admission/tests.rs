@@ -114,6 +114,7 @@ prop_compose! {
             units_taken: taken,
             erasures: 0,
             owes_back_in_stock: false,
+            line: Line::default(),
         };
         voucher.at(at(NOW_SECOND))
     }
@@ -127,7 +128,7 @@ prop_compose! {
     ) -> Sale {
         let users = known.into_iter().enumerate().map(|(number, (rebuys, is_dead, blocked))| {
             let latest = rebuys.map(|rebuys| Attempt { order: earlier_order(number), number: rebuys + 1, rebuys });
-            let standing = Standing { latest, latest_is_dead: is_dead && latest.is_some(), blocked };
+            let standing = Standing { latest, latest_is_dead: is_dead && latest.is_some(), blocked, waits_for: None };
             (format!("buyer-{number}").parse().unwrap(), standing)
         });
         let clicks = clicks.into_iter().enumerate().map(|(number, (user, quantity, named, is_grant, is_member))| Click {
@@ -203,7 +204,7 @@ proptest! {
                 }
             };
             prop_assert_eq!(latest, Some(attempt));
-            prop_assert_eq!(new, &Reservation { order: *order, seq, attempt, replaces, trace: request.trace });
+            prop_assert_eq!(new, &Reservation { order: *order, seq, attempt, replaces, serves_entry: false, trace: request.trace });
         }
         prop_assert!(stored.next().is_none());
     }
@@ -234,7 +235,7 @@ proptest! {
     #[test]
     fn repeating_every_request_changes_nothing(sale in sales()) {
         let (sold, _) = sale.after(&sale.clicks);
-        let unchanged = Changes { voucher: sold.voucher.clone(), reservations: Vec::new(), stock_news: None };
+        let unchanged = Changes { voucher: sold.voucher.clone(), is_changed: false, reservations: Vec::new(), stock_news: None };
         prop_assert_eq!(sold.decide().changes, unchanged);
     }
 

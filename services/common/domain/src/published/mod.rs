@@ -6,6 +6,7 @@
 //!
 //! The comments on the published types are the descriptions in the OpenAPI document.
 
+mod entry;
 mod order;
 mod voucher;
 
@@ -17,6 +18,7 @@ use utoipa::{
     openapi::{RefOr, schema::Schema},
 };
 
+pub use entry::Entry;
 pub use order::Order;
 pub use voucher::Voucher;
 
@@ -30,8 +32,8 @@ pub(crate) fn voucher_payload(voucher: &crate::Voucher) -> String {
     json(&Voucher::from(voucher.clone()))
 }
 
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("orders and vouchers hold only text, numbers and times")
+pub(crate) fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("published shapes hold only text, numbers and times")
 }
 
 /// Defaults for reading what release 0.1 published.

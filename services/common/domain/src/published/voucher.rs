@@ -4,7 +4,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Limits, Members, Metadata, Offer, Price, VoucherId, VoucherState};
+use crate::{
+    Limits, Members, Metadata, Offer, Price, VoucherId, VoucherState,
+    line::{Line, LineKind},
+};
 
 /// A voucher on sale.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -31,7 +34,7 @@ pub struct Voucher {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub pay_within_seconds: Option<i32>,
-    /// Rises with every edit and every sale.
+    /// Rises with every edit, every sale and every change in the line.
     pub version: i64,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
@@ -70,6 +73,13 @@ pub struct Voucher {
     #[serde(default)]
     #[schema(required)]
     pub written_off: i64,
+    #[serde(default)]
+    #[schema(required)]
+    pub line: LineKind,
+    /// Names the public number that the draw waits for. Absent if it waits for none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub seed_source: Option<String>,
 }
 
 impl From<crate::Voucher> for Voucher {
@@ -90,6 +100,7 @@ impl From<crate::Voucher> for Voucher {
             offer: Offer { price, metadata, listed, redeem_until },
             limits: Limits { max_quantity, max_rebuys, members },
             written_off,
+            line: Line { kind: line, seed_source, .. },
             taken: _,
             revision: _,
             history: _,
@@ -118,6 +129,8 @@ impl From<crate::Voucher> for Voucher {
             listed,
             redeem_until,
             written_off,
+            line,
+            seed_source,
         }
     }
 }
@@ -146,6 +159,8 @@ impl From<Voucher> for crate::Voucher {
             listed,
             redeem_until,
             written_off,
+            line,
+            seed_source,
         } = voucher;
         Self {
             id,
@@ -163,6 +178,7 @@ impl From<Voucher> for crate::Voucher {
             offer: Offer { price, metadata, listed, redeem_until },
             limits: Limits { max_quantity, max_rebuys, members },
             written_off,
+            line: Line { kind: line, seed_source, ..Line::default() },
             taken: 0,
             revision: 0,
             history: crate::History::default(),

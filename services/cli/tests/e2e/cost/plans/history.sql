@@ -48,6 +48,19 @@ INSERT INTO redemptions
 SELECT order_id(n), 'receipt', voucher(greatest(1, n - 99999)), 1, now(), 4, 1 FROM generate_series(1, 199999, 3) n;
 INSERT INTO voucher_history SELECT voucher(n), 1, 1, now(), 'created', 'shop', '{}' FROM generate_series(1, 100000) n;
 
+-- Voucher 2 has a draw of 100,000 tickets and 20,000 later entries. Serving has got to rank 30,000, and
+-- nearly all who wait want two units.
+UPDATE quota SET line = 'draw', draw_stage = 'drawn', waiting = '{9, 89991}', tickets = 100000, arrivals = 20000,
+                 placed = 50000, line_due_at = now()
+WHERE voucher_id = voucher(2);
+INSERT INTO draws SELECT voucher(n), md5(n::text), md5(n::text), '', now() FROM generate_series(1, 100000) n;
+INSERT INTO draw_pages
+SELECT voucher(2), (n - 1) / 1000, array_agg(n ORDER BY n), array_agg(n ORDER BY n) FROM generate_series(1, 100000) n GROUP BY 2;
+INSERT INTO entries (voucher_id, user_id, ticket, place, quantity, status, version, created_at)
+SELECT voucher(2), buyer(n), CASE WHEN n <= 100000 THEN n END, CASE WHEN n <= 50000 OR n > 100000 THEN n END,
+       CASE WHEN n % 10000 = 0 THEN 1 ELSE 2 END, CASE WHEN n <= 30000 THEN 'served' ELSE 'waiting' END, 1, now()
+FROM generate_series(1, 120000) n;
+
 -- Nearly all blocks have ended or have no end.
 INSERT INTO blocked_users (user_id, until)
 SELECT buyer(n), CASE WHEN n <= 5 THEN now() + interval '1 day' WHEN n <= 80000 THEN now() - interval '1 day' END

@@ -71,6 +71,8 @@ async fn no_statement_reads_a_whole_table() {
         ("former_orders_by_status", "orders/search_by_status"),
         ("orders_by_payment", "orders/search_by_payment"),
         ("orders_by_voucher", "orders/search_by_voucher"),
+        ("entries_waiting", "line/candidates"),
+        ("quota_line_due", "line/due"),
         ("orders_by_deadline", "orders/due"),
         ("outbox_parked", "outbox/parked"),
         ("quota_awake", "quota/live"),

@@ -1,0 +1,11 @@
+-- Up to $1 vouchers whose draw the reconciler can make, or whose sale has ended while it waited for a
+-- seed. A sealed draw is left to whoever sealed it for $2 seconds.
+SELECT voucher_id
+FROM quota q
+WHERE line_due_at <= now() AND line = 'draw'
+  AND CASE draw_stage
+          WHEN 'open' THEN seed_source IS NULL OR ends_at <= now()
+          WHEN 'sealed' THEN (SELECT drawn_at FROM draws WHERE voucher_id = q.voucher_id) < now() - make_interval(secs => $2)
+      END
+ORDER BY line_due_at
+LIMIT $1

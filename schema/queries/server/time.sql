@@ -1,0 +1,2 @@
+-- The time on the clock that opens and ends sales.
+SELECT clock_timestamp() AS now

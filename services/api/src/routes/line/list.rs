@@ -1,0 +1,108 @@
+//! The staff's list of a line, in pages or as CSV.
+
+use axum::{
+    extract::State,
+    http::HeaderMap,
+    response::{IntoResponse, Response},
+};
+use seckill_domain::{VoucherId, published::Entry};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use crate::{
+    App,
+    auth::Support,
+    input::{self, IdInPath, PageSize, Params, TakesChunks},
+    problem::{Code, Problem},
+    routes::{
+        page::Page,
+        spreadsheet::{self, Rows, Table, cell, escape_formula},
+    },
+};
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Paging {
+    /// For JSON only.
+    #[serde(default)]
+    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
+    limit: PageSize,
+    /// The `next_cursor` of the page before.
+    #[serde(default)]
+    #[param(value_type = Option<String>)]
+    cursor: i32,
+}
+
+/// List or export a voucher's entries
+///
+/// Needs `seckill:support`. In the line's order, whatever their status. Until a draw is made, its tickets are
+/// in the order of their numbers, and a list that has begun so goes on so. With `Accept: text/csv`, all of them are streamed as CSV.
+#[utoipa::path(get, path = "/v1/vouchers/{id}/entries", operation_id = "list_entries", tag = "Line",
+    security(("token" = [])), params(("id" = String, Path, example = "coffee"), Paging),
+    responses(
+        (status = 200, description = "A page of entries, or all of them as CSV",
+         content((Page<Entry> = "application/json"), (String = "text/csv"))),
+        (status = 404, description = "`voucher_not_found`")))]
+pub(super) async fn list(
+    _: Support,
+    State(app): State<App>,
+    IdInPath(voucher): IdInPath<VoucherId>,
+    Params(Paging { limit, cursor }): Params<Paging>,
+    takes_chunks: TakesChunks,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    if input::prefers(&headers, "text/csv") {
+        app.catalog.get(&voucher).await?;
+        let name = format!("entries-{voucher}");
+        return spreadsheet::stream(
+            app,
+            &name,
+            Entries(voucher),
+            Some(cursor.into()),
+            takes_chunks,
+        )
+        .await;
+    }
+    let read = app.ledger.line_page(&voucher, cursor.into(), limit.0 + 1);
+    let is_large = limit.0 > PageSize::default().0;
+    let found = if is_large { app.throttle.run(read).await } else { read.await }?;
+    let page = Page::of(found.ok_or(Code::VoucherNotFound)?, limit.0, |(position, _)| {
+        position.to_string()
+    });
+    Ok(page.map(|(_, entry)| entry).into_response())
+}
+
+struct Entries(VoucherId);
+
+impl Table for Entries {
+    type Row = Entry;
+    type Cursor = i64;
+
+    const HEADER: &str =
+        "voucher_id,user_id,quantity,status,ticket,rank,ahead,order_id,created_at,version";
+
+    async fn page(
+        &self,
+        app: &App,
+        after: Option<i64>,
+        limit: usize,
+    ) -> Result<Rows<Self>, seckill_ledger::Error> {
+        Ok(app.ledger.line_page(&self.0, after.unwrap_or(0), limit).await?.unwrap_or_default())
+    }
+
+    fn cells(entry: &Entry) -> Vec<String> {
+        vec![
+            escape_formula(entry.voucher_id.as_str()),
+            escape_formula(entry.user_id.as_str()),
+            entry.quantity.to_string(),
+            entry.status.as_str().into(),
+            cell(entry.ticket),
+            cell(entry.rank),
+            cell(entry.ahead),
+            cell(entry.order_id),
+            entry.created_at.to_string(),
+            entry.version.to_string(),
+        ]
+    }
+}

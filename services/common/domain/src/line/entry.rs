@@ -1,0 +1,71 @@
+//! One buyer's entry in a voucher's line.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{OrderId, UserId, VoucherId, Wish};
+
+/// Where an entry stands. A waiting entry reads `closed` while the sale has ended or the line is off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EntryStatus {
+    Waiting,
+    Served,
+    Left,
+    Closed,
+}
+
+impl EntryStatus {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Waiting => "waiting",
+            Self::Served => "served",
+            Self::Left => "left",
+            Self::Closed => "closed",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let all = [Self::Waiting, Self::Served, Self::Left, Self::Closed];
+        all.into_iter().find(|status| status.as_str() == name)
+    }
+}
+
+/// An entry as it is stored. A buyer has one for each voucher, which entering again reuses. Callers and
+/// events see it as [`crate::published::Entry`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    pub voucher_id: VoucherId,
+    pub user_id: UserId,
+    pub wish: Wish,
+    /// `Closed` is stored only if the entry could not be served when its turn came.
+    pub status: EntryStatus,
+    pub ticket: Option<i64>,
+    pub rank: Option<i64>,
+    /// A ticket has none until serving gets near it. Its place is then its rank.
+    pub place: Option<i64>,
+    pub order_id: Option<OrderId>,
+    /// When the buyer last entered.
+    pub created_at: Timestamp,
+    pub version: i32,
+}
+
+/// What showing an entry takes, beside the entry and its voucher.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Front {
+    pub commitment: Option<String>,
+    /// No entry waits at a lower place.
+    pub first_place: i64,
+}
+
+impl Entry {
+    /// The key of an entry's events. A voucher's id has no colon.
+    pub fn key(voucher: &VoucherId, user: &UserId) -> String {
+        format!("{voucher}:{user}")
+    }
+
+    pub(super) fn with_status(&self, status: EntryStatus) -> Self {
+        Self { status, version: self.version + 1, ..self.clone() }
+    }
+}

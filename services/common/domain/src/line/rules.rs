@@ -1,0 +1,176 @@
+//! Entering, leaving and being served. Like the admission rule, these read no clock and no store.
+
+use std::collections::BTreeMap;
+
+use super::{DrawStage, Entry, EntryStatus, LineKind, draw::MAX_TICKETS};
+use crate::{
+    Attempt, EventKind, OrderId, Purchase, Refusal, Scopes, Source, TraceContext, UserId, Voucher,
+    admission::{Changes, Gate, Request, Standing},
+};
+
+/// The answer to a request to enter.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Entering<E = Entry> {
+    Joined(E),
+    /// The buyer was waiting already, and nothing has changed.
+    Repeated(E),
+    /// For one of the reasons that a purchase fails for.
+    TurnedAway(Purchase),
+}
+
+impl<E> Entering<E> {
+    pub fn map<T>(self, convert: impl FnOnce(E) -> T) -> Entering<T> {
+        match self {
+            Self::Joined(entry) => Entering::Joined(convert(entry)),
+            Self::Repeated(entry) => Entering::Repeated(convert(entry)),
+            Self::TurnedAway(reason) => Entering::TurnedAway(reason),
+        }
+    }
+}
+
+/// What the requests to enter one line came to.
+#[derive(Debug)]
+pub struct Entered<'a> {
+    /// One for each request, in their order, with the buyer's latest order afterwards. The entries
+    /// that have joined are to be stored.
+    pub outcomes: Vec<(Entering, Option<Attempt>)>,
+    pub changes: Changes<'a>,
+}
+
+/// Decides requests to enter in their order. Each comes with the buyer's stored entry, if any.
+pub fn enter<'a>(
+    voucher: Voucher,
+    requests: impl Iterator<Item = (Request<'a>, Option<&'a Entry>)>,
+    new_order_id: impl FnMut() -> OrderId,
+) -> Entered<'a> {
+    let mut gate = Gate::new(voucher, new_order_id);
+    let mut joined: BTreeMap<&UserId, Entry> = BTreeMap::new();
+    let mut outcomes = Vec::new();
+    for (request, stored) in requests {
+        let outcome = enter_one(&mut gate, request, joined.get(request.user).or(stored));
+        if let Entering::Joined(entry) = &outcome {
+            joined.insert(request.user, entry.clone());
+        }
+        outcomes.push((outcome, gate.standing(&request).latest));
+    }
+    Entered { outcomes, changes: gate.finish() }
+}
+
+fn enter_one<'a>(
+    gate: &mut Gate<'a, impl FnMut() -> OrderId>,
+    request: Request<'a>,
+    earlier: Option<&Entry>,
+) -> Entering {
+    let voucher = gate.voucher();
+    if voucher.line.kind == LineKind::Off {
+        return Entering::TurnedAway(Purchase::Refused(Refusal::NoLine));
+    }
+    if let Some(entry) = earlier.filter(|entry| entry.status == EntryStatus::Waiting) {
+        return Entering::Repeated(entry.clone());
+    }
+    let (ticket, rank) = earlier.map_or((None, None), |entry| (entry.ticket, entry.rank));
+    let gets_ticket = ticket.is_none() && hands_out_tickets(voucher);
+    let refusal = refusal(voucher, &request, gets_ticket).map(Purchase::Refused);
+    let reason = gate.order_in_the_way(&request).map(Purchase::AlreadyOrdered).or(refusal);
+    if let Some(reason) = reason.or(request.standing.blocked.then_some(Purchase::Blocked)) {
+        return Entering::TurnedAway(reason);
+    }
+
+    let mut entry = Entry {
+        voucher_id: voucher.id.clone(),
+        user_id: request.user.clone(),
+        wish: request.wish,
+        status: EntryStatus::Waiting,
+        ticket,
+        rank,
+        place: None,
+        order_id: None,
+        created_at: voucher.server_time,
+        version: earlier.map_or(1, |entry| entry.version + 1),
+    };
+    if gate.has_no_claim()
+        && let (Purchase::Accepted(order), _) =
+            gate.decide(Request { source: Source::Line, ..request })
+    {
+        (entry.status, entry.order_id) = (EntryStatus::Served, Some(order.id));
+    }
+    gate.change_line(request.trace, |line| {
+        if gets_ticket {
+            line.tickets += 1;
+            entry.ticket = Some(line.tickets);
+        } else if ticket.is_none() || !line.awaits_draw() {
+            entry.place = Some(line.next_place());
+            line.arrivals += 1;
+        }
+        if entry.status == EntryStatus::Waiting {
+            line.waiting.add(entry.wish.quantity, 1);
+        }
+    });
+    Entering::Joined(entry)
+}
+
+/// The count of tickets is frozen for good by the first sign that the start has passed, because a
+/// clock can step back.
+fn hands_out_tickets(voucher: &Voucher) -> bool {
+    let line = &voucher.line;
+    (line.kind, line.stage, line.arrivals) == (LineKind::Draw, DrawStage::Open, 0)
+        && voucher.starts_at.is_some_and(|start| voucher.server_time < start)
+}
+
+/// Neither a pause nor a lack of units keeps anyone from entering.
+fn refusal(voucher: &Voucher, request: &Request, gets_ticket: bool) -> Option<Refusal> {
+    let (quota, now) = (voucher.quota(), voucher.server_time);
+    let closure = quota.closure(now).filter(|closure| match closure {
+        Refusal::NotStarted { .. } => voucher.line.kind == LineKind::Waitlist,
+        other => *other == Refusal::Ended,
+    });
+    (quota.excess(request.wish.quantity).or(closure))
+        .or_else(|| quota.limits.shuts_out(request.scopes, now).then_some(Refusal::MembersOnly))
+        .or((gets_ticket && voucher.line.tickets >= MAX_TICKETS).then_some(Refusal::SoldOut))
+}
+
+/// Takes an entry out of the line, if it waits. The units that it had a claim on may be back in stock.
+pub fn leave(voucher: &mut Voucher, entry: &Entry) -> Option<(Entry, Option<EventKind>)> {
+    (entry.status == EntryStatus::Waiting).then(|| {
+        voucher.line.waiting.add(entry.wish.quantity, -1);
+        (entry.with_status(EntryStatus::Left), voucher.changed(voucher.available))
+    })
+}
+
+/// What one step of serving came to.
+#[derive(Debug)]
+pub struct Served<'a> {
+    pub changes: Changes<'a>,
+    /// Entries whose buyer may no longer have an order, because of a block or a lower `max_rebuys`.
+    pub closed: Vec<Entry>,
+}
+
+/// Gives the free units to `candidates`. Those must be the first waiting entries in the line's order,
+/// leaving out only entries that want more than is free.
+pub fn serve<'a>(
+    voucher: Voucher,
+    candidates: &'a [(Entry, Standing)],
+    trace: &'a TraceContext,
+    new_order_id: impl FnMut() -> OrderId,
+) -> Served<'a> {
+    let candidates = if voucher.can_serve_line() { candidates } else { &[] };
+    let (mut gate, mut closed) = (Gate::new(voucher, new_order_id), Vec::new());
+    for (entry, standing) in candidates {
+        if i64::from(entry.wish.quantity) > gate.voucher().available {
+            continue;
+        }
+        let request = Request {
+            user: &entry.user_id,
+            wish: entry.wish,
+            source: Source::Line,
+            scopes: Scopes::NONE,
+            standing: Standing { waits_for: Some(entry.wish.quantity), ..*standing },
+            trace,
+        };
+        if let (Purchase::Blocked | Purchase::AlreadyOrdered(_), _) = gate.decide(request) {
+            gate.change_line(trace, |line| line.waiting.add(entry.wish.quantity, -1));
+            closed.push(entry.with_status(EntryStatus::Closed));
+        }
+    }
+    Served { changes: gate.finish(), closed }
+}

@@ -1,0 +1,186 @@
+//! Makes a draw in three steps, of which only the first and the last take the gate's lock.
+//!
+//! Sealing fixes the seed and the count of tickets, and with them the result. The ranking is then computed
+//! and stored. The last step publishes it. Whoever finds a sealed draw can repeat the last two.
+
+use std::time::Duration;
+
+use seckill_domain::{
+    Event, EventKind, Quota, TraceContext, Voucher, VoucherId,
+    history::HistoryEntry,
+    line::{
+        DrawStage, Line, LineKind,
+        draw::{self, DrawRefusal, Record, Secret},
+    },
+};
+use seckill_schema::queries;
+
+use super::PAGE_RANKS;
+use crate::{
+    Error, Ledger, history, locks, outbox, rows,
+    tx::{Params, Tx, TxSettings},
+    vouchers,
+};
+
+const RANKS_AT_ONCE: usize = 50 * PAGE_RANKS as usize;
+/// How long whoever has sealed a draw is left to finish it alone.
+const HEAD_START: Duration = Duration::from_secs(3);
+
+struct Sealed {
+    voucher: Voucher,
+    secret: Secret,
+    seed: String,
+}
+
+/// Gives a voucher whose terms were just set the draw that they call for. The secret is kept if it can
+/// be, because the shop may have published the commitment.
+pub(crate) async fn follow_terms(
+    tx: &Tx,
+    before: &Line,
+    voucher: &mut Voucher,
+) -> Result<(), Error> {
+    let (id, line) = (voucher.id.as_str(), &mut voucher.line);
+    let is_reopened = line.stage != DrawStage::Open
+        && !line.ever_had_entries()
+        && voucher.starts_at.is_some_and(|start| voucher.server_time < start);
+    if (before.kind, &before.seed_source) == (line.kind, &line.seed_source) && !is_reopened {
+        return Ok(());
+    }
+    line.stage = DrawStage::Open;
+    if line.kind == LineKind::Draw {
+        let secret = Secret::generate();
+        let commitment = secret.commitment(line.seed_source.as_deref());
+        tx.execute(queries::DRAWS_PREPARE, &[&id, &secret.reveal(), &commitment]).await?;
+    } else {
+        tx.execute(queries::DRAWS_DELETE, &[&id]).await?;
+    }
+    super::save(tx, voucher).await
+}
+
+impl Ledger {
+    /// The records of those of the vouchers that have a draw.
+    pub async fn draw_records(&self, ids: &[VoucherId]) -> Result<Vec<(VoucherId, Record)>, Error> {
+        let ids = rows::column(ids, VoucherId::as_str);
+        let found = self.read_to_tell(TxSettings::QUICK, queries::DRAWS_RECORDS, &[&ids]).await?;
+        rows::each(&found, |row| {
+            let record = Record {
+                commitment: rows::get(row, "commitment")?,
+                seed_source: rows::get(row, "seed_source")?,
+                tickets: rows::get(row, "tickets")?,
+                secret: rows::get(row, "secret")?,
+                seed: rows::get(row, "seed")?,
+                drawn_at: rows::get(row, "drawn_at")?,
+            };
+            Ok((rows::id(row, "voucher_id")?, record))
+        })
+    }
+
+    /// Up to `limit` vouchers for which [`Ledger::draw`] has work without being given a seed.
+    pub async fn draws_due(&self, limit: i64) -> Result<Vec<VoucherId>, Error> {
+        let params: Params = &[&limit, &HEAD_START.as_secs_f64()];
+        let found = self.read(TxSettings::QUICK, queries::DRAWS_DUE, params).await?;
+        rows::each(&found, |row| rows::id(row, "voucher_id"))
+    }
+
+    /// Makes the draw or finishes it, and returns the quota afterwards. It is safe to repeat.
+    pub async fn draw(
+        &self,
+        id: &VoucherId,
+        seed: Option<&str>,
+        trace: &TraceContext,
+    ) -> Result<Result<Quota, DrawRefusal>, Error> {
+        // A caller with a seed waits for one voucher, and the reconciler has others to go on with.
+        let sealed = match seed {
+            Some(_) => locks::patiently(|| self.seal(id, seed)).await?,
+            None => locks::without_waiting(|| self.seal(id, seed)).await?,
+        };
+        match sealed {
+            Err(refusal) => Ok(Err(refusal)),
+            Ok(Sealed { voucher, .. }) if !voucher.line.awaits_draw() => Ok(Ok(voucher.quota())),
+            Ok(sealed) => {
+                self.store_ranking(&sealed).await?;
+                locks::patiently(|| self.publish(&sealed, trace)).await.map(Ok)
+            }
+        }
+    }
+
+    async fn seal(
+        &self,
+        id: &VoucherId,
+        given: Option<&str>,
+    ) -> Result<Result<Sealed, DrawRefusal>, Error> {
+        let tx = self.begin(TxSettings::LOCKING).await?;
+        let Some(mut voucher) = self.lock_gate(&tx, id).await? else {
+            return tx.rollback().await.map(|()| Err(DrawRefusal::NotFound));
+        };
+        let Some((secret, stored)) = read_secret(&tx, id).await? else {
+            return tx.rollback().await.map(|()| Err(DrawRefusal::NoDraw));
+        };
+        let seed = match draw::seed_for(&voucher, stored.as_deref(), given) {
+            Ok(seed) => seed.to_owned(),
+            Err(refusal) => {
+                // A draw that waits for its seed is no longer due once its sale has ended.
+                super::save(&tx, &voucher).await?;
+                return tx.commit().await.map(|()| Err(refusal));
+            }
+        };
+        if voucher.line.stage == DrawStage::Open {
+            voucher.line.stage = DrawStage::Sealed;
+            voucher.version += 1;
+            let entry = HistoryEntry::of_voucher(EventKind::Drawn, Some(&voucher), &voucher);
+            tx.execute(queries::DRAWS_SEAL, &[&id.as_str(), &seed, &voucher.server_time]).await?;
+            history::add_to_voucher(&tx, &voucher, &entry.noting("seed", &seed)).await?;
+            vouchers::save_counters(&tx, &[&voucher]).await?;
+        }
+        tx.commit().await?;
+        Ok(Ok(Sealed { voucher, secret, seed }))
+    }
+
+    async fn store_ranking(&self, Sealed { voucher, secret, seed }: &Sealed) -> Result<(), Error> {
+        let (tickets, inputs) = (voucher.line.tickets, (secret.clone(), seed.clone()));
+        let ranking = tokio::task::spawn_blocking(move || {
+            let order = inputs.0.rank(&inputs.1, tickets as i32);
+            (draw::ranks_by_ticket(&order), order)
+        });
+        let (ranks, order) =
+            ranking.await.map_err(|_| Error::Inconsistent("a draw cannot be ranked"))?;
+        let parts = order.chunks(RANKS_AT_ONCE).zip(ranks.chunks(RANKS_AT_ONCE));
+        for ((order, ranks), first) in parts.zip((0_i64..).step_by(RANKS_AT_ONCE)) {
+            let params: Params =
+                &[&voucher.id.as_str(), &(first / PAGE_RANKS), &order, &ranks, seed, &tickets];
+            self.write(queries::DRAWS_ADD_PAGES, params).await?;
+        }
+        Ok(())
+    }
+
+    async fn publish(&self, sealed: &Sealed, trace: &TraceContext) -> Result<Quota, Error> {
+        let (tx, id) = (self.begin(TxSettings::LOCKING).await?, &sealed.voucher.id);
+        let voucher = self.lock_gate(&tx, id).await?;
+        let counted = tx.query(queries::DRAWS_COUNT_PAGES, &[&id.as_str()]).await?;
+        let ranked = rows::get::<i64>(rows::only(&counted)?, "pages")? * PAGE_RANKS;
+        let is_same =
+            read_secret(&tx, id).await? == Some((sealed.secret.clone(), Some(sealed.seed.clone())));
+        // A fail-over has lost the seal or some pages. The next try begins where that left off.
+        let Some(mut voucher) = voucher.filter(|voucher| is_same && ranked >= voucher.line.tickets)
+        else {
+            return tx.rollback().await.and(Err(Error::Unreplicated));
+        };
+        if voucher.line.stage == DrawStage::Sealed {
+            voucher.line.stage = DrawStage::Drawn;
+            let news = voucher.changed(voucher.available);
+            let kinds = [EventKind::Drawn].into_iter().chain(news);
+            let events: Vec<_> =
+                kinds.map(|kind| Event::of_voucher(kind, &voucher, trace.clone())).collect();
+            let changed = [&voucher];
+            tokio::try_join!(outbox::append(&tx, &events), vouchers::save_counters(&tx, &changed))?;
+        }
+        tx.commit().await?;
+        Ok(voucher.quota())
+    }
+}
+
+/// The secret, and the seed if that is sealed.
+async fn read_secret(tx: &Tx, id: &VoucherId) -> Result<Option<(Secret, Option<String>)>, Error> {
+    let found = tx.query(queries::DRAWS_SECRET, &[&id.as_str()]).await?;
+    found.first().map(|row| Ok((rows::id(row, "secret")?, rows::get(row, "seed")?))).transpose()
+}

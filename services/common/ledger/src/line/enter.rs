@@ -1,0 +1,99 @@
+//! One transaction decides a whole batch of requests to enter, over any number of vouchers.
+
+use seckill_domain::{
+    Attempt, Buyer, Event, EventKind, OrderId, Purchase, Quota, Source, VoucherId,
+    line::{self, Entered, Entering},
+    published,
+};
+use seckill_schema::queries;
+
+use crate::{
+    Error, Ledger, admit, locks, outbox,
+    rows::column,
+    tx::{Params, TxSettings},
+    vouchers,
+};
+
+/// What one batch came to.
+#[derive(Debug)]
+pub struct Entrance {
+    /// One for each buyer, in their order.
+    pub outcomes: Vec<Entering<published::Entry>>,
+    /// Each buyer's latest order afterwards, in the same order.
+    pub attempts: Vec<Option<Attempt>>,
+    /// The quota of each voucher of the batch, as committed, in the order of their ids.
+    pub quotas: Vec<(VoucherId, Quota)>,
+}
+
+impl Ledger {
+    /// Lets buyers into their vouchers' lines in arrival order. It fails as [`Ledger::admit`] does.
+    pub async fn enter(&self, buyers: &[Buyer]) -> Result<Entrance, Error> {
+        locks::without_waiting(|| self.try_enter(buyers)).await
+    }
+
+    async fn try_enter(&self, buyers: &[Buyer]) -> Result<Entrance, Error> {
+        let tx = self.begin(TxSettings::LOCKING).await?;
+        let ids = vouchers::distinct(buyers.iter().map(|buyer| &buyer.voucher));
+        let ids = self.lock_quotas(&tx, &ids).await?;
+        let wanted = column(buyers, |buyer| (buyer.voucher.as_str(), buyer.user.as_str()));
+        let params: Params = &[&ids];
+        let (mut vouchers, fronts, standings, stored) = tokio::try_join!(
+            vouchers::by_ids(&tx, &ids),
+            tx.query(queries::LINE_FRONTS, params),
+            admit::read_standings(&tx, &wanted),
+            super::read_entries(&tx, &wanted)
+        )?;
+        let fronts = super::fronts(&fronts, &vouchers)?;
+
+        let mut entrance = Entrance {
+            outcomes: vec![Entering::TurnedAway(Purchase::NoSuchVoucher); buyers.len()],
+            attempts: vec![None; buyers.len()],
+            quotas: Vec::with_capacity(vouchers.len()),
+        };
+        let (mut joined, mut events, mut all_changes) = (Vec::new(), Vec::new(), Vec::new());
+        for (id, positions) in admit::by_voucher(buyers) {
+            let Some(voucher) = vouchers.remove(id) else { continue };
+            let requests = positions.iter().map(|&at| {
+                (admit::request(&buyers[at], Source::Line, standings[at]), stored[at].as_ref())
+            });
+            let Entered { outcomes, changes } = line::enter(voucher, requests, OrderId::generate);
+            let (voucher, front) = (&changes.voucher, &fronts[id]);
+            for (&at, (outcome, attempt)) in positions.iter().zip(outcomes) {
+                if let Entering::Joined(entry) = &outcome {
+                    joined.push(entry.clone());
+                }
+                let outcome = outcome.map(|entry| published::Entry::of(entry, voucher, front));
+                if let Entering::Joined(entry) = &outcome {
+                    let trace = buyers[at].trace.clone();
+                    events.push(Event::of_entry(
+                        EventKind::EntryJoined,
+                        entry,
+                        entry.created_at,
+                        trace,
+                    ));
+                }
+                (entrance.outcomes[at], entrance.attempts[at]) = (outcome, attempt);
+            }
+            entrance.quotas.push((id.clone(), voucher.quota()));
+            all_changes.push(changes);
+        }
+        tokio::try_join!(
+            super::save_entries(&tx, &joined),
+            outbox::append(&tx, &events),
+            admit::store(&tx, &all_changes)
+        )?;
+
+        // With the lock written, a commit is the barrier for an entry or an order that was only read.
+        let is_about_voucher = |outcome: &Entering<_>| {
+            matches!(outcome, Entering::TurnedAway(Purchase::Refused(_) | Purchase::NoSuchVoucher))
+        };
+        if entrance.outcomes.iter().all(is_about_voucher)
+            && entrance.attempts.iter().all(Option::is_none)
+        {
+            tx.commit_lazily().await?;
+        } else {
+            tx.commit().await?;
+        }
+        Ok(entrance)
+    }
+}
