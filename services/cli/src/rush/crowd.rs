@@ -26,6 +26,9 @@ pub struct Crowd {
     /// After the sale, pay for each order, fetch its code and redeem it
     #[arg(long)]
     pub(super) redeem: bool,
+    /// Buyers enter a draw in place of buying. It starts after this many seconds
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "10", value_parser = clap::value_parser!(u32).range(1..=3_600))]
+    pub(super) draw: Option<u32>,
 }
 
 impl Crowd {

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod crowd;
+mod draw;
 mod outcome;
 mod shop;
 
@@ -14,7 +15,7 @@ use seckill_api::{Signer, TokenSettings};
 pub use crowd::Crowd;
 pub use outcome::Outcome;
 
-use self::{checkout::Checkout, shop::Shop};
+use self::{checkout::Checkout, draw::Drawing, shop::Shop};
 use crate::{
     exit::Verdict,
     output::{count, say},
@@ -83,6 +84,9 @@ async fn sell(crowd: &Crowd, shop: Shop, signer: &Signer) -> anyhow::Result<Outc
     }
     progress.finish_and_clear();
     outcome.answered_in = began.elapsed();
+    if crowd.draw.is_some() {
+        outcome.record_draw(Drawing::watch(crowd, &shop).await?);
+    }
     outcome.confirmed_in = shop.await_confirmations().await?.then(|| began.elapsed());
     if crowd.redeem && outcome.confirmed_in.is_some() {
         outcome.checkout = Some(Checkout::run(crowd, &shop, signer, outcome.orders()).await);

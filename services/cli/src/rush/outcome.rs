@@ -9,7 +9,7 @@ use std::{
 use hdrhistogram::Histogram;
 use serde_json::{Value, json};
 
-use super::{Crowd, checkout::Checkout, shop::Answer};
+use super::{Crowd, checkout::Checkout, draw::Drawing, shop::Answer};
 use crate::output::{count, printable};
 
 pub struct Outcome {
@@ -19,6 +19,7 @@ pub struct Outcome {
     /// `None` if some orders were still unconfirmed when the wait ran out.
     pub confirmed_in: Option<Duration>,
     pub(super) checkout: Option<Checkout>,
+    draw: Option<Drawing>,
     voucher: String,
     crowd: Crowd,
     /// Wins whose quantity or price was not the one asked for.
@@ -44,6 +45,7 @@ impl Outcome {
             confirmed_in: None,
             voucher: voucher.to_owned(),
             checkout: None,
+            draw: None,
             crowd: crowd.clone(),
             wrong_terms: 0,
             order_of: HashMap::new(),
@@ -68,6 +70,12 @@ impl Outcome {
                 self.winners.insert(order);
             }
         }
+    }
+
+    pub(super) fn record_draw(&mut self, draw: Drawing) {
+        self.order_of.extend(draw.winners.iter().cloned());
+        self.winners.extend(draw.winners.iter().map(|(_, order)| order.clone()));
+        self.draw = Some(draw);
     }
 
     /// Each winner with their order.
@@ -111,6 +119,7 @@ impl Outcome {
             (sold_right, &*sale),
             (self.wrong_terms == 0, "gives each winner their whole quantity, at the price"),
             (only_members, "sells to members only"),
+            (self.draw.as_ref().is_none_or(|draw| draw.is_fair), "serves a draw in its order"),
             (all_redeemed, "redeems each unit once"),
         ];
         rules.into_iter().filter(|(holds, _)| !holds).map(|(_, rule)| rule.into()).collect()
@@ -133,6 +142,7 @@ impl Outcome {
             "units": self.units(),
             "total_price": self.crowd.price_of(self.units()),
             "checkout": self.checkout.as_ref().map(Checkout::to_json),
+            "draw": self.draw.as_ref().map(Drawing::to_json),
             "answered_seconds": self.answered_in.as_secs_f64(),
             "confirmed_seconds": self.confirmed_in.map(|after| after.as_secs_f64()),
         })
@@ -175,6 +185,9 @@ impl fmt::Display for Outcome {
         if let Some(total) = self.crowd.price_of(self.units()) {
             write!(f, ", for {} {}", total.in_major_units(), total.currency)?;
         }
+        if let Some(draw) = &self.draw {
+            write!(f, "\n  {draw}")?;
+        }
         if let Some(checkout) = &self.checkout {
             write!(f, "\n  {checkout}")?;
         }
@@ -194,7 +207,16 @@ mod tests {
     /// Of six buyers, the odd ones want two units and the even ones want one.
     fn crowd(units: u32) -> Crowd {
         let (price, members) = (None, None);
-        Crowd { buyers: 6, units, connections: 1, max_quantity: 2, price, members, redeem: false }
+        Crowd {
+            buyers: 6,
+            units,
+            connections: 1,
+            max_quantity: 2,
+            price,
+            members,
+            redeem: false,
+            draw: None,
+        }
     }
 
     /// `wins` are buyers with the quantities that they were given.

@@ -4,6 +4,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
+use jiff::Timestamp;
 use reqwest::{Client, RequestBuilder};
 use seckill_api::Signer;
 use seckill_domain::Price;
@@ -27,7 +28,8 @@ pub struct Shop {
     client: Client,
     api_url: String,
     voucher_url: String,
-    orders_url: reqwest::Url,
+    /// Where a buyer buys, or enters.
+    click_url: reqwest::Url,
     admin: String,
 }
 
@@ -51,7 +53,8 @@ impl Shop {
         let voucher_url = format!("{vouchers_url}/{voucher}");
         let shop = Self {
             client: Client::builder().timeout(REQUEST_TIMEOUT).no_proxy().build()?,
-            orders_url: format!("{voucher_url}/orders").parse()?,
+            click_url: format!("{voucher_url}/{}", crowd.draw.map_or("orders", |_| "entries"))
+                .parse()?,
             admin: signer.sign(&"rush".parse()?, Some(STAFF_SCOPES), TOKEN_LIFE),
             crowd: crowd.clone(),
             api_url,
@@ -67,6 +70,10 @@ impl Shop {
         if crowd.members.is_some() {
             terms["members"] = json!({ "scope": MEMBERS_SCOPE });
         }
+        if let Some(seconds) = crowd.draw {
+            let start = Timestamp::now() + Duration::from_secs(seconds.into());
+            (terms["line"], terms["starts_at"]) = (json!("draw"), json!(start));
+        }
         let created = shop.as_admin(shop.client.post(vouchers_url).json(&terms)).await;
         created.context("cannot create the voucher; check SECKILL_URL and SECKILL_JWT_SECRET")?;
         Ok(shop)
@@ -78,6 +85,16 @@ impl Shop {
             format!("{}-{buyer}", self.voucher).parse().expect("letters and digits make a user id");
         let is_member = self.crowd.members.is_some() && self.crowd.may_buy(buyer);
         signer.sign(&user, is_member.then_some(MEMBERS_SCOPE), TOKEN_LIFE)
+    }
+
+    /// The number of one of this rehearsal's buyers.
+    pub fn buyer_named(&self, user: &str) -> Option<u32> {
+        user.strip_prefix(&self.voucher)?.strip_prefix('-')?.parse().ok()
+    }
+
+    /// Reads the voucher, or what lies at `path` under it.
+    pub async fn read(&self, path: &str) -> anyhow::Result<Value> {
+        self.as_admin(self.client.get(format!("{}{path}", self.voucher_url))).await
     }
 
     /// Repeats the request while the answer says to, and returns every answer.
@@ -103,7 +120,7 @@ impl Shop {
             total_price: Option<Price>,
         }
 
-        let mut request = self.client.post(self.orders_url.clone()).bearer_auth(token);
+        let mut request = self.client.post(self.click_url.clone()).bearer_auth(token);
         if quantity > 1 {
             request = request.json(&json!({ "quantity": quantity }));
         }
@@ -112,9 +129,13 @@ impl Shop {
             Ok(response) => (response.status().as_u16(), response.json().await.unwrap_or_default()),
             Err(_) => (0, Body { code: Some("no answer".into()), ..Body::default() }),
         };
-        let code = body
-            .code
-            .unwrap_or_else(|| if body.id.is_some() { "accepted" } else { "unreadable" }.into());
+        let success = match (self.crowd.draw, status) {
+            (Some(_), 201) => "entered",
+            (Some(_), 200) => "repeated",
+            _ if body.id.is_some() => "accepted",
+            _ => "unreadable",
+        };
+        let code = body.code.unwrap_or_else(|| success.into());
         let terms = (code == "accepted").then(|| (body.quantity.unwrap_or(1), body.total_price));
         Answer { status, code, order: body.id, terms, took: began.elapsed() }
     }
@@ -123,11 +144,7 @@ impl Shop {
     pub async fn await_confirmations(&self) -> anyhow::Result<bool> {
         let began = Instant::now();
         while began.elapsed() < CONFIRMATION_TIMEOUT {
-            let reserved = self
-                .client
-                .get(self.orders_url.clone())
-                .query(&[("status", "reserved"), ("limit", "1")]);
-            if self.as_admin(reserved).await?["items"] == json!([]) {
+            if self.read("/orders?status=reserved&limit=1").await?["items"] == json!([]) {
                 return Ok(true);
             }
             tokio::time::sleep(Duration::from_millis(50)).await;
@@ -157,7 +174,7 @@ impl Shop {
 
     /// Ends the sale, so that no real buyer can take a unit that is left, and Redis lets its keys go.
     pub async fn close(&self) -> anyhow::Result<()> {
-        let now = self.as_admin(self.client.get(&self.voucher_url)).await?["server_time"].take();
+        let now = self.read("").await?["server_time"].take();
         self.as_admin(self.client.patch(&self.voucher_url).json(&json!({ "ends_at": now })))
             .await
             .map(drop)

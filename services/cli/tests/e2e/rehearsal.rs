@@ -1,4 +1,4 @@
-//! `seckill rush` with a price, quantities, members and redemption.
+//! `seckill rush` with a price, quantities, members, a draw and redemption.
 
 use serde_json::json;
 
@@ -36,4 +36,15 @@ async fn a_free_voucher_with_units_to_spare_is_redeemed_without_payments() {
     assert_eq!(shop.count("orders WHERE status = 'confirmed' AND redeemed = quantity").await, 10);
 
     rush(&shop, "--price 9.5JPY").await.expect_code(2).expect_text("JPY has 0 decimals");
+}
+
+#[tokio::test]
+async fn a_draw_is_rehearsed_and_recomputed() {
+    let shop = Shop::open().await;
+    let options = "--buyers 150 --units 40 --max-quantity 3 --members 80 --draw 8 --json";
+    let report = rush(&shop, options).await.expect_code(0).json();
+    assert_eq!((&report["draw"]["fair"], &report["units"]), (&json!(true), &json!(40)));
+    assert_eq!(report["draw"]["tickets"], shop.count("entries WHERE ticket IS NOT NULL").await);
+    assert_eq!(report["orders"], shop.count("orders WHERE source = 'line'").await);
+    shop.audit().await;
 }
