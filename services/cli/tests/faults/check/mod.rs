@@ -2,6 +2,7 @@
 //!
 //! Each promise has a module with one `judge`, and a line in [`all`].
 
+mod line;
 mod one_order;
 mod outages;
 mod oversold;
@@ -56,6 +57,7 @@ pub fn all(history: &History) -> Vec<Verdict> {
         published::judge(history),
         repeats::judge(history, &words),
         outages::judge(history),
+        line::judge(history),
         redeemed::judge(history),
     ]
 }

@@ -24,6 +24,8 @@ pub fn judge(history: &History) -> Verdict {
     let mut verdict = Verdict::on(7, "The sale goes on");
     let movements = movements(history);
     let is_served = |click: &Click| match (&click.told, click.refused_units()) {
+        // The units may be the line's. Promise 4 judges that.
+        (Told::SoldOut | Told::BeforeDraw, _) if history.lines.contains_key(&click.voucher) => true,
         (Told::SoldOut | Told::NotEnoughLeft, Some(wanted)) => {
             let total = history.vouchers[&click.voucher].total;
             first_shortage(&movements[&*click.voucher], total, wanted)

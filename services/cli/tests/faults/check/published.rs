@@ -36,20 +36,39 @@ pub fn judge(history: &History) -> Verdict {
         let changes: Vec<_> = events
             .iter()
             .map(|event| &*event.change)
-            .filter(|change| *change != "updated")
+            .filter(|change| !["updated", "drawn"].contains(change))
             .collect();
         let expected =
             ["created"].into_iter().chain(["sold_out", "back_in_stock"].into_iter().cycle());
-        let whole = changes.last() == Some(&"sold_out")
+        let has_draw = history.lines.get(voucher).is_some_and(|line| line.draw.is_some());
+        let drawn = events.iter().filter(|event| event.change == "drawn").count();
+        let whole = drawn == usize::from(has_draw)
+            && changes.last() == Some(&"sold_out")
             && expected.take(changes.len()).eq(changes.iter().copied());
         verdict.check(whole && events.is_sorted_by_key(|event| event.version), || {
             format!("{voucher}: {events:?}")
         });
     }
+    judge_entries(history, &mut verdict);
     verdict.remark = format!(
         "changes; {repeats} were delivered again, and {taken} went unread with a deleted topic"
     );
     verdict
+}
+
+fn judge_entries(history: &History, verdict: &mut Verdict) {
+    let mut of_entries = first_deliveries(&history.entry_events);
+    for (voucher, line) in &history.lines {
+        for entry in &line.entries {
+            let events =
+                of_entries.remove(&*format!("{voucher}:{}", entry.user)).unwrap_or_default();
+            let life = ["joined"].into_iter().chain((entry.status == "left").then_some("left"));
+            let holds =
+                life.zip(1..).eq(events.iter().map(|event| (&*event.change, event.version)));
+            verdict.check(holds, || format!("{entry:?}: {events:?}"));
+        }
+    }
+    verdict.broken.extend(of_entries.values().map(|events| format!("{events:?} are of no entry")));
 }
 
 /// Each key's deliveries, without those whose id has come before.

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::Verdict;
-use crate::history::{History, Order, Said, TillTold, Told, Word};
+use crate::history::{Asks, History, Order, Said, TillTold, Told, Word};
 
 pub fn judge(history: &History, words: &[Word]) -> Verdict {
     let mut verdict = Verdict::on(3, "A win is never taken back");
@@ -55,10 +55,19 @@ fn stands(history: &History, word: &Word, order: &Order) -> bool {
 }
 
 fn only_what_was_asked_for(history: &History, verdict: &mut Verdict) {
-    let open = history.clicks.iter().filter(|click| click.refused_units().is_none());
+    let open = history
+        .clicks
+        .iter()
+        .filter(|click| click.refused_units().is_none() && click.told != Told::BeforeDraw);
     let may_have_won: HashSet<_> = open.map(|it| (&it.voucher, &it.user, &it.wish)).collect();
+    let entered = history.line_calls.iter().filter_map(|call| match call.asks {
+        Asks::Enter { quantity } => Some((&call.voucher, &call.user, quantity)),
+        _ => None,
+    });
+    let entered: HashSet<_> = entered.collect();
     for order in &history.orders {
-        let was_asked_for = may_have_won.contains(&(&order.voucher, &order.user, &order.wish));
+        let was_asked_for = may_have_won.contains(&(&order.voucher, &order.user, &order.wish))
+            || entered.contains(&(&order.voucher, &order.user, order.wish.quantity));
         verdict.require(was_asked_for, || format!("{order:?} was refused, or never asked for"));
         let holds = order.reached("refunded").is_none() || history.restocks.contains_key(&order.id);
         verdict.require(holds, || format!("nobody asked to refund the payment of {order:?}"));

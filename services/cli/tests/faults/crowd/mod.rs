@@ -1,6 +1,7 @@
 //! The shop's buyers, staff and tills. They work on several vouchers at a time, and note every answer.
 
 mod calls;
+mod entrants;
 mod shopper;
 mod stalls;
 mod tills;

@@ -35,7 +35,10 @@ impl Crowd<'_> {
             let random = StdRng::seed_from_u64(seed << 16 | number);
             Shopper { crowd: self, random, kept: Vec::new() }.shop(number as usize % 2)
         };
-        join_all((0..SHOPPERS).map(shopper)).await;
+        tokio::join!(
+            join_all((0..SHOPPERS).map(shopper)),
+            Box::pin(self.queue_until_dispersed(seed))
+        );
     }
 }
 

@@ -82,6 +82,7 @@ impl Crowd<'_> {
         for voucher in &vouchers {
             api.edit(voucher, json!({ "pay_within_seconds": null })).patiently().await.expect(200);
         }
+        self.finish_draws(&api).await;
         let probes = shop.count(&format!("reservations WHERE voucher_id = '{PROBE}'")).await;
         api.edit(PROBE, json!({ "total": probes })).patiently().await.expect(200);
         shop.settle().await;

@@ -1,5 +1,6 @@
 //! Everything that the checker judges: what callers were told, what Postgres holds, and what Kafka gave.
 
+mod lines;
 mod stored;
 mod told;
 
@@ -8,6 +9,7 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
+pub use self::lines::{Asks, Draw, Entry, Line, LineCall};
 pub use self::stored::{Delivery, Order, Redemption, Voucher, deliveries, is_dead};
 pub use self::told::{Click, Errand, Said, TillTold, Told, Visit, Way, Wish, Word};
 
@@ -24,6 +26,9 @@ pub struct History {
     pub clicks: Vec<Click>,
     /// Redemptions that tills asked for, in the order of their answers.
     pub visits: Vec<Visit>,
+    pub line_calls: Vec<LineCall>,
+    /// Each voucher whose draw's record was read after the draw, with that record.
+    pub records: Vec<(String, serde_json::Value)>,
     /// Every call but a purchase.
     pub errands: Vec<Errand>,
     /// What those calls said of orders.
@@ -48,6 +53,8 @@ pub struct History {
     pub orders: Vec<Order>,
     pub order_events: Vec<Delivery>,
     pub voucher_events: Vec<Delivery>,
+    pub lines: BTreeMap<String, Line>,
+    pub entry_events: Vec<Delivery>,
 }
 
 impl History {
@@ -67,7 +74,13 @@ impl History {
         let is_refunded = |order: &Order, restock| {
             order.reached("refunded").is_some() && self.restocks.get(&order.id) == Some(&restock)
         };
+        let was_served = |has_ticket| {
+            let mut entries = self.lines.values().flat_map(|line| &line.entries);
+            entries.any(|entry| entry.ticket.is_some() == has_ticket && entry.order.is_some())
+        };
         let kinds = [
+            ("a ticket", was_served(true)),
+            ("a place on a waiting list", was_served(false)),
             ("several units", has(&|it| it.wish.quantity > 1)),
             ("a rebuy", has(&|it| it.wish.replaces.is_some() && !it.wish.is_grant)),
             ("a grant", has(&|it| it.wish.is_grant)),

@@ -55,7 +55,7 @@ pub struct Delivery {
     /// The last word of the type.
     pub change: String,
     pub version: usize,
-    /// What it says of an order, unless it is a voucher's.
+    /// What it says of an order, if it is an order's.
     pub word: Option<Word>,
 }
 
@@ -141,5 +141,6 @@ impl History {
         }
         self.order_events.extend(deliveries(&shop.topic("orders.v1")).await);
         self.voucher_events = deliveries(&shop.topic("vouchers.v1")).await;
+        self.read_lines(shop).await;
     }
 }

@@ -24,6 +24,8 @@ pub enum Told {
     AlreadyOrdered(String),
     SoldOut,
     NotEnoughLeft,
+    /// `not_started` or `draw_pending`.
+    BeforeDraw,
     Busy,
     /// No answer, or `outcome_unknown`.
     Nothing,
@@ -39,6 +41,7 @@ impl Told {
             "already_ordered" => Self::AlreadyOrdered(answer.field("order_id")),
             "sold_out" => Self::SoldOut,
             "not_enough_left" => Self::NotEnoughLeft,
+            "not_started" | "draw_pending" if answer.body["line"] == "draw" => Self::BeforeDraw,
             "busy" => Self::Busy,
             "outcome_unknown" => Self::Nothing,
             _ => Self::Unexpected(answer.text.clone()),

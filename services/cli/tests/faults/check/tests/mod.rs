@@ -1,5 +1,6 @@
 //! The checker can fail: each way to spoil a small sound history is reported under its promise.
 
+mod line;
 mod outages;
 mod rebuys;
 mod single_units;
