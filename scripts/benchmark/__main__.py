@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from . import against_release, offer, release, replication
 from .cost import flush, history, locked_rows, snapshot, status_page
+from .line import draw, returns
 from .measures import Measures
 from .processes import clean_up_on_sigterm
 from .sizes import FULL, SMALL, Sizes
@@ -26,6 +27,8 @@ SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
     "staff_reads": reads.measure,
     "pages": pages.measure,
     "import": catalogue.measure,
+    "draw": draw.measure,
+    "returns": returns.measure,
     "standby": replication.measure,
     "release": against_release.measure,
 }

@@ -1,6 +1,6 @@
 -- A wrk script that sends one purchase for each token of a CSV file, over N vouchers in turn.
--- Arguments: the file, N, a mode, the text that comes before 1 to N in the vouchers' ids, and the largest
--- quantity. If that is above 1, the buyers ask for each quantity in turn. The modes are:
+-- Arguments: the file, N, a mode, the text that comes before 1 to N in the vouchers' ids, the largest
+-- quantity, and "orders" to buy or "entries" to enter. The buyers ask for each quantity in turn. The modes are:
 --   "once"   stops at the end of the file
 --   "again"  goes round
 --   "read"   is like "once", and each winner then reads the new order
@@ -34,8 +34,8 @@ function init(args)
     if mode == 'read' then
       tokens[line:sub(1, comma - 1)] = token
     end
-    return 'POST /v1/vouchers/' .. prefix .. (sent % vouchers + 1) .. '/orders HTTP/1.1\r\nHost: shop\r\n'
-      .. 'Authorization: Bearer ' .. token .. endings[sent % max_quantity + 1]
+    return 'POST /v1/vouchers/' .. prefix .. (sent % vouchers + 1) .. '/' .. args[6]
+      .. ' HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer ' .. token .. endings[sent % max_quantity + 1]
   end
 
   if mode == 'again' then

@@ -30,10 +30,15 @@ class WrkRun:
 
 
 def buyers(
-    tokens: Path, prefix: str = "v", vouchers: int = 1, mode: str = "once", max_quantity: int = 1
+    tokens: Path,
+    prefix: str = "v",
+    vouchers: int = 1,
+    mode: str = "once",
+    max_quantity: int = 1,
+    route: str = "orders",
 ) -> list[str]:
     """The arguments that make wrk buy. `buyers.lua` explains them."""
-    arguments = [str(tokens), str(vouchers), mode, prefix, str(max_quantity)]
+    arguments = [str(tokens), str(vouchers), mode, prefix, str(max_quantity), route]
     return ["-s", str(SCRIPTS / "buyers.lua"), "--", *arguments]
 
 

@@ -14,6 +14,8 @@ class Sizes:
     searched_orders: int
     large_sale: int
     imported_rows: int
+    entries: int
+    returned_units: int
     idle_seconds: int
     turn_seconds: int
     turn_pairs: int
@@ -31,6 +33,8 @@ FULL = Sizes(
     searched_orders=3_000_000,
     large_sale=200_000,
     imported_rows=10_000,
+    entries=1_000_000,
+    returned_units=1_000,
     idle_seconds=10,
     turn_seconds=4,
     turn_pairs=8,
@@ -47,6 +51,8 @@ SMALL = Sizes(
     searched_orders=50_000,
     large_sale=20_000,
     imported_rows=1_000,
+    entries=50_000,
+    returned_units=100,
     idle_seconds=3,
     turn_seconds=1,
     turn_pairs=2,
