@@ -46,6 +46,8 @@ impl Store {
         &self,
         ids: BTreeSet<VoucherId>,
     ) -> anyhow::Result<HashMap<String, Stored>> {
+        // What is checked must be no older than the command.
+        tokio::time::sleep(CACHE_LIFE).await;
         let progress = Progress::start("Checked", ids.len())?;
         let read = async |id: VoucherId| (self.read(id.as_str()).await, id);
         let mut reads = stream::iter(ids).map(read).buffer_unordered(READS_AT_ONCE);

@@ -198,7 +198,7 @@ async fn a_sync_from_before_the_erasure_does_not_bring_the_id_back() {
     let order = reserved_order(&shop, &voucher, USER).await;
     let [sale, holds] = ["sale", "holds"].map(|name| shop.redis_key(&voucher, name));
     let fields = "version free taken starts_at ends_at paused max_quantity max_rebuys \
-                  members_scope members_until erasures history";
+                  members_scope members_until erasures line line_refusal history";
     let read: Vec<_> = ["HMGET", &sale].into_iter().chain(fields.split(' ')).collect();
     let snapshot: Vec<String> = shop.redis_command(&read).await;
     let (script, buyer) = (read_repository("lua/sync.lua"), format!("u:{USER}"));

@@ -108,7 +108,8 @@ mod tests {
             r#"{"id":"coffee","name":"A free coffee","total":5,"available":2,"state":"open","#,
             r#""paused":false,"version":4,"created_at":"2026-01-01T00:00:01Z","#,
             r#""server_time":"2026-01-01T00:00:02Z","metadata":{"sku":"C-100"},"max_quantity":2,"#,
-            r#""max_rebuys":1,"members":{"scope":"club:gold"},"listed":false,"written_off":1}"#
+            r#""max_rebuys":1,"members":{"scope":"club:gold"},"listed":false,"written_off":1,"#,
+            r#""line":"off"}"#
         );
         let read: crate::Voucher = serde_json::from_str(text).unwrap();
         let voucher = crate::Voucher { taken: 3, units_taken: 4, revision: 2, ..read };
