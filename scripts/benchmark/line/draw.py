@@ -64,7 +64,7 @@ def read_places(service: Service, users: list[str]) -> float:
             asked, headers = time.monotonic(), {"Seckill-User": user}
             answer = client.request("GET", "/v1/vouchers/gala1/entries/me", headers=headers)
             times.append(time.monotonic() - asked)
-            if answer.expect(200).body["ahead"] is None:
+            if answer.expect(200).body["rank"] is None:
                 raise RuntimeError(f"an entry has no place: {answer.text}")
     return median(times) * 1000
 
