@@ -27,6 +27,11 @@ async fn the_examples_of_selling_print_what_they_say() {
 }
 
 #[tokio::test]
+async fn the_examples_of_lines_print_what_they_say() {
+    expect_walkthrough("docs/line.md").await;
+}
+
+#[tokio::test]
 async fn the_served_reference_is_the_committed_one_and_needs_no_internet() {
     let shop = Shop::migrated().await;
     let api = shop.start("api").await.api();
