@@ -5,7 +5,7 @@ import resource
 import time
 from collections.abc import Callable, Iterator
 
-from . import against_release, offer, release, replication
+from . import against_release, logins, offer, release, replication
 from .cost import flush, history, locked_rows, snapshot, status_page
 from .line import draw, returns
 from .measures import Measures
@@ -30,9 +30,12 @@ SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
     "draw": draw.measure,
     "returns": returns.measure,
     "standby": replication.measure,
-    "release": against_release.measure,
+    "logins": logins.measure,
+    "release": against_release.orders,
+    "refusals": against_release.refusals,
+    "delays": against_release.delays,
 }
-NEED_THE_RELEASE = {"standby", "release"}
+NEED_THE_RELEASE = {"standby", "release", "refusals", "delays"}
 ALL = [*SALE, *SIZED]
 QUICK = ["one_voucher", "sold_out", "history", "locked_rows", "pages"]
 

@@ -130,14 +130,13 @@ class Latency:
 
 def at_fixed_rate(shop: Shop, service: Service, rate: int, seconds: int) -> Latency:
     stage = shop.stage
-    service.create_voucher("v1", rate * seconds)
+    prefix = shop.new_vouchers(service, 1, rate * seconds)
+    url = f"{service.url}/v1/vouchers/{prefix}1/orders"
     targets, results = stage.folder / "targets.txt", stage.folder / "results.bin"
     with stage.tokens(300_000 + SPARE_TOKENS).open() as tokens, targets.open("w") as out:
         for _, token in itertools.islice(csv.reader(tokens), 1, rate * seconds + 1):
-            out.write(
-                f"POST {service.url}/v1/vouchers/v1/orders\nAuthorization: Bearer {token}\n\n"
-            )
-    time.sleep(3)
+            out.write(f"POST {url}\nAuthorization: Bearer {token}\n\n")
+    time.sleep(1)
     command = ["vegeta", "attack", f"-rate={rate}", f"-duration={seconds}s", "-max-body=0"]
     command += ["-max-workers=2000", f"-targets={targets}", f"-output={results}"]
     subprocess.run(command, check=True)
@@ -148,10 +147,6 @@ def at_fixed_rate(shop: Shop, service: Service, rate: int, seconds: int) -> Late
         raise RuntimeError(f"not every purchase at {rate} a second was accepted")
 
     shop.wait_until_confirmed()
-    confirm = shop.sql("""
-        SELECT percentile_cont(0.99) WITHIN GROUP (
-            ORDER BY extract(epoch FROM confirmed_at - created_at) * 1000)
-        FROM orders WHERE voucher_id = 'v1'""")
     began = min(sent for sent, _, _ in rows)
     every = [took for _, _, took in rows]
     return Latency(
@@ -160,5 +155,5 @@ def at_fixed_rate(shop: Shop, service: Service, rate: int, seconds: int) -> Late
         p99=percentile(every, 0.99),
         first_second_p99=percentile([took for sent, _, took in rows if sent < began + 1], 0.99),
         warm_p99=percentile([took for sent, _, took in rows if sent >= began + 1], 0.99),
-        confirm_p99=float(confirm),
+        confirm_p99=shop.confirm_delay_ms(prefix, 0.99),
     )

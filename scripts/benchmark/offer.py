@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from .shop import open_shop
 from .sizes import Sizes
 from .stage import Stage
-from .table import Row, note
-from .turns import Offer, Ratio, Seller, alternating
+from .table import Row
+from .turns import Offer, Ratio, Seller, in_turns
 
 LEAST_RATIO = 0.9
 OFFER = Offer(price={"amount": 1990, "currency": "CNY"}, max_quantity=3, scope="club:gold")
 
 
 def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
-    rates: dict[str, list[float]] = {"offer": [], "plain": []}
     with open_shop(stage) as (shop, service):
         sellers = {
             "offer": Seller(shop, service, sizes.buyers, OFFER),
@@ -21,10 +20,7 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
         }
         for seller in sellers.values():
             seller.sell(1)
-        for pair in range(sizes.turn_pairs):
-            for name in alternating(list(sellers), pair):
-                rates[name].append(sellers[name].sell(sizes.turn_seconds))
-            note(", ".join(f"{name}: {rate[-1]:,.0f}/s" for name, rate in rates.items()))
+        rates = in_turns(sellers, sizes.turn_pairs, lambda seller: seller.sell(sizes.turn_seconds))
         sold = shop.sql("SELECT count(DISTINCT quantity) FROM orders WHERE price_amount > 0")
         if int(sold) != OFFER.max_quantity:
             raise RuntimeError(f"the orders with a price have {sold} different quantities")

@@ -61,6 +61,14 @@ class Shop:
             WHERE starts_with(voucher_id, '{prefix}') ORDER BY voucher_id""")
         return list(map(int, counts.split()))
 
+    def confirm_delay_ms(self, prefix: str, share: float) -> float:
+        """A percentile of the time from accept to confirm, by the times that the orders have."""
+        delay = self.sql(f"""
+            SELECT percentile_cont({share}) WITHIN GROUP (
+                ORDER BY extract(epoch FROM confirmed_at - created_at) * 1000)
+            FROM orders WHERE starts_with(voucher_id, '{prefix}')""")
+        return float(delay)
+
     def wait_until_confirmed(self, prefix: str = "") -> None:
         waiting = f"""
             SELECT sum(taken - confirmed) FROM quota JOIN voucher_stock USING (voucher_id)

@@ -1,15 +1,18 @@
 """Short turns of load. Two things that take turns meet the same drift in the machine's speed."""
 
+import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 from typing import TypeVar
 
 from . import load
 from .service import Service
 from .shop import Shop
+from .table import note
 
 T = TypeVar("T")
 CONNECTIONS = 256
@@ -19,6 +22,18 @@ PLENTY = 10_000_000
 def alternating(both: Sequence[T], pair: int) -> Iterator[T]:
     """Each goes first in every other pair, so that neither always follows the other."""
     return reversed(both) if pair % 2 else iter(both)
+
+
+def in_turns(
+    sides: Mapping[str, T], pairs: int, turn: Callable[[T], float]
+) -> dict[str, list[float]]:
+    """The figures of each side's turns, by its name."""
+    figures: dict[str, list[float]] = {name: [] for name in sides}
+    for pair in range(pairs):
+        for name in alternating(list(sides), pair):
+            figures[name].append(turn(sides[name]))
+        note("; ".join(f"{name}: {each[-1]:,.1f}" for name, each in figures.items()))
+    return figures
 
 
 @dataclass
@@ -74,6 +89,7 @@ class Seller:
         seconds: int,
         vouchers: int = 1,
         meanwhile: Callable[[str], AbstractContextManager[object]] = nullcontext,
+        connections: int = CONNECTIONS,
     ) -> float:
         """Orders a second, timed until the last is confirmed. It leaves no work behind.
 
@@ -84,12 +100,22 @@ class Seller:
         script = self.script(prefix, vouchers)
         with meanwhile(prefix):
             began = time.monotonic()
-            self.all_succeed(load.wrk(self.service.url, CONNECTIONS, seconds, script))
+            self.all_succeed(load.wrk(self.service.url, connections, seconds, script))
             self.shop.wait_until_confirmed(prefix)
             took = time.monotonic() - began
         orders = sum(self.shop.confirmed(prefix))
         self.finish(prefix)
         return orders / took
+
+    def sell_singly(self, orders: int) -> float:
+        """The median time from accept to confirm in ms, when buyers come one at a time."""
+        prefix = self.shop.new_vouchers(self.service, 1, orders)
+        for number in range(orders):
+            # Uneven pauses keep the orders from falling in step with a loop that polls.
+            time.sleep(random.uniform(0.2, 0.4))
+            self.service.buy(f"{prefix}1", f"lone-{number}").expect(202)
+        self.finish(prefix)
+        return self.shop.confirm_delay_ms(prefix, 0.5)
 
     def finish(self, prefix: str) -> None:
         """Waits until a turn's orders have gone all the way."""
@@ -106,10 +132,12 @@ class Seller:
         self.shop.wait_until_published()
         return prefix
 
-    def refuse(self, seconds: int, sold_out: str) -> float:
+    def refuse(self, seconds: int, sold_out: str, tokens: Path | None = None) -> float:
         """Answers a second to the buyers of a voucher from `sell_out`."""
         others = self.service.answers_other_than(200, 201, 202, 409)
-        run = load.wrk(self.service.url, CONNECTIONS, seconds, self.script(sold_out, mode="again"))
+        tokens = tokens or self.shop.stage.tokens(self.buyers + load.SPARE_TOKENS)
+        script = load.buyers(tokens, sold_out, mode="again")
+        run = load.wrk(self.service.url, CONNECTIONS, seconds, script)
         others = self.service.answers_other_than(200, 201, 202, 409) - others
         if run.not_2xx != run.requests or run.socket_errors or others:
             raise RuntimeError(f"not every buyer was refused with a 409: {run}")
