@@ -157,4 +157,5 @@ queries! {
     VOUCHERS_EDIT = "vouchers/edit",
     VOUCHERS_LOCK_ID = "vouchers/lock_id",
     VOUCHERS_SEARCH = "vouchers/search",
+    VOUCHERS_TIME_TO_PAY = "vouchers/time_to_pay",
 }

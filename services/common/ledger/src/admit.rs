@@ -44,12 +44,11 @@ impl Ledger {
     }
 
     async fn try_admit(&self, buyers: &[Buyer], grant: Option<&str>) -> Result<Admission, Error> {
-        let tx = self.begin(TxSettings::LOCKING).await?;
+        let tx = self.begin_with_reads(TxSettings::LOCKING).await?;
         let ids = vouchers::distinct(buyers.iter().map(|buyer| &buyer.voucher));
-        let ids = self.lock_quotas(&tx, &ids).await?;
         let wanted = column(buyers, |buyer| (buyer.voucher.as_str(), buyer.user.as_str()));
         let (vouchers, mut standings) =
-            tokio::try_join!(vouchers::by_ids(&tx, &ids), read_standings(&tx, &wanted))?;
+            self.lock_gates(&tx, &ids, read_standings(&tx, &wanted)).await?;
 
         if vouchers.values().any(|voucher| voucher.line.waiting.total() > 0) {
             for (standing, entry) in

@@ -21,7 +21,7 @@ use crate::{
     connect::Purpose,
     pool::Pool,
     rows,
-    tx::{Params, Tx, TxSettings},
+    tx::{Params, Tx, TxSettings, in_order},
 };
 
 /// Transaction ids wrap around, so an old barrier's cannot be compared with new ones.
@@ -73,7 +73,7 @@ impl Server {
 
 impl Unproven {
     pub(crate) async fn read(tx: &Tx, query: Query, params: Params<'_>) -> Result<Self, Error> {
-        let (rows, server) = tokio::try_join!(tx.query(query, params), Server::of(tx))?;
+        let (rows, server) = in_order(tx.query(query, params), Server::of(tx)).await?;
         Ok(Self { rows, server })
     }
 
@@ -120,9 +120,9 @@ impl Ledger {
         query: Query,
         params: Params<'_>,
     ) -> Result<Vec<Row>, Error> {
-        let tx = self.begin(settings).await?;
-        let found = Unproven::read(&tx, query, params).await?;
-        tx.rollback().await?;
+        let tx = self.begin_with_reads(settings).await?;
+        let found = tx.read_last(Unproven::read(&tx, query, params)).await?;
+        tx.release()?;
         found.prove(self).await
     }
 

@@ -1,11 +1,9 @@
 //! The consumer's transaction: reservations become orders, once each, while the stock lasts.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use jiff::SignedDuration;
-use seckill_domain::{
-    Event, Order, OrderId, OrderStatus, TraceContext, UserId, Voucher, VoucherId,
-};
+use jiff::{SignedDuration, Timestamp};
+use seckill_domain::{Event, Order, OrderId, OrderStatus, TraceContext, UserId, VoucherId};
 use seckill_schema::queries;
 
 use crate::{
@@ -13,7 +11,7 @@ use crate::{
     locks::{self, Lock},
     outbox,
     rows::{self, column},
-    tx::{Params, Tx, TxSettings},
+    tx::{Params, Tx, TxSettings, in_order},
     vouchers,
 };
 
@@ -55,6 +53,11 @@ struct Candidate {
     replaces: Option<uuid::Uuid>,
 }
 
+struct TimeToPay {
+    now: Timestamp,
+    seconds: Option<i32>,
+}
+
 /// What one voucher's new orders take from its stock.
 #[derive(Default)]
 struct Sale {
@@ -86,7 +89,7 @@ impl Ledger {
         claims: &[Claim],
         end: impl FnOnce(Tx) -> F,
     ) -> Result<Vec<Confirmation>, Error> {
-        let tx = self.begin(TxSettings::LOCKING).await?;
+        let tx = self.begin_with_reads(TxSettings::LOCKING).await?;
         let outcomes = confirm(self, &tx, claims).await?;
         end(tx).await?;
         Ok(outcomes)
@@ -100,16 +103,17 @@ pub(crate) async fn confirm(
 ) -> Result<Vec<Confirmation>, Error> {
     let mut outcomes = vec![Confirmation::Unbacked; claims.len()];
     let ids = vouchers::distinct(claims.iter().map(|claim| &claim.voucher));
-    let mut stock: HashMap<VoucherId, i64> =
-        rows::each(&ledger.lock(tx, Lock::Stock, &ids).await?, |row| {
-            Ok((rows::id(row, "voucher_id")?, rows::get(row, "stock")?))
-        })?;
     // Reservations are read under the lock, since an erasure changes their buyer under it.
-    let (mut candidates, vouchers) =
-        tokio::try_join!(backed(tx, claims), vouchers::by_ids(tx, &ids))?;
-    for candidate in &mut candidates {
-        outcomes[candidate.claim] = Confirmation::Repeat;
-        stamp(&mut candidate.order, &vouchers);
+    let reads = in_order(backed(tx, claims), times_to_pay(tx, &ids));
+    let (locked, (mut candidates, times)) =
+        ledger.lock_and_read(tx, Lock::Stock, &ids, reads).await?;
+    let mut stock: HashMap<VoucherId, i64> =
+        rows::each(&locked, |row| Ok((rows::id(row, "voucher_id")?, rows::get(row, "stock")?)))?;
+    for Candidate { claim, order, .. } in &mut candidates {
+        outcomes[*claim] = Confirmation::Repeat;
+        if let Some(time) = times.get(&order.voucher_id) {
+            stamp(order, time);
+        }
     }
     let replaced: Vec<_> = candidates.iter().filter_map(|candidate| candidate.replaces).collect();
     if !replaced.is_empty() {
@@ -165,15 +169,20 @@ async fn backed(tx: &Tx, claims: &[Claim]) -> Result<Vec<Candidate>, Error> {
     Ok(candidates.collect())
 }
 
+async fn times_to_pay(tx: &Tx, ids: &[&str]) -> Result<HashMap<VoucherId, TimeToPay>, Error> {
+    rows::each(&tx.query(queries::VOUCHERS_TIME_TO_PAY, &[&ids]).await?, |row| {
+        let (now, seconds) = (rows::get(row, "now")?, rows::get(row, "pay_within_seconds")?);
+        Ok((rows::id(row, "id")?, TimeToPay { now, seconds }))
+    })
+}
+
 /// The time to pay starts now, not at the purchase, so an outage of Kafka costs a buyer none of it.
-fn stamp(order: &mut Order, vouchers: &BTreeMap<VoucherId, Voucher>) {
-    let Some(voucher) = vouchers.get(&order.voucher_id) else { return };
-    let now = voucher.server_time;
+fn stamp(order: &mut Order, &TimeToPay { now, seconds }: &TimeToPay) {
     order.status = OrderStatus::Confirmed;
     order.version = 2;
     order.updated_at = now;
     order.confirmed_at = Some(now);
-    let within = voucher.pay_within_seconds.filter(|_| !order.is_free());
+    let within = seconds.filter(|_| !order.is_free());
     order.pay_by = within.map(|within| now + SignedDuration::from_secs(within.into()));
 }
 

@@ -27,7 +27,7 @@ impl Ledger {
         &self,
         mark: Option<FloorMark>,
     ) -> Result<Option<FloorMark>, Error> {
-        let tx = self.begin(TxSettings::RELAY).await?;
+        let tx = self.begin_with_reads(TxSettings::RELAY).await?;
         let found = tx.query(queries::OUTBOX_FLOOR, &[]).await?;
         let row = rows::only(&found)?;
         let (floor, drawn): (i64, i64) = (rows::get(row, "floor")?, rows::get(row, "drawn")?);

@@ -6,7 +6,7 @@
 //! sets their work aside and goes on with the rest.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
@@ -16,7 +16,11 @@ use seckill_domain::{Voucher, VoucherId, deadlines};
 use seckill_schema::queries::{self, Query};
 use tokio_postgres::{Row, error::SqlState};
 
-use crate::{Error, Ledger, rows, tx::Tx, vouchers};
+use crate::{
+    Error, Ledger, rows,
+    tx::{Tx, in_order},
+    vouchers,
+};
 
 const MOST_SUSPECTS: usize = 10_000;
 const RETRIES: ConstantBuilder =
@@ -43,13 +47,25 @@ impl Ledger {
     /// Locks in id order. The transaction must have `TxSettings::LOCKING`, and run under one of the two
     /// functions below.
     pub(crate) async fn lock(&self, tx: &Tx, lock: Lock, ids: &[&str]) -> Result<Vec<Row>, Error> {
+        Ok(self.lock_and_read(tx, lock, ids, async { Ok(()) }).await?.0)
+    }
+
+    /// The same, followed in one round trip by `reads`, which see all that the last holders committed.
+    pub(crate) async fn lock_and_read<T>(
+        &self,
+        tx: &Tx,
+        lock: Lock,
+        ids: &[&str],
+        reads: impl Future<Output = Result<T, Error>>,
+    ) -> Result<(Vec<Row>, T), Error> {
         let (wait, try_once) = match lock {
             Lock::Stock => (queries::STOCK_LOCK, queries::STOCK_TRY_LOCK),
             Lock::Quota => (queries::QUOTA_LOCK, queries::QUOTA_TRY_LOCK),
         };
         self.try_suspects(tx, lock, try_once, ids).await?;
-        tx.query(wait, &[&ids]).await.inspect_err(|error| {
+        in_order(tx.query(wait, &[&ids]), reads).await.inspect_err(|error| {
             if timed_out(error) {
+                tx.keep_connection();
                 let mut suspects = self.suspects.of(lock);
                 if suspects.len() > MOST_SUSPECTS {
                     suspects.clear();
@@ -59,16 +75,20 @@ impl Ledger {
         })
     }
 
-    /// Returns those of `ids` that it has locked. A voucher that appears later is not among them.
-    pub(crate) async fn lock_quotas<'a>(
+    /// Locks the quota of the vouchers, and then reads them and whatever else `reads` does. A voucher
+    /// that appears in between is left out, since it is not locked.
+    pub(crate) async fn lock_gates<T>(
         &self,
         tx: &Tx,
-        ids: &[&'a str],
-    ) -> Result<Vec<&'a str>, Error> {
-        let found = self.lock(tx, Lock::Quota, ids).await?;
+        ids: &[&str],
+        reads: impl Future<Output = Result<T, Error>>,
+    ) -> Result<(BTreeMap<VoucherId, Voucher>, T), Error> {
+        let reads = in_order(vouchers::by_ids(tx, ids), reads);
+        let (found, (mut vouchers, read)) = self.lock_and_read(tx, Lock::Quota, ids, reads).await?;
         let locked: HashSet<&str> =
             found.iter().map(|row| rows::get(row, "voucher_id")).collect::<Result<_, _>>()?;
-        Ok(ids.iter().copied().filter(|id| locked.contains(id)).collect())
+        vouchers.retain(|id, _| locked.contains(id.as_str()));
+        Ok((vouchers, read))
     }
 
     /// Locks a voucher's stock and quota, and reads it.
@@ -89,8 +109,7 @@ impl Ledger {
         tx: &Tx,
         id: &VoucherId,
     ) -> Result<Option<Voucher>, Error> {
-        let ids = self.lock_quotas(tx, &[id.as_str()]).await?;
-        Ok(vouchers::by_ids(tx, &ids).await?.remove(id))
+        Ok(self.lock_gates(tx, &[id.as_str()], async { Ok(()) }).await?.0.remove(id))
     }
 
     async fn try_suspects(

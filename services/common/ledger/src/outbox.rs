@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use seckill_domain::{Event, EventKind, OrderId, TraceContext, history::Actor};
 use seckill_schema::queries;
+use tokio::sync::Notify;
 use tokio_postgres::Row;
 
 use crate::{
@@ -17,6 +18,10 @@ use crate::{
 pub const SHARDS: i32 = 16;
 
 const VACUUM_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Joins the roles of one process. Other processes are not told: `NOTIFY` would make all commits queue
+/// for one lock, and `LISTEN` does not work through a pooler.
+pub(crate) static APPENDED: Notify = Notify::const_new();
 
 /// A row as the relay reads it.
 #[derive(Debug)]
@@ -71,10 +76,16 @@ pub(crate) async fn append(tx: &Tx, events: &[Event]) -> Result<(), Error> {
         &SHARDS,
         &staff,
     ];
+    tx.note_events();
     tx.execute(queries::OUTBOX_APPEND, params).await.map(drop)
 }
 
 impl Ledger {
+    /// Waits until this process has committed an event since the last such wait.
+    pub async fn appended(&self) {
+        APPENDED.notified().await;
+    }
+
     /// The highest committed id, or `None` if the outbox is empty.
     pub async fn newest_outbox_id(&self) -> Result<Option<i64>, Error> {
         rows::get(
@@ -85,7 +96,7 @@ impl Ledger {
 
     /// Takes the first `most` of the `wanted` shards that no other relay has.
     pub async fn lock_outbox(&self, wanted: &[i32], most: usize) -> Result<OutboxLock, Error> {
-        let tx = self.begin(TxSettings::RELAY).await?;
+        let tx = self.begin_with_reads(TxSettings::RELAY).await?;
         let locked = tx.query(queries::OUTBOX_LOCK_SHARDS, &[&wanted, &(most as i64)]).await?;
         Ok(OutboxLock {
             shards: rows::each(&locked, |row| rows::get(row, "shard"))?,

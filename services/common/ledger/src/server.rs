@@ -12,7 +12,7 @@ impl Ledger {
     /// A role that only reads has to call this regularly. An old primary whose standby was promoted
     /// answers reads as before, and only a commit that hangs makes the role look for the new one.
     pub async fn probe(&self) -> Result<(), Error> {
-        let tx = self.begin(TxSettings::QUICK).await?;
+        let tx = self.begin_with_reads(TxSettings::QUICK).await?;
         let server = Server::of(&tx).await?;
         if server.is_read_only {
             tx.distrust_server();

@@ -1,5 +1,6 @@
 //! One transaction decides a whole batch of requests to enter, over any number of vouchers.
 
+use futures_util::future::try_join3;
 use seckill_domain::{
     Attempt, Buyer, Event, EventKind, OrderId, Purchase, Quota, Source, VoucherId,
     line::{self, Entered, Entering},
@@ -32,17 +33,16 @@ impl Ledger {
     }
 
     async fn try_enter(&self, buyers: &[Buyer]) -> Result<Entrance, Error> {
-        let tx = self.begin(TxSettings::LOCKING).await?;
+        let tx = self.begin_with_reads(TxSettings::LOCKING).await?;
         let ids = vouchers::distinct(buyers.iter().map(|buyer| &buyer.voucher));
-        let ids = self.lock_quotas(&tx, &ids).await?;
         let wanted = column(buyers, |buyer| (buyer.voucher.as_str(), buyer.user.as_str()));
         let params: Params = &[&ids];
-        let (mut vouchers, fronts, standings, stored) = tokio::try_join!(
-            vouchers::by_ids(&tx, &ids),
+        let reads = try_join3(
             tx.query(queries::LINE_FRONTS, params),
             admit::read_standings(&tx, &wanted),
-            super::read_entries(&tx, &wanted)
-        )?;
+            super::read_entries(&tx, &wanted),
+        );
+        let (mut vouchers, (fronts, standings, stored)) = self.lock_gates(&tx, &ids, reads).await?;
         let fronts = super::fronts(&fronts, &vouchers)?;
 
         let mut entrance = Entrance {

@@ -95,11 +95,13 @@ fn fronts(
     found: &[Row],
     vouchers: &BTreeMap<VoucherId, Voucher>,
 ) -> Result<BTreeMap<VoucherId, Front>, Error> {
-    rows::each(found, |row| {
-        let id = rows::id(row, "voucher_id")?;
-        let voucher = vouchers.get(&id).ok_or(Error::Inconsistent("a line has no voucher"))?;
-        Ok((id, front(row, voucher)?))
-    })
+    let mut fronts = BTreeMap::new();
+    for row in found {
+        if let Some(voucher) = vouchers.get(&rows::id(row, "voucher_id")?) {
+            fronts.insert(voucher.id.clone(), front(row, voucher)?);
+        }
+    }
+    Ok(fronts)
 }
 
 async fn read_front(tx: &Tx, voucher: &Voucher) -> Result<Front, Error> {

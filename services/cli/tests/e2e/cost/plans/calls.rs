@@ -192,4 +192,5 @@ pub const CALLS: &[(&str, &str)] = &[
         "voucher(90000), 'Half price', 200, NULL, NULL, NULL, false, 1990, 'CNY', '{}', true, NULL, 1, 0, NULL, NULL, 'off', NULL",
     ),
     ("vouchers/lock_id", "voucher(1)"),
+    ("vouchers/time_to_pay", "vouchers(90000)"),
 ];

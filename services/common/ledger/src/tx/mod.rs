@@ -3,86 +3,30 @@
 //! The server's deadlines free the locks of a frozen client, and the client's free a caller whose
 //! server has gone silent. Everything is `SET LOCAL`, so nothing depends on the session and a
 //! pooler in transaction mode changes nothing.
+//!
+//! Statements that are awaited together share a round trip. Where their order matters, use
+//! [`in_order`].
+
+mod settings;
 
 use std::{
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     time::Duration,
 };
 
+use futures_util::{FutureExt, future::try_join};
 use seckill_domain::{deadlines, history::Actor};
-use seckill_schema::{VERSION, queries::Query};
+use seckill_schema::queries::Query;
+use tokio::{sync::Mutex, task::unconstrained};
 use tokio_postgres::{Row, error::SqlState, types::ToSql};
 
+pub(crate) use self::settings::TxSettings;
 use crate::{
-    Error, Ledger,
+    Error, Ledger, outbox,
     pool::{Connection, Pooled},
 };
 
 pub(crate) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
-
-/// How long a kind of work may take, and how its statements are planned.
-#[derive(Clone, Copy)]
-pub(crate) struct TxSettings {
-    statement: Duration,
-    lock: Duration,
-    /// How long a frozen client keeps its locks.
-    idle: Duration,
-    isolation: &'static str,
-    extra: &'static str,
-}
-
-/// Tables here swing from empty to millions of rows between two runs of ANALYZE. A plan that suited
-/// the empty table would scan the full one for each batch, so only index lookups are left to choose.
-macro_rules! by_index {
-    () => {
-        "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; \
-         SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; \
-         SET LOCAL enable_material = off; SET LOCAL plan_cache_mode = force_generic_plan"
-    };
-}
-
-impl TxSettings {
-    /// Anything that a buyer waits for.
-    pub const QUICK: Self = Self {
-        statement: deadlines::STATEMENT,
-        lock: deadlines::LOCK_WAIT,
-        idle: deadlines::FROZEN_CLIENT,
-        isolation: "READ COMMITTED",
-        extra: by_index!(),
-    };
-    /// Anything that locks the rows of vouchers.
-    pub const LOCKING: Self = Self { lock: deadlines::LOCK_TRY, ..Self::QUICK };
-    /// Pages and ranges, which may pass over many rows.
-    pub const BROWSE: Self = Self { statement: Duration::from_secs(20), ..Self::QUICK };
-    /// The same for several statements that must see one state.
-    pub const SNAPSHOT: Self = Self { isolation: "REPEATABLE READ READ ONLY", ..Self::BROWSE };
-    /// A search whose best plan depends on its arguments.
-    pub const SEARCH: Self = Self {
-        isolation: "REPEATABLE READ READ ONLY",
-        extra: concat!(
-            by_index!(),
-            "; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL max_parallel_workers_per_gather = 0"
-        ),
-        ..Self::QUICK
-    };
-    /// Reads of the system catalogs.
-    pub const SURVEY: Self = Self { statement: Duration::from_secs(5), extra: "", ..Self::QUICK };
-    /// Losing a relay's commit only repeats events, so it need not wait for the disk.
-    pub const RELAY: Self = Self {
-        statement: Duration::from_secs(5),
-        idle: deadlines::FROZEN_RELAY,
-        extra: concat!(by_index!(), "; SET LOCAL synchronous_commit = off"),
-        ..Self::QUICK
-    };
-    /// Everything, in one snapshot.
-    pub const AUDIT: Self = Self {
-        statement: Duration::from_secs(1_800),
-        idle: Duration::from_secs(30),
-        isolation: "REPEATABLE READ READ ONLY",
-        extra: "SET LOCAL work_mem = '64MB'",
-        ..Self::QUICK
-    };
-}
 
 /// An open transaction. Dropping it closes its connection, which rolls it back: a connection that
 /// may still be running a statement must not return to the pool.
@@ -91,10 +35,13 @@ pub(crate) struct Tx {
     pub actor: Option<Actor>,
     connection: Option<Pooled>,
     patience: Duration,
+    /// Held by the statement whose turn it is to be sent. It has the `BEGIN` until that is sent.
+    turn: Mutex<Option<String>>,
     /// Statements that have no answer yet, also those that a caller has given up on.
     unanswered: AtomicUsize,
     is_silent: AtomicBool,
     keeps_connection: AtomicBool,
+    has_events: AtomicBool,
 }
 
 impl Ledger {
@@ -104,30 +51,27 @@ impl Ledger {
             actor: self.actor.clone(),
             connection,
             patience,
+            turn: Mutex::default(),
             unanswered: 0.into(),
             is_silent: false.into(),
             keeps_connection: false.into(),
+            has_events: false.into(),
         })
     }
 
     pub(crate) async fn begin(&self, settings: TxSettings) -> Result<Tx, Error> {
-        let TxSettings { statement, lock, idle, isolation, extra } = settings;
-        let [statement_ms, lock_ms, idle_ms] =
-            [statement, lock, idle].map(|limit| limit.as_millis());
-        let mut tx = self.connection(deadlines::STATEMENT).await?;
-        // No timeout of Postgres interrupts a write to a client that has stopped reading, except
-        // for tcp_user_timeout. The namespace's alphabet makes it safe to splice in.
-        let begin = format!(
-            "BEGIN ISOLATION LEVEL {isolation}; SET LOCAL search_path = \"{}\"; SET LOCAL jit = off; \
-             SET LOCAL lock_timeout = {lock_ms}; SET LOCAL statement_timeout = {statement_ms}; \
-             SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; \
-             SET LOCAL tcp_user_timeout = {idle_ms}; SET LOCAL seckill.version = {VERSION}; \
-             SET LOCAL synchronous_commit = {}; SET LOCAL client_min_messages = warning; {extra}",
-            self.namespace,
-            tx.connection().durable_commit
-        );
-        tx.run("BEGIN", &begin).await?;
-        tx.patience = statement + deadlines::SILENCE;
+        let mut tx = self.begin_with_reads(settings).await?;
+        let begin = tx.turn.get_mut().take();
+        tx.send_begin(begin).await?;
+        Ok(tx)
+    }
+
+    /// Saves a round trip by sending `BEGIN` with the first statements. Those may only read and lock,
+    /// because they run even if `BEGIN` fails.
+    pub(crate) async fn begin_with_reads(&self, settings: TxSettings) -> Result<Tx, Error> {
+        let mut tx = self.connection(settings.statement + deadlines::SILENCE).await?;
+        let begin = settings.begin(&self.namespace, tx.connection().durable_commit);
+        *tx.turn.get_mut() = Some(begin);
         Ok(tx)
     }
 
@@ -138,10 +82,9 @@ impl Ledger {
         query: Query,
         params: Params<'_>,
     ) -> Result<Vec<Row>, Error> {
-        let tx = self.begin(settings).await?;
-        let rows = tx.query(query, params).await?;
-        tx.rollback().await?;
-        Ok(rows)
+        let tx = self.begin_with_reads(settings).await?;
+        let rows = tx.read_last(tx.query(query, params)).await?;
+        tx.release().map(|()| rows)
     }
 
     /// Runs one statement and commits it.
@@ -156,34 +99,37 @@ impl Ledger {
 impl Tx {
     pub(crate) async fn query(&self, query: Query, params: Params<'_>) -> Result<Vec<Row>, Error> {
         let client = &self.connection().client;
+        let prepare = || client.prepare_cached(query.sql);
+        let send = |statement| async move { client.query(&statement, params).await };
         // Boxed, or every transaction's future would have room for each of its statements.
-        self.in_time(
-            query.name,
-            Box::pin(async {
-                client.query(&client.prepare_cached(query.sql).await?, params).await
-            }),
-        )
-        .await
+        Box::pin(self.in_turn(query.name, prepare, send)).await
     }
 
     /// Returns how many rows the statement touched.
     pub(crate) async fn execute(&self, query: Query, params: Params<'_>) -> Result<u64, Error> {
         let client = &self.connection().client;
-        self.in_time(
-            query.name,
-            Box::pin(async {
-                client.execute(&client.prepare_cached(query.sql).await?, params).await
-            }),
-        )
-        .await
+        let prepare = || client.prepare_cached(query.sql);
+        let send = |statement| async move { client.execute(&statement, params).await };
+        Box::pin(self.in_turn(query.name, prepare, send)).await
     }
 
     pub(crate) async fn prepare(&self, query: Query) -> Result<(), Error> {
-        self.in_time(query.name, self.connection().client.prepare_cached(query.sql)).await.map(drop)
+        let prepare = || self.connection().client.prepare_cached(query.sql);
+        Box::pin(self.in_turn(query.name, prepare, |_| async { Ok(()) })).await
     }
 
     pub(crate) async fn run(&self, operation: &'static str, sql: &str) -> Result<(), Error> {
-        self.in_time(operation, self.connection().client.batch_execute(sql)).await
+        let send = |()| self.connection().client.batch_execute(sql);
+        Box::pin(self.in_turn(operation, || async { Ok(()) }, send)).await
+    }
+
+    /// Rolls back in the same round trip as `reads`, which must start all their statements at once.
+    /// Call [`Tx::release`] afterwards.
+    pub(crate) async fn read_last<T>(
+        &self,
+        reads: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        in_order(reads, self.run("ROLLBACK", "ROLLBACK")).await.map(|(read, ())| read)
     }
 
     /// Callers pass every statement's error on, so a transaction that gets here has not failed and
@@ -193,7 +139,12 @@ impl Tx {
         let warned = &self.connection().warned;
         warned.store(false, Relaxed);
         let cause = match self.run("COMMIT", "COMMIT").await {
-            Ok(()) if !warned.load(Relaxed) => return self.release(),
+            Ok(()) if !warned.load(Relaxed) => {
+                if self.has_events.load(Relaxed) {
+                    outbox::APPENDED.notify_one();
+                }
+                return self.release();
+            }
             Ok(()) => Error::Unreplicated,
             Err(error) => error,
         };
@@ -220,11 +171,16 @@ impl Tx {
         self.keeps_connection.store(true, Relaxed);
     }
 
+    /// Makes the commit wake the relay.
+    pub(crate) fn note_events(&self) {
+        self.has_events.store(true, Relaxed);
+    }
+
     pub(crate) fn distrust_server(&self) {
         self.connection().distrust_server();
     }
 
-    fn release(mut self) -> Result<(), Error> {
+    pub(crate) fn release(mut self) -> Result<(), Error> {
         drop(self.connection.take());
         Ok(())
     }
@@ -233,16 +189,45 @@ impl Tx {
         self.connection.as_ref().expect("the connection is taken only when the transaction ends")
     }
 
+    /// A statement that has yet to be prepared keeps its turn meanwhile, so that none overtakes it.
+    async fn in_turn<S, T, Prepared, Answer>(
+        &self,
+        operation: &'static str,
+        prepare: impl FnOnce() -> Prepared,
+        send: impl FnOnce(S) -> Answer,
+    ) -> Result<T, Error>
+    where
+        Prepared: Future<Output = Result<S, tokio_postgres::Error>>,
+        Answer: Future<Output = Result<T, tokio_postgres::Error>>,
+    {
+        // Tokio's budget must not keep a statement from taking its place in the queue.
+        let mut turn = unconstrained(self.turn.lock()).await;
+        let begin = self.send_begin(turn.take());
+        let statement = self.in_time(operation, self.patience, async {
+            let prepared = prepare().await?;
+            drop(turn);
+            send(prepared).await
+        });
+        in_order(begin, statement).await.map(|((), answer)| answer)
+    }
+
+    async fn send_begin(&self, begin: Option<String>) -> Result<(), Error> {
+        let Some(begin) = begin else { return Ok(()) };
+        let send = self.connection().client.batch_execute(&begin);
+        self.in_time("BEGIN", deadlines::STATEMENT, send).await
+    }
+
     async fn in_time<T>(
         &self,
         operation: &'static str,
+        patience: Duration,
         work: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T, Error> {
         self.unanswered.fetch_add(1, Relaxed);
-        let Ok(answer) = tokio::time::timeout(self.patience, work).await else {
+        let Ok(answer) = tokio::time::timeout(patience, work).await else {
             self.is_silent.store(true, Relaxed);
             self.distrust_server();
-            return Err(Error::Silent { operation, after: self.patience });
+            return Err(Error::Silent { operation, after: patience });
         };
         self.unanswered.fetch_sub(1, Relaxed);
         answer.map_err(|source| {
@@ -252,6 +237,16 @@ impl Tx {
             Error::Statement { operation, source }
         })
     }
+}
+
+/// Sends the statements of `first` and then those of `second`, without waiting in between. `first` must
+/// start all of its own at once. Its error is the one returned, since it makes the later ones fail too.
+pub(crate) async fn in_order<A, B>(
+    first: impl Future<Output = Result<A, Error>>,
+    second: impl Future<Output = Result<B, Error>>,
+) -> Result<(A, B), Error> {
+    let (first, second) = try_join(first, second.map(Ok)).await?;
+    Ok((first, second?))
 }
 
 impl Drop for Tx {
