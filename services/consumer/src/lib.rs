@@ -9,7 +9,7 @@ mod apply;
 mod deferred;
 pub mod replay;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use seckill_events::{Kafka, Progress, Reason, Subscription};
 use seckill_ledger::Ledger;
@@ -20,8 +20,9 @@ use tokio_util::sync::CancellationToken;
 use crate::apply::Applier;
 
 const BATCH_MESSAGES: usize = 4_000;
-/// A relay's round arrives a partition at a time. This rest makes it one transaction and not several.
-const GATHER_PAUSE: Duration = Duration::from_millis(15);
+/// A relay's round arrives a partition at a time. After a batch the consumer rests as long as that took,
+/// up to this, so that the rest of the round is one transaction and not several.
+const LONGEST_REST: Duration = Duration::from_millis(15);
 const PROBE_PAUSE: Duration = Duration::from_secs(2);
 /// So long without a message or an error counts as working.
 const QUIET_SPELL: Duration = Duration::from_secs(5);
@@ -113,10 +114,11 @@ async fn consume(
             subscription.check_flow(progress.borrow_and_update().as_ref())?;
         }
         let Some(batch) = batch else { continue };
+        let began = Instant::now();
         if applier.apply(&batch, shutdown).await.is_some() {
             batch.finish();
             if caught_up {
-                tokio::time::sleep(GATHER_PAUSE).await;
+                tokio::time::sleep(began.elapsed().min(LONGEST_REST)).await;
             }
         }
     }

@@ -7,7 +7,10 @@ mod pass;
 mod publish;
 mod upkeep;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use seckill_events::{Kafka, Producer};
@@ -17,8 +20,12 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{pass::Pass, upkeep::Vacuum};
 
-/// The rest after a pass that found events. It lets a batch gather, at a small cost in latency.
-const BUSY_PAUSE: Duration = Duration::from_millis(15);
+/// After a pass, the relay rests in proportion to the time that the pass took. In a rush that lets a large
+/// batch gather, which costs the broker little more than a small one. A lone event is hardly delayed.
+const REST_FACTOR: u32 = 2;
+const LONGEST_REST: Duration = Duration::from_millis(30);
+/// While the outbox stays empty, the pauses between polls grow from the first to the second.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
 const IDLE_PAUSE: Duration = Duration::from_millis(80);
 
 #[derive(Debug, Clone, clap::Args)]
@@ -114,12 +121,13 @@ impl Relay {
             None => {
                 let Some(newest) = self.ledger.newest_outbox_id().await? else {
                     self.partitions.record(None, &Ok::<_, Error>(()));
-                    return Ok(self.slow_down());
+                    return Ok(self.wait_for_events().await);
                 };
                 self.shards.rotate_left(self.most_shards);
                 Pass::new(newest, self.shards.clone())
             }
         };
+        let began = Instant::now();
         let page = pass.publish_page(&self.ledger, self.most_shards, &self.kafka, producer).await?;
         self.vacuum.count(page.published);
         if page.published > 0 {
@@ -133,8 +141,16 @@ impl Relay {
         match page.outage {
             Some(error) => Err(error.into()),
             None if page.more => Ok(Duration::ZERO),
-            None => Ok(self.slow_down()),
+            // What is left is held back, or is another relay's. A new event is no reason to hurry.
+            None if page.published == 0 => Ok(self.slow_down()),
+            None => Ok((began.elapsed() * REST_FACTOR).min(LONGEST_REST)),
         }
+    }
+
+    /// Waits until the next poll is due, or until this process commits an event. No rest has to follow.
+    async fn wait_for_events(&mut self) -> Duration {
+        let _ = tokio::time::timeout(self.slow_down(), self.ledger.appended()).await;
+        Duration::ZERO
     }
 
     fn slow_down(&mut self) -> Duration {
@@ -142,8 +158,7 @@ impl Relay {
     }
 }
 
-/// The rests between passes, which grow while the outbox stays empty.
 fn pauses() -> ExponentialBackoff {
-    let growing = ExponentialBuilder::new().with_min_delay(BUSY_PAUSE).with_factor(1.5);
+    let growing = ExponentialBuilder::new().with_min_delay(SHORTEST_PAUSE).with_factor(1.5);
     growing.with_max_delay(IDLE_PAUSE).without_max_times().build()
 }

@@ -1,9 +1,9 @@
 //! The consumer group's view of the orders topic: batches in, offsets stored once they are applied.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     sync::{Mutex, MutexGuard, PoisonError},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use futures_util::FutureExt;
@@ -23,11 +23,16 @@ use crate::{
     trouble::Trouble,
 };
 
+/// A commit costs the broker as much as a batch of messages does.
+const COMMIT_GAP: Duration = Duration::from_secs(1);
+
 /// One member of the consumer group. After an error, close it and join again.
 pub struct Subscription {
     client: StreamConsumer<Context>,
     topic: String,
     stalls: Mutex<Stalls>,
+    /// When [`Batch::finish`] last committed each partition's offset.
+    committed_at: Mutex<HashMap<i32, Instant>>,
 }
 
 /// Messages that have been received and not yet applied.
@@ -42,7 +47,7 @@ impl Kafka {
             self.client::<StreamConsumer<_>>(Kind::Member { group: self.group() })?;
         let topic = self.topic(Topic::Orders);
         client.subscribe(&[&topic]).map_err(|error| context.failed("subscribe", error))?;
-        Ok(Subscription { client, topic, stalls: Mutex::default() })
+        Ok(Subscription { client, topic, stalls: Mutex::default(), committed_at: Mutex::default() })
     }
 }
 
@@ -94,6 +99,18 @@ impl Subscription {
         self.stalls.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The automatic commit never lowers an offset, as it must once the topic has been replaced. So each
+    /// partition that has messages also gets a commit of ours now and then.
+    fn commit_is_due(&self, partitions: impl Iterator<Item = i32> + Clone) -> bool {
+        let mut committed_at = self.committed_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_recent = |id| committed_at.get(&id).is_some_and(|at| at.elapsed() < COMMIT_GAP);
+        let is_due = !partitions.clone().all(is_recent);
+        if is_due {
+            committed_at.extend(partitions.map(|id| (id, Instant::now())));
+        }
+        is_due
+    }
+
     /// Commits the stored offsets and leaves the group, so that the others take over at once.
     pub async fn close(self) {
         blocking(move || drop(self)).await;
@@ -125,6 +142,7 @@ impl Batch<'_> {
             .map(|message| (message.partition(), message.offset() + 1))
             .collect();
         let Subscription { client, topic, .. } = self.subscription;
+        let commit_is_due = self.subscription.commit_is_due(ends.keys().copied());
         let mut offsets = TopicPartitionList::new();
         let stored = ends
             .into_iter()
@@ -132,9 +150,10 @@ impl Batch<'_> {
                 offsets.add_partition_offset(topic, partition, Offset::Offset(end))
             })
             .and_then(|()| client.store_offsets(&offsets))
-            // The automatic commit repeats one that fails, but never lowers an offset, as it must
-            // once the topic has been replaced.
-            .and_then(|()| client.commit(&offsets, CommitMode::Async));
+            .and_then(|()| match commit_is_due {
+                true => client.commit(&offsets, CommitMode::Async),
+                false => Ok(()),
+            });
         if let Err(error) = stored {
             tracing::debug!(%error, "the partitions have moved; their new owner repeats the batch");
         }
