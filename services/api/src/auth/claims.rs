@@ -12,9 +12,12 @@ use crate::{
 };
 
 /// What a valid token says.
+#[derive(Clone)]
 pub(super) struct Claims {
     pub user: UserId,
     pub scopes: Vec<String>,
+    /// Its `exp`, in whole seconds since 1970.
+    pub expires_at: i64,
 }
 
 /// The name of a claim, such as `scp`, `realm_access.roles` or `https://shop.example/roles`.
@@ -88,7 +91,8 @@ impl Layout {
                 }
             }
         }
-        Ok(Claims { user, scopes })
+        let expires_at = token.get("exp").and_then(|exp| exp.get().parse::<f64>().ok());
+        Ok(Claims { user, scopes, expires_at: expires_at.unwrap_or_default() as i64 })
     }
 
     fn without_prefix(&self, scope: &str) -> String {

@@ -21,6 +21,7 @@ use tokio::{sync::Mutex, task::JoinSet, time::Instant};
 use super::{
     claims::Claims,
     rules::{Rules, Verifier},
+    verified::{Fingerprint, Verified},
 };
 use crate::{
     InvalidSettings, Settings,
@@ -71,9 +72,26 @@ enum FetchError {
 }
 
 struct Key {
-    id: Option<String>,
+    published: Jwk,
     algorithm: Algorithm,
     verifier: Verifier,
+}
+
+#[derive(Default)]
+struct Keys {
+    all: Vec<Key>,
+    verified: Verified,
+}
+
+impl Keys {
+    /// Forgets the verified tokens if a key has gone, since it may have signed any of them.
+    fn replace(&mut self, new: Vec<Key>) {
+        let stays = |old: &Key| new.iter().any(|key| key.published == old.published);
+        if !self.all.iter().all(stays) {
+            self.verified = Verified::default();
+        }
+        self.all = new;
+    }
 }
 
 pub(super) struct KeySet {
@@ -81,7 +99,7 @@ pub(super) struct KeySet {
     client: reqwest::Client,
     url: reqwest::Url,
     pub rules: Rules,
-    keys: RwLock<Vec<Key>>,
+    keys: RwLock<Keys>,
     /// When the last fetch began, and whether it succeeded.
     last_fetch: Mutex<Option<(Instant, bool)>>,
     fetching: Monitor,
@@ -128,15 +146,21 @@ impl KeySet {
     }
 
     pub(super) async fn verify(self: &Arc<Self>, token: &str) -> Result<Claims, Problem> {
+        let keys = || self.keys.read().unwrap_or_else(PoisonError::into_inner);
+        let fingerprint = Fingerprint::of(token);
+        if let Some(claims) = keys().verified.claims_of(&fingerprint) {
+            return Ok(claims);
+        }
         let header =
             jsonwebtoken::decode_header(token).map_err(|error| self.rules.refusal(error.kind()))?;
         if !matches!(header.alg, Algorithm::RS256 | Algorithm::ES256) {
             return Err(self.rules.refusal(&ErrorKind::InvalidAlgorithm));
         }
         let check = || {
-            let keys = self.keys.read().unwrap_or_else(PoisonError::into_inner);
-            let fitting = keys.iter().filter(|key| {
-                key.algorithm == header.alg && (header.kid.is_none() || key.id == header.kid)
+            let keys = keys();
+            let fitting = keys.all.iter().filter(|key| {
+                key.algorithm == header.alg
+                    && (header.kid.is_none() || key.published.common.key_id == header.kid)
             });
             let mut verdict = None;
             for key in fitting {
@@ -145,7 +169,8 @@ impl KeySet {
                     _ => break,
                 }
             }
-            verdict.map(|decoded| self.rules.claims(decoded))
+            let claims = self.rules.claims(verdict?);
+            Some(claims.inspect(|claims| keys.verified.add(fingerprint, claims)))
         };
         // A task of its own, so that a caller who hangs up does not fail the others' fetch.
         let refreshed = || {
@@ -179,7 +204,7 @@ impl KeySet {
             has_keys.record(None, &fetched);
         }
         if let Ok(keys) = fetched {
-            *self.keys.write().unwrap_or_else(PoisonError::into_inner) = keys;
+            self.keys.write().unwrap_or_else(PoisonError::into_inner).replace(keys);
             *succeeded = true;
         }
         *succeeded
@@ -223,6 +248,6 @@ impl KeySet {
             _ => return None,
         };
         let verifier = self.rules.verifier(algorithm, DecodingKey::from_jwk(&jwk).ok()?);
-        Some(Key { id: jwk.common.key_id, algorithm, verifier })
+        Some(Key { published: jwk, algorithm, verifier })
     }
 }

@@ -8,6 +8,7 @@ mod rate_limit;
 mod rules;
 mod staff;
 mod token;
+mod verified;
 
 use std::sync::Arc;
 

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::{
     front::login_service::{Key, LoginService},
-    support::Shop,
+    support::{Shop, until},
 };
 
 #[tokio::test]
@@ -32,4 +32,27 @@ async fn keys_are_fetched_rotated_and_kept_through_an_outage() {
     login.go_down();
     assert_eq!([status(&old).await, status(&new).await], [503, 200]);
     assert!(!shop.logs().contains("hunter2"));
+}
+
+#[tokio::test]
+async fn a_token_that_was_accepted_is_refused_once_it_has_expired_or_its_key_is_gone() {
+    let (old, new) = (Key::elliptic("old"), Key::elliptic("new"));
+    let login = LoginService::publishing(json!([old.public()])).await;
+    let shop = Shop::migrated().await;
+    let api = shop.start_with("api", &[("SECKILL_JWKS_URL", &login.url)]).await.api();
+    let status = async |token: &str| api.get("/v1/orders").bearer(token).await.status;
+
+    let lasting = old.sign(json!({ "sub": "ann" }));
+    assert_eq!([status(&lasting).await, status(&lasting).await], [200, 200]);
+    let (signed, _) = lasting.rsplit_once('.').unwrap();
+    assert_eq!(status(&format!("{signed}.{}", "A".repeat(86))).await, 401);
+
+    let soon = jiff::Timestamp::now().as_second() + 1;
+    let brief = old.sign_exactly(&json!({ "sub": "bob", "exp": soon }));
+    assert_eq!(status(&brief).await, 200);
+    until("the token has expired", async || status(&brief).await == 401).await;
+
+    login.publish(json!([new.public()]));
+    assert_eq!(status(&new.sign(json!({ "sub": "ann" }))).await, 200);
+    assert_eq!(status(&lasting).await, 401);
 }

@@ -33,8 +33,12 @@ impl Key {
 
     /// A token with these claims that is good for an hour.
     pub fn sign(&self, claims: Value) -> String {
+        self.sign_exactly(&for_an_hour(claims))
+    }
+
+    pub fn sign_exactly(&self, claims: &Value) -> String {
         let header = Header { kid: Some(self.0.into()), ..Header::new(self.1) };
-        jsonwebtoken::encode(&header, &for_an_hour(claims), &self.2).unwrap()
+        jsonwebtoken::encode(&header, claims, &self.2).unwrap()
     }
 }
 
