@@ -109,7 +109,11 @@ impl Catalog {
 
     /// Fails unless the voucher exists.
     pub(crate) async fn require(&self, id: &VoucherId) -> Result<(), Code> {
-        if self.vouchers.existing.contains_key(id) { Ok(()) } else { self.get(id).await.map(drop) }
+        if self.vouchers.existing.contains_key(id) {
+            Ok(())
+        } else {
+            Box::pin(self.get(id)).await.map(drop)
+        }
     }
 
     pub(crate) async fn get(&self, id: &VoucherId) -> Result<Voucher, Code> {

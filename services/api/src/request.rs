@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use seckill_domain::TraceContext;
-use seckill_telemetry::{RequestSpan, metrics};
+use seckill_telemetry::{RequestSpan, SpanIds, metrics};
 
 use crate::input;
 
@@ -22,14 +22,14 @@ tokio::task_local! {
 
 struct Current {
     chinese: bool,
-    trace: TraceContext,
+    span: SpanIds,
     /// The wait that the route has granted, or 0.
     wait_seconds: Cell<u64>,
 }
 
 /// The context of the request's span.
 pub(crate) fn trace() -> TraceContext {
-    CURRENT.try_with(|current| current.trace.clone()).unwrap_or_default()
+    CURRENT.try_with(|current| current.span.context()).unwrap_or_default()
 }
 
 pub(crate) fn wants_chinese() -> bool {
@@ -61,7 +61,7 @@ pub(crate) async fn trace_request(request: Request, next: Next) -> Response {
         RequestSpan::start(request.headers(), method, route.as_deref(), request.uri().path());
     let current = Current {
         chinese: prefers_chinese(request.headers()),
-        trace: span.context(),
+        span: span.ids(),
         wait_seconds: Cell::new(0),
     };
     let answer = async {

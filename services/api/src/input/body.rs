@@ -55,7 +55,8 @@ impl<S: Sync, T: DeserializeOwned + Default> FromRequest<S> for OptionalJson<T> 
         if request.body().is_end_stream() {
             return Ok(Self(T::default()));
         }
-        let bytes = to_bytes(request.into_body(), MAX_BODY_BYTES).await.map_err(unreadable)?;
+        let bytes =
+            Box::pin(to_bytes(request.into_body(), MAX_BODY_BYTES)).await.map_err(unreadable)?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let is_object = text.trim_start().starts_with('{')
             && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
@@ -70,7 +71,7 @@ pub(crate) async fn receive(request: Request) -> Result<Request, Problem> {
         return Ok(request);
     }
     let (parts, body) = request.into_parts();
-    let bytes = tokio::time::timeout(BODY_TIMEOUT, read(body)).await;
+    let bytes = Box::pin(tokio::time::timeout(BODY_TIMEOUT, read(body))).await;
     let bytes = bytes.map_err(|_| unreadable("the body did not arrive within 10 s"))??;
     Ok(Request::from_parts(parts, bytes.into()))
 }

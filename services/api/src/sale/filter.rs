@@ -12,37 +12,83 @@ use seckill_stock::{MAX_BUYERS, Stock, Verdict};
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
 use tokio::sync::mpsc;
 
-use super::{Answer, Ticket};
+use super::{
+    Answer, Ticket,
+    sold_out::{self, SoldOut},
+};
 use crate::{problem::Code, throttle::Throttle};
 
 const TICKETS_AT_ONCE: usize = 2_048;
 
-pub(super) async fn run(
-    mut queue: mpsc::Receiver<Ticket>,
-    lanes: Vec<mpsc::Sender<Ticket>>,
-    stock: Stock,
-    throttle: Throttle,
-    monitor: Monitor,
-) {
-    metrics().redis_bypassed(0);
-    while let Some(first) = queue.recv().await {
-        // Tokio runs a woken task next, ahead of requests that are ready and belong in this batch.
-        tokio::task::yield_now().await;
-        let tickets = iter::once(first).chain(iter::from_fn(|| queue.try_recv().ok()));
-        let mut batches: HashMap<VoucherId, Vec<Vec<Ticket>>> = HashMap::new();
-        for ticket in tickets.take(TICKETS_AT_ONCE) {
-            let batches = batches.entry(ticket.buyer.voucher.clone()).or_default();
-            match batches.last_mut().filter(|batch| batch.len() < MAX_BUYERS) {
-                Some(batch) => batch.push(ticket),
-                None => batches.push(vec![ticket]),
+pub(super) struct Filter {
+    pub lanes: Vec<mpsc::Sender<Ticket>>,
+    pub stock: Stock,
+    pub sold_out: SoldOut,
+    pub monitor: Monitor,
+}
+
+impl Filter {
+    pub(super) async fn run(self, mut queue: mpsc::Receiver<Ticket>, throttle: Throttle) {
+        metrics().redis_bypassed(0);
+        while let Some(first) = queue.recv().await {
+            // Tokio runs a woken task next, ahead of requests that are ready and belong in this batch.
+            tokio::task::yield_now().await;
+            let tickets = iter::once(first).chain(iter::from_fn(|| queue.try_recv().ok()));
+            let mut batches: HashMap<VoucherId, Vec<Vec<Ticket>>> = HashMap::new();
+            for ticket in tickets.take(TICKETS_AT_ONCE) {
+                let batches = batches.entry(ticket.buyer.voucher.clone()).or_default();
+                match batches.last_mut().filter(|batch| batch.len() < MAX_BUYERS) {
+                    Some(batch) => batch.push(ticket),
+                    None => batches.push(vec![ticket]),
+                }
+            }
+            throttle.note_buyers(batches.values().flatten().map(Vec::len).sum());
+            // The calls share one connection, so they cost one round trip between them.
+            join_all(batches.into_values().flatten().map(|batch| self.sort(batch))).await;
+        }
+    }
+
+    /// Sorts buyers of one voucher.
+    async fn sort(&self, mut batch: Vec<Ticket>) {
+        let Self { lanes, stock, sold_out, monitor } = self;
+        // A voucher keeps to one lane, so that this api's own transactions never wait for each other.
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&batch[0].buyer.voucher);
+        let pass_on = |ticket| {
+            if let Err(full) = lanes[hash as usize % lanes.len()].try_send(ticket) {
+                full.into_inner().answer(Answer::Failed(Code::Busy));
+            }
+        };
+        batch.extract_if(.., |ticket| ticket.enters).for_each(pass_on);
+        let Some(Ticket { buyer: first, .. }) = batch.first() else { return };
+        let traces = batch.iter().map(|ticket| &ticket.buyer.trace);
+        let mut spans = BatchSpans::start(Operation::RedisScript("reserve.lua"), traces);
+        let requests: Vec<_> = batch
+            .iter()
+            .map(|Ticket { buyer, .. }| (&buyer.user, buyer.wish, &buyer.scopes))
+            .collect();
+        let verdicts = stock.reserve_units(&first.voucher, &requests).await;
+        monitor.record(Some(&first.trace), &verdicts);
+        spans.record(&verdicts);
+        drop(spans);
+        metrics().batch(Stage::Filter, batch.len());
+        let (verdicts, line) = verdicts.unwrap_or_else(|_| {
+            metrics().redis_bypassed(batch.len());
+            (vec![Verdict::AskPostgres; batch.len()], LineKind::Off)
+        });
+        let is_late = |verdict: &&Verdict| matches!(verdict, Verdict::Refused(why) if sold_out::is_over(*why));
+        sold_out.note_refused(&first.voucher, verdicts.iter().filter(is_late).count());
+        for (ticket, verdict) in batch.into_iter().zip(verdicts) {
+            match verdict {
+                Verdict::AlreadyOrdered(order) => {
+                    ticket.answer(Answer::Decided(Purchase::AlreadyOrdered(order), line))
+                }
+                Verdict::Refused(refusal) => {
+                    ticket.answer(Answer::Decided(Purchase::Refused(refusal), line))
+                }
+                Verdict::Contended => ticket.answer(Answer::Contended),
+                Verdict::Go | Verdict::AskPostgres => pass_on(ticket),
             }
         }
-        throttle.note_buyers(batches.values().flatten().map(Vec::len).sum());
-        // The calls share one connection, so they cost one round trip between them.
-        join_all(
-            batches.into_values().flatten().map(|batch| sort(batch, &lanes, &stock, &monitor)),
-        )
-        .await;
     }
 }
 
@@ -51,48 +97,5 @@ pub(super) async fn watch_redis(stock: Stock, monitor: Monitor) {
     loop {
         monitor.record(None, &stock.probe().await);
         tokio::time::sleep(crate::PROBE_PAUSE).await;
-    }
-}
-
-/// Sorts buyers of one voucher.
-async fn sort(
-    mut batch: Vec<Ticket>,
-    lanes: &[mpsc::Sender<Ticket>],
-    stock: &Stock,
-    monitor: &Monitor,
-) {
-    // A voucher keeps to one lane, so that this api's own transactions never wait for each other.
-    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&batch[0].buyer.voucher);
-    let pass_on = |ticket| {
-        if let Err(full) = lanes[hash as usize % lanes.len()].try_send(ticket) {
-            full.into_inner().answer(Answer::Failed(Code::Busy));
-        }
-    };
-    batch.extract_if(.., |ticket| ticket.enters).for_each(pass_on);
-    let Some(Ticket { buyer: first, .. }) = batch.first() else { return };
-    let traces = batch.iter().map(|ticket| &ticket.buyer.trace);
-    let mut spans = BatchSpans::start(Operation::RedisScript("reserve.lua"), traces);
-    let requests: Vec<_> =
-        batch.iter().map(|Ticket { buyer, .. }| (&buyer.user, buyer.wish, &buyer.scopes)).collect();
-    let verdicts = stock.reserve_units(&first.voucher, &requests).await;
-    monitor.record(Some(&first.trace), &verdicts);
-    spans.record(&verdicts);
-    drop(spans);
-    metrics().batch(Stage::Filter, batch.len());
-    let (verdicts, line) = verdicts.unwrap_or_else(|_| {
-        metrics().redis_bypassed(batch.len());
-        (vec![Verdict::AskPostgres; batch.len()], LineKind::Off)
-    });
-    for (ticket, verdict) in batch.into_iter().zip(verdicts) {
-        match verdict {
-            Verdict::AlreadyOrdered(order) => {
-                ticket.answer(Answer::Decided(Purchase::AlreadyOrdered(order), line))
-            }
-            Verdict::Refused(refusal) => {
-                ticket.answer(Answer::Decided(Purchase::Refused(refusal), line))
-            }
-            Verdict::Contended => ticket.answer(Answer::Contended),
-            Verdict::Go | Verdict::AskPostgres => pass_on(ticket),
-        }
     }
 }

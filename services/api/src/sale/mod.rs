@@ -6,6 +6,7 @@
 
 mod filter;
 mod locked;
+mod sold_out;
 mod writer;
 
 use std::{
@@ -18,7 +19,7 @@ use std::{
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use seckill_domain::{
-    Buyer, Purchase,
+    Buyer, Purchase, Refusal, Scopes, UserId, VoucherId,
     line::{Entering, LineKind},
     published::Entry,
 };
@@ -30,6 +31,7 @@ use tokio::{
     task::JoinSet,
 };
 
+use self::sold_out::SoldOut;
 use crate::{Settings, problem::Code, throttle::Throttle};
 
 /// How long a buyer waits for other buyers' holds to settle before hearing `busy`.
@@ -64,6 +66,7 @@ impl Ticket {
 
 pub(crate) struct Sale {
     filter: mpsc::Sender<Ticket>,
+    sold_out: SoldOut,
 }
 
 impl Sale {
@@ -96,8 +99,28 @@ impl Sale {
         watch_depth(Stage::Filter, std::slice::from_ref(&filter), Arc::default());
         let redis = health.monitor("api", "redis", Need::Optional);
         workers.spawn(filter::watch_redis(stock.clone(), redis.clone()));
-        workers.spawn(filter::run(queue, lanes, stock.clone(), throttle.clone(), redis));
-        Self { filter }
+        let sold_out = SoldOut::default();
+        let reading = health.monitor("api", "read_sold_out", Need::Optional);
+        workers.spawn(sold_out.clone().run(ledger.clone(), throttle.clone(), reading));
+        let sorter = filter::Filter {
+            lanes,
+            stock: stock.clone(),
+            sold_out: sold_out.clone(),
+            monitor: redis,
+        };
+        workers.spawn(sorter.run(queue, throttle.clone()));
+        Self { filter, sold_out }
+    }
+
+    /// The refusal of a buyer who comes with a crowd after the sale is over, and the voucher's line.
+    pub(crate) fn turn_away(
+        &self,
+        voucher: &VoucherId,
+        user: &UserId,
+        quantity: i32,
+        scopes: &Scopes,
+    ) -> Option<(Refusal, LineKind)> {
+        self.sold_out.refusal(voucher, user, quantity, scopes)
     }
 
     /// The outcome, and the line that the voucher has.

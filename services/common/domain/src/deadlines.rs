@@ -12,6 +12,10 @@ pub const HOLD: Duration = Duration::from_secs(5);
 pub const SNAPSHOT_TRUST: Duration = Duration::from_secs(5);
 /// The reconciler confirms the snapshot of every voucher that is awake at least this often.
 pub const SNAPSHOT_REFRESH: Duration = Duration::from_secs(3);
+/// How long an api refuses a crowd from its own snapshot of a sale that is over.
+pub const SOLD_OUT_TRUST: Duration = Duration::from_millis(50);
+/// The pause between two reads of that snapshot.
+pub const SOLD_OUT_REFRESH: Duration = Duration::from_millis(20);
 /// A buyer who has queued for the writer this long is shed, so that a slow Postgres costs no one an
 /// endless wait.
 pub const WRITER_QUEUE: Duration = Duration::from_secs(3);
@@ -51,6 +55,7 @@ const _: () = {
     assert!(is_shorter(HOLD, STRANDED_LIMIT), "a dead api's hold must not strand a unit");
     assert!(is_shorter(SNAPSHOT_TRUST, STRANDED_LIMIT), "nor must a stale `sold_out`");
     assert!(is_shorter(SNAPSHOT_REFRESH, SNAPSHOT_TRUST), "an awake voucher stays shielded");
+    assert!(is_shorter(SOLD_OUT_REFRESH, SOLD_OUT_TRUST), "and a crowd stays away from Redis");
     assert!(is_shorter(FROZEN_CLIENT, LOCK_WAIT), "those who wait behind a frozen client succeed");
     assert!(is_shorter(FROZEN_CLIENT, WRITER_QUEUE), "and so do buyers");
     assert!(is_shorter(LOCK_WAIT, STATEMENT), "a wait for a lock ends as such");

@@ -18,7 +18,7 @@ pub use batch_span::{BatchSpans, Operation};
 pub use health::{Health, Monitor, Need};
 pub use metrics::{Metrics, Stage, VoucherUnits, metrics};
 pub use ops::serve_ops;
-pub use request_span::RequestSpan;
+pub use request_span::{RequestSpan, SpanIds};
 pub use setup::{SetupError, Telemetry, init_logs};
 pub use trace::{Job, trace_id};
 

@@ -3,7 +3,7 @@
 use axum::http::{HeaderMap, StatusCode};
 use opentelemetry::{
     Context, KeyValue,
-    trace::{Span as _, SpanBuilder, SpanKind, Status, Tracer},
+    trace::{Span as _, SpanBuilder, SpanContext, SpanKind, Status, Tracer},
 };
 use opentelemetry_sdk::trace::Span;
 use seckill_domain::TraceContext;
@@ -12,6 +12,15 @@ use crate::trace::{self, tracer};
 
 /// An unsampled request gets its ids and nothing else: no name and no attributes are built for it.
 pub struct RequestSpan(Span);
+
+/// A span's ids, which are written out as a [`TraceContext`] only if someone needs that.
+pub struct SpanIds(SpanContext);
+
+impl SpanIds {
+    pub fn context(&self) -> TraceContext {
+        trace::inject(&self.0)
+    }
+}
 
 impl RequestSpan {
     /// Continues the caller's `traceparent`, if there is one.
@@ -43,6 +52,10 @@ impl RequestSpan {
 
     pub fn context(&self) -> TraceContext {
         trace::inject(self.0.span_context())
+    }
+
+    pub fn ids(&self) -> SpanIds {
+        SpanIds(self.0.span_context().clone())
     }
 
     pub fn finish(mut self, status: StatusCode) {

@@ -89,14 +89,20 @@ pub(super) async fn buy(
         .await
         .inspect_err(|code| metrics().purchase(None, code.name()))?;
     let Caller { user, scopes, .. } = caller;
-    let buyer =
-        Buyer { voucher: voucher.clone(), user, trace: request::trace(), wish: new.wish(), scopes };
-    let outcome = purchase(&app, buyer).await;
+    let wish = new.wish();
+    if let Some((refusal, line)) = app.sale.turn_away(&voucher, &user, wish.quantity, &scopes) {
+        let problem = Problem::from(refusal).with_line(line);
+        metrics().purchase(Some(&voucher), problem.code.name());
+        return Err(problem);
+    }
+    let buyer = Buyer { voucher: voucher.clone(), user, trace: request::trace(), wish, scopes };
+    // Boxed, because the handler's future is copied several times, and most of a crowd never gets here.
+    let outcome = Box::pin(purchase(&app, buyer)).await;
     metrics().purchase(
         Some(&voucher),
         outcome.as_ref().map_or_else(|problem| problem.code.name(), |_| "accepted"),
     );
-    Ok(won(&app, *outcome?, wait).await)
+    Ok(Box::pin(won(&app, *outcome?, wait)).await)
 }
 
 /// Grant an order

@@ -3,8 +3,10 @@
 //! These tests count rows, scripts and transactions. Times belong in the benchmark.
 
 mod floor;
+mod late_crowd;
 mod locks;
 mod meter;
 mod plans;
 mod resending;
+mod round_trips;
 mod sleep;
