@@ -161,7 +161,7 @@ async fn a_troubled_sale_moves_every_query_of_every_panel() {
     }
 
     let (manual, alerts) = (
-        read_repository("docs/operations.md"),
+        read_repository("docs/monitoring.md"),
         read_repository("observability/prometheus/alerts.yml"),
     );
     let names =
@@ -180,7 +180,7 @@ async fn a_troubled_sale_moves_every_query_of_every_panel() {
     for name in names.iter().map(String::as_str).filter(is_ours) {
         let family =
             ["_bucket", "_count", "_sum"].iter().fold(name, |name, end| name.trim_end_matches(end));
-        assert!(manual.contains(&format!("`{family}`")), "docs/operations.md lacks {family}");
+        assert!(manual.contains(&format!("`{family}`")), "docs/monitoring.md lacks {family}");
     }
 }
 

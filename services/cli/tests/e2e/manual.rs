@@ -11,14 +11,16 @@ async fn expect_walkthrough(page: &str) {
     let promised: Vec<_> = script.lines().filter_map(|line| line.strip_prefix("#> ")).collect();
     assert!(promised.len() > 10);
 
-    let run =
-        shop.shell(&format!("SECKILL_URL={}\n{script}", shop.api().url())).await.expect_code(0);
+    let run = shop
+        .shell(&format!("export SECKILL_URL={}\n{script}", shop.api().url()))
+        .await
+        .expect_code(0);
     assert_eq!(run.stdout.lines().collect::<Vec<_>>(), promised);
 }
 
 #[tokio::test]
-async fn the_api_walkthrough_prints_what_it_says() {
-    expect_walkthrough("docs/api.md").await;
+async fn the_guide_prints_what_it_says() {
+    expect_walkthrough("docs/guide.md").await;
 }
 
 #[tokio::test]
@@ -29,6 +31,11 @@ async fn the_examples_of_selling_print_what_they_say() {
 #[tokio::test]
 async fn the_examples_of_lines_print_what_they_say() {
     expect_walkthrough("docs/line.md").await;
+}
+
+#[tokio::test]
+async fn the_recipes_for_staff_print_what_they_say() {
+    expect_walkthrough("docs/staff.md").await;
 }
 
 #[tokio::test]
@@ -55,7 +62,7 @@ async fn the_served_reference_is_the_committed_one_and_needs_no_internet() {
 }
 
 #[test]
-fn every_link_in_the_docs_leads_to_a_file() {
+fn every_link_in_the_docs_leads_to_a_file_and_its_heading() {
     let pages =
         std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = pages.chain(["README.md", "README.zh-CN.md"].map(|name| repository().join(name)));
@@ -63,9 +70,22 @@ fn every_link_in_the_docs_leads_to_a_file() {
         pages.filter(|page| page.is_file() && page.extension().is_some_and(|end| end == "md"))
     {
         let text = std::fs::read_to_string(&page).unwrap();
-        let links = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for link in links.filter(|link| !link.contains("://")) {
-            assert!(page.parent().unwrap().join(link).exists(), "{}: {link}", page.display());
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{}: {link}", page.display());
+            let has_heading =
+                || anchors(&std::fs::read_to_string(&target).unwrap()).any(|it| it == anchor);
+            assert!(anchor.is_empty() || has_heading(), "{}: {link}", page.display());
         }
     }
+}
+
+/// The names that GitHub gives to a page's headings.
+fn anchors(page: &str) -> impl Iterator<Item = String> {
+    page.lines().filter(|line| line.starts_with("##")).map(|heading| {
+        let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+    })
 }

@@ -6,7 +6,6 @@ mod desk;
 mod erasure;
 mod histories;
 mod import;
-mod recipes;
 mod status;
 mod upgrade;
 
