@@ -1,9 +1,13 @@
 """A quiet shop after a sale that passed beside an open snapshot, as `pg_dump` holds one."""
 
 import contextlib
+import random
+import time
 from collections.abc import Iterator
+from statistics import median
 
 from .. import cpu
+from ..service import Service
 from ..shop import Shop, open_shop
 from ..sizes import Sizes
 from ..stage import Stage
@@ -38,11 +42,10 @@ def after_a_sale(stage: Stage, sizes: Sizes, beside_snapshot: bool) -> tuple[flo
         open_shop(stage) as (shop, service),
         open_snapshot(shop) if beside_snapshot else contextlib.nullcontext(),
     ):
-        seller = Seller(shop, service, sizes.buyers)
-        seller.sell_out(sizes.orders_beside_snapshot)
+        Seller(shop, service, sizes.buyers).sell_out(sizes.orders_beside_snapshot)
         # Autovacuum would otherwise do this at any moment of the next minute, on one side only.
         shop.sql("VACUUM ANALYZE reservations, orders")
-        took_ms = seller.sell_singly(sizes.lone_orders)
+        took_ms = lone_orders_ms(service, sizes.lone_orders)
         used = cpu.measure(stage, service, sizes.idle_seconds)
     note(f"{'beside a' if beside_snapshot else 'with no'} snapshot: {took_ms:.0f} ms; idle {used}")
     return took_ms, used.postgres
@@ -60,3 +63,15 @@ def open_snapshot(shop: Shop) -> Iterator[None]:
         yield
         if dump(orders) != before:
             raise RuntimeError("the snapshot was not held")
+
+
+def lone_orders_ms(service: Service, count: int) -> float:
+    service.create_voucher("lone", count)
+    times = []
+    for number in range(count):
+        # Uneven pauses keep the orders from falling in step with a loop that polls.
+        time.sleep(random.uniform(0.1, 0.2))
+        began = time.monotonic()
+        service.buy("lone", f"lone-{number}", wait_seconds=30).expect(201)
+        times.append((time.monotonic() - began) * 1000)
+    return median(times)

@@ -138,23 +138,23 @@ impl Relay {
         }
         // An outage may be one partition's alone, so the pass goes on to the rows behind it.
         self.pass = page.more.then_some(pass);
+        let rest = (began.elapsed() * REST_FACTOR).min(LONGEST_REST);
         match page.outage {
             Some(error) => Err(error.into()),
             None if page.more => Ok(Duration::ZERO),
-            // What is left is held back, or is another relay's. A new event is no reason to hurry.
-            None if page.published == 0 => Ok(self.slow_down()),
-            None => Ok((began.elapsed() * REST_FACTOR).min(LONGEST_REST)),
+            None if page.published == 0 => {
+                tokio::time::sleep(rest).await;
+                Ok(self.wait_for_events().await)
+            }
+            None => Ok(rest),
         }
     }
 
     /// Waits until the next poll is due, or until this process commits an event. No rest has to follow.
     async fn wait_for_events(&mut self) -> Duration {
-        let _ = tokio::time::timeout(self.slow_down(), self.ledger.appended()).await;
+        let pause = self.pauses.next().unwrap_or(IDLE_PAUSE);
+        let _ = tokio::time::timeout(pause, self.ledger.appended()).await;
         Duration::ZERO
-    }
-
-    fn slow_down(&mut self) -> Duration {
-        self.pauses.next().unwrap_or(IDLE_PAUSE)
     }
 }
 

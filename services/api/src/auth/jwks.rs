@@ -84,13 +84,13 @@ struct Keys {
 }
 
 impl Keys {
-    /// Forgets the verified tokens if a key has gone, since it may have signed any of them.
-    fn replace(&mut self, new: Vec<Key>) {
+    /// Forgets the verified tokens if a key has gone, since it may have signed any of them. It returns
+    /// them, so that they can be freed outside the lock.
+    fn replace(&mut self, new: Vec<Key>) -> Option<Verified> {
         let stays = |old: &Key| new.iter().any(|key| key.published == old.published);
-        if !self.all.iter().all(stays) {
-            self.verified = Verified::default();
-        }
+        let has_lost_key = !self.all.iter().all(stays);
         self.all = new;
+        has_lost_key.then(|| std::mem::take(&mut self.verified))
     }
 }
 
@@ -204,7 +204,8 @@ impl KeySet {
             has_keys.record(None, &fetched);
         }
         if let Ok(keys) = fetched {
-            self.keys.write().unwrap_or_else(PoisonError::into_inner).replace(keys);
+            let forgotten = self.keys.write().unwrap_or_else(PoisonError::into_inner).replace(keys);
+            drop(forgotten);
             *succeeded = true;
         }
         *succeeded

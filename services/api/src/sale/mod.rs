@@ -2,6 +2,7 @@
 //!
 //! Both workers run detached from the requests and take whatever is waiting, so batches grow with the
 //! load and a lone buyer waits for no timer. A buyer who hangs up is still decided, and can ask again.
+//! The crowd that comes after the last unit has gone is answered before these queues: see `sold_out`.
 //! A request to enter a line takes the same path, but Redis has nothing to say about it.
 
 mod filter;

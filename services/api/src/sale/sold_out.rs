@@ -1,4 +1,4 @@
-//! Answers the crowd that keeps coming after a sale is over, without asking Redis about each buyer.
+//! Answers the crowd that keeps coming after the last unit has gone, without asking Redis about each buyer.
 //!
 //! While a crowd is being refused, this api reads the voucher from Postgres many times a second, and
 //! keeps a hash of everyone who ever had an order for it. Anyone else is refused from that snapshot.
@@ -14,7 +14,7 @@ use std::{
 use seckill_domain::{
     History, Refusal, Scopes, UserId, Voucher, VoucherId, deadlines, line::LineKind,
 };
-use seckill_ledger::Ledger;
+use seckill_ledger::{Error, Ledger};
 use seckill_telemetry::Monitor;
 use tokio::sync::Notify;
 
@@ -22,6 +22,8 @@ use crate::throttle::Throttle;
 
 /// It is a crowd if this many buyers of one voucher are refused in a window.
 const CROWD_BUYERS: usize = 250;
+/// Once its winners have been read, they are kept until the crowd is smaller than this.
+const THINNED_CROWD_BUYERS: usize = 25;
 const CROWD_WINDOW: Duration = Duration::from_millis(250);
 const MOST_VOUCHERS: usize = 64;
 /// A larger sale is left to Redis, since every api would have to read all its winners.
@@ -105,12 +107,13 @@ impl SoldOut {
             }
             let began = Instant::now();
             while began.elapsed() < CROWD_WINDOW {
-                if !watched.is_empty() {
-                    monitor.record(None, &self.refresh(&ledger, &watched).await);
-                }
+                monitor.record(None, &self.refresh(&ledger, &mut watched).await);
                 tokio::time::sleep(deadlines::SOLD_OUT_REFRESH).await;
             }
             watched = self.end_window(&throttle);
+            if watched.is_empty() {
+                monitor.record(None, &Ok::<_, Error>(()));
+            }
         }
     }
 
@@ -119,44 +122,48 @@ impl SoldOut {
         let mut crowds = self.crowds();
         crowds.retain(|_, crowd| {
             throttle.note_buyers(std::mem::take(&mut crowd.refused_here));
-            std::mem::take(&mut crowd.refused) >= CROWD_BUYERS
+            let least = if crowd.winners.seq > 0 { THINNED_CROWD_BUYERS } else { CROWD_BUYERS };
+            std::mem::take(&mut crowd.refused) >= least
         });
         crowds.keys().cloned().collect()
     }
 
-    async fn refresh(
-        &self,
-        ledger: &Ledger,
-        ids: &[VoucherId],
-    ) -> Result<(), seckill_ledger::Error> {
-        let read_at = Instant::now();
-        for voucher in ledger.vouchers(ids).await? {
-            let known = self.with_crowd(&voucher.id, |crowd| {
-                // Reservations that were read from another history may be gone.
-                if crowd.winners.history != voucher.history {
-                    crowd.winners = Winners { history: voucher.history, ..Winners::default() };
-                    crowd.snapshot = None;
-                }
-                crowd.winners.seq
-            });
-            let mut buyers = Vec::new();
-            if known < voucher.taken && voucher.taken <= MOST_WINNERS {
-                let up_to = voucher.taken.min(known + WINNERS_AT_ONCE);
-                buyers = ledger.buyers(&voucher.id, known, up_to).await?;
+    /// Reads the vouchers, and takes those that can have no snapshot out of `watched`.
+    async fn refresh(&self, ledger: &Ledger, watched: &mut Vec<VoucherId>) -> Result<(), Error> {
+        if watched.is_empty() {
+            return Ok(());
+        }
+        let (read_at, mut incomplete) = (Instant::now(), None);
+        for voucher in ledger.vouchers(watched).await? {
+            let mut crowds = self.crowds();
+            let Some(Crowd { winners, snapshot, .. }) = crowds.get_mut(&voucher.id) else {
+                continue;
+            };
+            *snapshot = None;
+            // Reservations that were read from another history may be gone.
+            if winners.history != voucher.history {
+                *winners = Winners { history: voucher.history, ..Winners::default() };
             }
-            self.with_crowd(&voucher.id.clone(), |Crowd { winners, snapshot, .. }| {
-                for (user, _) in &buyers {
-                    winners.hashes.insert(winners.hash(user));
-                }
-                winners.seq += buyers.len() as i64;
-                *snapshot = (winners.seq == voucher.taken).then_some((voucher, read_at));
-            });
+            // While a unit is free, a grant or the line can make a new winner at any moment.
+            if voucher.available > 0 || voucher.taken > MOST_WINNERS {
+                watched.retain(|id| *id != voucher.id);
+            } else if winners.seq == voucher.taken {
+                *snapshot = Some((voucher, read_at));
+            } else {
+                let up_to = voucher.taken.min(winners.seq + WINNERS_AT_ONCE);
+                incomplete = Some((voucher.id, winners.seq, up_to));
+            }
+        }
+        // One page for one voucher, so that the others' snapshots stay fresh.
+        let Some((id, after, up_to)) = incomplete else { return Ok(()) };
+        let buyers = ledger.buyers(&id, after, up_to).await?;
+        if let Some(Crowd { winners, .. }) = self.crowds().get_mut(&id) {
+            winners.seq += buyers.len() as i64;
+            for (user, _) in &buyers {
+                winners.hashes.insert(winners.hash(user));
+            }
         }
         Ok(())
-    }
-
-    fn with_crowd<T>(&self, voucher: &VoucherId, work: impl FnOnce(&mut Crowd) -> T) -> T {
-        work(self.crowds().entry(voucher.clone()).or_default())
     }
 
     fn crowds(&self) -> MutexGuard<'_, HashMap<VoucherId, Crowd>> {

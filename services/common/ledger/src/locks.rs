@@ -44,8 +44,8 @@ impl Suspects {
 }
 
 impl Ledger {
-    /// Locks in id order. The transaction must have `TxSettings::LOCKING`, and run under one of the two
-    /// functions below.
+    /// Locks in id order. The transaction must have `TxSettings::LOCKING`, and run under
+    /// [`without_waiting`] or [`patiently`].
     pub(crate) async fn lock(&self, tx: &Tx, lock: Lock, ids: &[&str]) -> Result<Vec<Row>, Error> {
         Ok(self.lock_and_read(tx, lock, ids, async { Ok(()) }).await?.0)
     }

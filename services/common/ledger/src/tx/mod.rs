@@ -42,6 +42,8 @@ pub(crate) struct Tx {
     is_silent: AtomicBool,
     keeps_connection: AtomicBool,
     has_events: AtomicBool,
+    /// Its `COMMIT` or `ROLLBACK` has a place in the queue, so a further statement would run outside it.
+    has_ended: AtomicBool,
 }
 
 impl Ledger {
@@ -56,6 +58,7 @@ impl Ledger {
             is_silent: false.into(),
             keeps_connection: false.into(),
             has_events: false.into(),
+            has_ended: false.into(),
         })
     }
 
@@ -180,6 +183,7 @@ impl Tx {
         self.connection().distrust_server();
     }
 
+    /// Returns the connection to the pool. No transaction may be open on it.
     pub(crate) fn release(mut self) -> Result<(), Error> {
         drop(self.connection.take());
         Ok(())
@@ -200,6 +204,9 @@ impl Tx {
         Prepared: Future<Output = Result<S, tokio_postgres::Error>>,
         Answer: Future<Output = Result<T, tokio_postgres::Error>>,
     {
+        if self.has_ended.fetch_or(matches!(operation, "COMMIT" | "ROLLBACK"), Relaxed) {
+            return Err(Error::Inconsistent("a statement came after the end of its transaction"));
+        }
         // Tokio's budget must not keep a statement from taking its place in the queue.
         let mut turn = unconstrained(self.turn.lock()).await;
         let begin = self.send_begin(turn.take());
