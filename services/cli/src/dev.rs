@@ -189,7 +189,7 @@ fn invite(running: &Running, url: &str, signer: &Signer, env_file: &Path) -> any
 seckill is ready at {url}. The reference is at {url}/docs and the metrics at http://{ops}/metrics.
 Ctrl-C stops everything. Paste these into another terminal to put a voucher on sale, buy it and list your orders:
 
-curl -sS -w '\n' {url}/v1/vouchers -H 'Authorization: Bearer {admin}' -H 'Content-Type: application/json' -d '{{"id": "coffee", "name": "A free coffee", "total": 100}}'
+curl -sS -w '\n' {url}/v1/vouchers -H 'Authorization: Bearer {admin}' -H 'Content-Type: application/json' -d '{{"id": "coffee", "name": "A cup of coffee", "total": 100}}'
 curl -sS -w '\n' -X POST {url}/v1/vouchers/coffee/orders -H 'Authorization: Bearer {buyer}' -H 'Prefer: wait=10'
 curl -sS -w '\n' {url}/v1/orders -H 'Authorization: Bearer {buyer}'
 
