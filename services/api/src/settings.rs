@@ -58,6 +58,11 @@ pub struct Settings {
           value_parser = clap::value_parser!(u8).range(1..))]
     pub writer_lanes: u8,
 
+    /// Buyers a second of a sold-out voucher from which the api answers them without asking Redis; 0
+    /// turns that off
+    #[arg(long, env = "SECKILL_LATE_CROWD_PER_SECOND", default_value_t = 1_000, value_name = "N")]
+    pub late_crowd_per_second: u32,
+
     #[command(flatten)]
     pub tokens: TokenSettings,
 

@@ -100,7 +100,7 @@ impl Sale {
         watch_depth(Stage::Filter, std::slice::from_ref(&filter), Arc::default());
         let redis = health.monitor("api", "redis", Need::Optional);
         workers.spawn(filter::watch_redis(stock.clone(), redis.clone()));
-        let sold_out = SoldOut::default();
+        let sold_out = SoldOut::new(settings.late_crowd_per_second);
         let reading = health.monitor("api", "read_sold_out", Need::Optional);
         workers.spawn(sold_out.clone().run(ledger.clone(), throttle.clone(), reading));
         let sorter = filter::Filter {

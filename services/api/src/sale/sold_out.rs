@@ -20,18 +20,19 @@ use tokio::sync::Notify;
 
 use crate::throttle::Throttle;
 
-/// It is a crowd if this many buyers of one voucher are refused in a window.
-const CROWD_BUYERS: usize = 250;
-/// Once its winners have been read, they are kept until the crowd is smaller than this.
-const THINNED_CROWD_BUYERS: usize = 25;
+/// The buyers who are refused are counted in windows of this length.
 const CROWD_WINDOW: Duration = Duration::from_millis(250);
+/// Once a voucher's winners have been read, they are kept until its crowd is this many times too small.
+const THINNING: f64 = 10.0;
 const MOST_VOUCHERS: usize = 64;
 /// A larger sale is left to Redis, since every api would have to read all its winners.
 const MOST_WINNERS: i64 = 100_000;
 const WINNERS_AT_ONCE: i64 = 2_000;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct SoldOut {
+    /// It is a crowd if this many buyers of one voucher are refused in a window. With 0, nothing is.
+    crowd_buyers: f64,
     crowds: Arc<Mutex<HashMap<VoucherId, Crowd>>>,
     has_work: Arc<Notify>,
 }
@@ -67,6 +68,11 @@ pub(super) fn is_over(refusal: Refusal) -> bool {
 }
 
 impl SoldOut {
+    pub(super) fn new(crowd_per_second: u32) -> Self {
+        let crowd_buyers = f64::from(crowd_per_second) * CROWD_WINDOW.as_secs_f64();
+        Self { crowd_buyers, crowds: Arc::default(), has_work: Arc::default() }
+    }
+
     /// The answer to this buyer, if a fresh snapshot has it.
     pub(super) fn refusal(
         &self,
@@ -91,8 +97,11 @@ impl SoldOut {
 
     /// Counts buyers to whom Redis has said that the sale is over.
     pub(super) fn note_refused(&self, voucher: &VoucherId, buyers: usize) {
+        if buyers == 0 || self.crowd_buyers == 0.0 {
+            return;
+        }
         let mut crowds = self.crowds();
-        if buyers > 0 && (crowds.len() < MOST_VOUCHERS || crowds.contains_key(voucher)) {
+        if crowds.len() < MOST_VOUCHERS || crowds.contains_key(voucher) {
             crowds.entry(voucher.clone()).or_default().refused += buyers;
             self.has_work.notify_one();
         }
@@ -122,8 +131,8 @@ impl SoldOut {
         let mut crowds = self.crowds();
         crowds.retain(|_, crowd| {
             throttle.note_buyers(std::mem::take(&mut crowd.refused_here));
-            let least = if crowd.winners.seq > 0 { THINNED_CROWD_BUYERS } else { CROWD_BUYERS };
-            std::mem::take(&mut crowd.refused) >= least
+            let weight = if crowd.winners.seq > 0 { THINNING } else { 1.0 };
+            std::mem::take(&mut crowd.refused) as f64 * weight >= self.crowd_buyers
         });
         crowds.keys().cloned().collect()
     }

@@ -6,10 +6,17 @@ use serde_json::json;
 
 use crate::support::{Shop, buyers, eventually, until};
 
+const WAVE: usize = 5;
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_late_crowd_is_kept_from_redis_while_winners_and_returned_units_are_still_found() {
     let shop = Shop::migrated().await;
-    let serve = shop.start_with("serve", &[("SECKILL_RATE_LIMIT_PER_SECOND", "0")]).await;
+    let serve = shop
+        .start_with(
+            "serve",
+            &[("SECKILL_RATE_LIMIT_PER_SECOND", "0"), ("SECKILL_LATE_CROWD_PER_SECOND", "1")],
+        )
+        .await;
     // The winners buy from another api, so the one that meets the crowd has to learn of them.
     let other = shop.start("api").await.api();
     let terms = json!({ "total": 3, "line": "waitlist" });
@@ -23,22 +30,21 @@ async fn a_late_crowd_is_kept_from_redis_while_winners_and_returned_units_are_st
     let crowd = async {
         loop {
             let clicks =
-                buyers(0..100).into_iter().map(|user| api.buy(&voucher, &user).patiently());
+                buyers(0..WAVE).into_iter().map(|user| api.buy(&voucher, &user).patiently());
             for answer in futures_util::future::join_all(clicks).await {
                 assert_eq!(answer.expect_problem(409, "sold_out").field("line"), "waitlist");
             }
             waves.set(waves.get() + 1);
         }
     };
-    let sent_to_redis =
-        async || serve.metrics().await.sum("seckill_batch_size_sum", &[("stage", "filter")]);
+    let answered_by_the_api = async || {
+        let answered = (waves.get() * WAVE) as f64;
+        answered - serve.metrics().await.sum("seckill_batch_size_sum", &[("stage", "filter")])
+    };
     let kept_from_redis = async || {
-        until("a whole wave is answered without Redis", async || {
-            let (before, wave) = (sent_to_redis().await, waves.get());
-            until("a whole wave has passed", async || waves.get() > wave + 1).await;
-            sent_to_redis().await == before
-        })
-        .await
+        let goal = answered_by_the_api().await.max(0.0) + 100.0;
+        until("100 more are answered without Redis", async || answered_by_the_api().await > goal)
+            .await
     };
     let story = async {
         until("the crowd has come", async || waves.get() > 0).await;
