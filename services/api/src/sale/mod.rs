@@ -2,8 +2,8 @@
 //!
 //! Both workers run detached from the requests and take whatever is waiting, so batches grow with the
 //! load and a lone buyer waits for no timer. A buyer who hangs up is still decided, and can ask again.
-//! The crowd that comes after the last unit has gone is answered before these queues: see `sold_out`.
 //! A request to enter a line takes the same path, but Redis has nothing to say about it.
+//! The crowd that comes after the last unit has gone is answered before these queues: see `sold_out`.
 
 mod filter;
 mod locked;
@@ -20,7 +20,7 @@ use std::{
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use seckill_domain::{
-    Buyer, Purchase, Refusal, Scopes, UserId, VoucherId,
+    Buyer, Purchase,
     line::{Entering, LineKind},
     published::Entry,
 };
@@ -67,7 +67,7 @@ impl Ticket {
 
 pub(crate) struct Sale {
     filter: mpsc::Sender<Ticket>,
-    sold_out: SoldOut,
+    pub sold_out: SoldOut,
 }
 
 impl Sale {
@@ -111,17 +111,6 @@ impl Sale {
         };
         workers.spawn(sorter.run(queue, throttle.clone()));
         Self { filter, sold_out }
-    }
-
-    /// The refusal of a buyer who comes with a crowd after the sale is over, and the voucher's line.
-    pub(crate) fn turn_away(
-        &self,
-        voucher: &VoucherId,
-        user: &UserId,
-        quantity: i32,
-        scopes: &Scopes,
-    ) -> Option<(Refusal, LineKind)> {
-        self.sold_out.refusal(voucher, user, quantity, scopes)
     }
 
     /// The outcome, and the line that the voucher has.

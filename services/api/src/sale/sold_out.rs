@@ -30,7 +30,7 @@ const MOST_WINNERS: i64 = 100_000;
 const WINNERS_AT_ONCE: i64 = 2_000;
 
 #[derive(Clone)]
-pub(super) struct SoldOut {
+pub(crate) struct SoldOut {
     /// It is a crowd if this many buyers of one voucher are refused in a window. With 0, nothing is.
     crowd_buyers: f64,
     crowds: Arc<Mutex<HashMap<VoucherId, Crowd>>>,
@@ -73,8 +73,8 @@ impl SoldOut {
         Self { crowd_buyers, crowds: Arc::default(), has_work: Arc::default() }
     }
 
-    /// The answer to this buyer, if a fresh snapshot has it.
-    pub(super) fn refusal(
+    /// The answer to this buyer and the voucher's line, if a fresh snapshot has them.
+    pub(crate) fn refusal(
         &self,
         voucher: &VoucherId,
         user: &UserId,

@@ -90,7 +90,9 @@ pub(super) async fn buy(
         .inspect_err(|code| metrics().purchase(None, code.name()))?;
     let Caller { user, scopes, .. } = caller;
     let wish = new.wish();
-    if let Some((refusal, line)) = app.sale.turn_away(&voucher, &user, wish.quantity, &scopes) {
+    if let Some((refusal, line)) =
+        app.sale.sold_out.refusal(&voucher, &user, wish.quantity, &scopes)
+    {
         let problem = Problem::from(refusal).with_line(line);
         metrics().purchase(Some(&voucher), problem.code.name());
         return Err(problem);
