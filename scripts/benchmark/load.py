@@ -136,7 +136,7 @@ def at_fixed_rate(shop: Shop, service: Service, rate: int, seconds: int) -> Late
     with stage.tokens(300_000 + SPARE_TOKENS).open() as tokens, targets.open("w") as out:
         for _, token in itertools.islice(csv.reader(tokens), 1, rate * seconds + 1):
             out.write(f"POST {url}\nAuthorization: Bearer {token}\n\n")
-    time.sleep(1)
+    time.sleep(3)
     command = ["vegeta", "attack", f"-rate={rate}", f"-duration={seconds}s", "-max-body=0"]
     command += ["-max-workers=2000", f"-targets={targets}", f"-output={results}"]
     subprocess.run(command, check=True)
