@@ -43,6 +43,7 @@ pub const STEPS: &[Step] = steps! { 2:
     "failover",
     "heartbeat",
     "outbox_floor",
+    "outbox_bundles",
     "sleeping_vouchers",
     "limits",
     "lines",

@@ -116,12 +116,12 @@ class Measures:
                 CHECKPOINT""")
             size = "SELECT pg_table_size('outbox')"
             full_size = int(sql(size))
+            last = f"SELECT count(*) FROM outbox WHERE id = {sql('SELECT max(id) FROM outbox')}"
             other = shop.session()
             if beside_open_transaction:
                 other("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_current_xact_id()")
             with shop.role("relay"):
                 began = time.monotonic()
-                last = f"SELECT count(*) FROM outbox WHERE id = {rows}"
                 wait_until("the outbox is empty", lambda: sql(last) == "0", 900)
                 drained = time.monotonic()
                 other.close()

@@ -1,10 +1,11 @@
--- The rows that wait for the relay (counted up to $1), the age of the oldest in seconds, and the
--- parked rows. Rows that are parked, or held back by one that is, do not wait for the relay.
+-- The events that wait for the relay (counted up to $1), the age of the oldest in seconds, and the
+-- parked ones. Events that are parked, or held back by one that is, do not wait for the relay.
 WITH waiting AS (
     SELECT queued_at
-    FROM (SELECT id, key, queued_at FROM outbox WHERE id = ANY ((SELECT leftovers FROM outbox_window)::bigint[])
+    FROM (SELECT id, key, queued_at, events FROM outbox WHERE id = ANY ((SELECT leftovers FROM outbox_window)::bigint[])
           UNION ALL
-          (SELECT id, key, queued_at FROM outbox WHERE id > (SELECT floor FROM outbox_window) ORDER BY id)) o
+          (SELECT id, key, queued_at, events FROM outbox WHERE id > (SELECT floor FROM outbox_window) ORDER BY id)) o,
+         generate_series(1, events)
     WHERE NOT EXISTS (SELECT FROM outbox p WHERE p.parked_reason IS NOT NULL AND p.key = o.key AND p.id <= o.id)
     LIMIT $1
 )

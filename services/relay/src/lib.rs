@@ -27,6 +27,8 @@ const LONGEST_REST: Duration = Duration::from_millis(30);
 /// While the outbox stays empty, the pauses between polls grow from the first to the second.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
 const IDLE_PAUSE: Duration = Duration::from_millis(80);
+/// An api in the same process wakes the relay, so polls only find what other processes have written.
+const IDLE_PAUSE_BESIDE_API: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Clone, clap::Args)]
 #[group(id = "relay")]
@@ -49,6 +51,28 @@ pub enum Error {
 
 /// Runs until `shutdown`, and then finishes the page in hand.
 pub fn start(
+    settings: &Settings,
+    ledger: Ledger,
+    kafka: Kafka,
+    health: &Health,
+    shutdown: CancellationToken,
+) -> Result<impl Future<Output = ()> + use<>, Error> {
+    start_polling(IDLE_PAUSE, settings, ledger, kafka, health, shutdown)
+}
+
+/// The same for a process that also runs the api. It polls less often when idle.
+pub fn start_beside_api(
+    settings: &Settings,
+    ledger: Ledger,
+    kafka: Kafka,
+    health: &Health,
+    shutdown: CancellationToken,
+) -> Result<impl Future<Output = ()> + use<>, Error> {
+    start_polling(IDLE_PAUSE_BESIDE_API, settings, ledger, kafka, health, shutdown)
+}
+
+fn start_polling(
+    idle_pause: Duration,
     settings: &Settings,
     ledger: Ledger,
     kafka: Kafka,
@@ -78,7 +102,9 @@ pub fn start(
         pass: None,
         shards: (0..SHARDS).collect(),
         most_shards: settings.relay_shards.into(),
-        pauses: pauses(),
+        idle_pause,
+        pauses: pauses(idle_pause),
+        expects_events: false,
     };
     Ok(async move {
         let publishing = async { while monitor.turn(&shutdown, relay.step()).await {} };
@@ -100,7 +126,10 @@ struct Relay {
     /// In the order in which the next pass asks for them.
     shards: Vec<i32>,
     most_shards: usize,
+    idle_pause: Duration,
     pauses: ExponentialBackoff,
+    /// Whether the outbox is so likely to have events that the next pass need not poll first.
+    expects_events: bool,
 }
 
 impl Relay {
@@ -119,10 +148,14 @@ impl Relay {
         let mut pass = match self.pass.take() {
             Some(pass) => pass,
             None => {
-                let Some(newest) = self.ledger.newest_outbox_id().await? else {
-                    self.partitions.record(None, &Ok::<_, Error>(()));
-                    return Ok(self.wait_for_events().await);
-                };
+                let mut newest = None;
+                if !std::mem::take(&mut self.expects_events) || self.most_shards < SHARDS as usize {
+                    newest = self.ledger.newest_outbox_id().await?;
+                    if newest.is_none() {
+                        self.partitions.record(None, &Ok::<_, Error>(()));
+                        return Ok(self.wait_for_events().await);
+                    }
+                }
                 self.shards.rotate_left(self.most_shards);
                 Pass::new(newest, self.shards.clone())
             }
@@ -131,13 +164,14 @@ impl Relay {
         let page = pass.publish_page(&self.ledger, self.most_shards, &self.kafka, producer).await?;
         self.vacuum.count(page.published);
         if page.published > 0 {
-            self.pauses = pauses();
+            self.pauses = pauses(self.idle_pause);
         }
         if !page.more {
             self.partitions.record(None, &pass.leaderless.take().map_or(Ok(()), Err));
         }
         // An outage may be one partition's alone, so the pass goes on to the rows behind it.
-        self.pass = page.more.then_some(pass);
+        self.pass = Some(pass).filter(|pass| page.more && pass.has_bound());
+        self.expects_events = page.published > 1 && !page.more;
         let rest = (began.elapsed() * REST_FACTOR).min(LONGEST_REST);
         match page.outage {
             Some(error) => Err(error.into()),
@@ -152,13 +186,13 @@ impl Relay {
 
     /// Waits until the next poll is due, or until this process commits an event. No rest has to follow.
     async fn wait_for_events(&mut self) -> Duration {
-        let pause = self.pauses.next().unwrap_or(IDLE_PAUSE);
-        let _ = tokio::time::timeout(pause, self.ledger.appended()).await;
+        let pause = self.pauses.next().unwrap_or(self.idle_pause);
+        self.expects_events = tokio::time::timeout(pause, self.ledger.appended()).await.is_ok();
         Duration::ZERO
     }
 }
 
-fn pauses() -> ExponentialBackoff {
+fn pauses(idle_pause: Duration) -> ExponentialBackoff {
     let growing = ExponentialBuilder::new().with_min_delay(SHORTEST_PAUSE).with_factor(1.5);
-    growing.with_max_delay(IDLE_PAUSE).without_max_times().build()
+    growing.with_max_delay(idle_pause).without_max_times().build()
 }

@@ -5,6 +5,8 @@
 //! only written after its previous one has committed, so for every row below that bound, the older
 //! rows of its key were already visible, and the cursor cannot have skipped them. The cursor keeps a
 //! long backlog linear when deleted rows cannot be vacuumed.
+//!
+//! A relay that has all the shards reads a page in one snapshot. If its pass ends there, it needs no bound.
 
 use std::{
     collections::HashSet,
@@ -25,7 +27,7 @@ const MAX_HELD_BACK: usize = 200_000;
 
 pub(crate) struct Pass {
     after: i64,
-    up_to: i64,
+    up_to: Option<i64>,
     shards: Vec<i32>,
     /// Keys with a row that the cursor has left behind. Their later rows wait for another pass.
     held_back: HashSet<String>,
@@ -35,14 +37,19 @@ pub(crate) struct Pass {
 
 pub(crate) struct Page {
     pub published: usize,
-    /// Whether the pass has another page.
+    /// Whether the outbox has another page.
     pub more: bool,
     pub outage: Option<seckill_events::Error>,
 }
 
 impl Pass {
-    pub(crate) fn new(up_to: i64, shards: Vec<i32>) -> Self {
+    pub(crate) fn new(up_to: Option<i64>, shards: Vec<i32>) -> Self {
         Self { after: i64::MIN, up_to, shards, held_back: HashSet::new(), leaderless: None }
+    }
+
+    /// Whether it may go on to a second page.
+    pub(crate) fn has_bound(&self) -> bool {
+        self.up_to.is_some()
     }
 
     pub(crate) async fn publish_page(
@@ -53,13 +60,18 @@ impl Pass {
         producer: &Producer,
     ) -> Result<Page, Error> {
         let lock = ledger.lock_outbox(&self.shards, most_shards).await?;
+        if !self.has_bound() && !lock.has_all_shards() {
+            // Its page could then take several reads.
+            lock.commit().await?;
+            return Ok(Page { published: 0, more: true, outage: None });
+        }
         // The cursor says nothing about a shard that an earlier page did not cover.
         self.shards = lock.shards().to_vec();
         let mut rows = match self.shards.is_empty() {
             true => Vec::new(),
-            false => lock.page(self.after, self.up_to, PAGE_ROWS).await?,
+            false => lock.page(self.after, self.up_to.unwrap_or(i64::MAX), PAGE_ROWS).await?,
         };
-        let mut page = Page { published: 0, more: rows.len() == PAGE_ROWS, outage: None };
+        let mut page = Page { published: 0, more: rows.len() >= PAGE_ROWS, outage: None };
         self.after = rows.last().map_or(self.after, |row| row.id);
 
         let deadline = Instant::now() + PAGE_TIME;
@@ -102,7 +114,7 @@ mod tests {
             [(1, "a", false), (2, "b", true), (3, "a", false), (4, "b", false), (5, "c", false)];
         let rows =
             rows.map(|(id, key, parked)| OutboxRow { id, key: key.into(), parked, event: None });
-        let (oldest, later) = Pass::new(5, Vec::new()).oldest_of_each_key(rows.into());
+        let (oldest, later) = Pass::new(None, Vec::new()).oldest_of_each_key(rows.into());
         let ids = |rows: Vec<OutboxRow>| rows.iter().map(|row| row.id).collect::<Vec<_>>();
         assert_eq!((ids(oldest), ids(later)), (vec![1, 5], vec![3]));
     }

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 const TOPIC_CHECK: Duration = Duration::from_secs(2);
 const FLOOR_PAUSE: Duration = Duration::from_millis(500);
+const IDLE_FLOOR_PAUSE: Duration = Duration::from_secs(2);
 const ROWS_BETWEEN_VACUUMS: usize = 100_000;
 /// Rest this many times as long as a vacuum took. Beside an old open transaction it clears nothing
 /// and takes longer each time.
@@ -52,7 +53,7 @@ pub(crate) async fn raise_floor(ledger: Ledger, monitor: Monitor) {
     let mut mark = None;
     loop {
         mark = monitor.step(ledger.raise_outbox_floor(mark)).await.ok().flatten();
-        tokio::time::sleep(FLOOR_PAUSE).await;
+        tokio::time::sleep(if mark.is_some() { FLOOR_PAUSE } else { IDLE_FLOOR_PAUSE }).await;
     }
 }
 

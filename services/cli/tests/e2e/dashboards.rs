@@ -87,8 +87,9 @@ async fn a_troubled_sale_moves_every_query_of_every_panel() {
     let (stop, go) = (nix::sys::signal::Signal::SIGSTOP, nix::sys::signal::Signal::SIGCONT);
     consumer.signal(stop);
     relay.signal(stop);
-    shop.rush("tea", &buyers(20..40)).await;
-    shop.execute("DELETE FROM outbox WHERE id = (SELECT max(id) FROM outbox)").await;
+    shop.rush("tea", &buyers(20..39)).await;
+    let lost = shop.buy("tea", "buyer-39").await.expect(202).field("id");
+    shop.execute(&format!("DELETE FROM outbox WHERE key = '{lost}'")).await;
     prometheus.sees("seckill_outbox_backlog > 10").await;
     relay.signal(go);
     prometheus.sees("seckill_consumer_lag > 10").await;

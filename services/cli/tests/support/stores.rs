@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use redis::aio::MultiplexedConnection;
+use seckill_ledger::{Ledger, Settings};
 use tokio::sync::{MappedMutexGuard, MutexGuard};
 use tokio_postgres::{Client, NoTls, Row};
 
@@ -22,6 +23,13 @@ impl Shop {
         );
         client.batch_execute(&setup).await.unwrap();
         client
+    }
+
+    /// The product's own access to Postgres, for a test that must choose what one transaction does.
+    pub fn ledger(&self) -> Ledger {
+        let database_url = self.setting("SECKILL_DATABASE_URL").into();
+        let settings = Settings { database_url, database_pool_size: 1 };
+        Ledger::new(&settings, &self.namespace.parse().unwrap()).unwrap()
     }
 
     async fn db(&self) -> MappedMutexGuard<'_, Client> {

@@ -20,7 +20,7 @@ use crate::{
     vouchers,
 };
 
-/// What one batch came to.
+/// The result of one batch of purchases.
 #[derive(Debug)]
 pub struct Admission {
     /// One for each buyer, in their order.
@@ -32,8 +32,9 @@ pub struct Admission {
 }
 
 impl Ledger {
-    /// Admits buyers in arrival order while their voucher is open and has their units. After
-    /// [`Error::Locked`] nobody was decided, and the buyers of the other vouchers can go again at once.
+    /// Admits buyers in arrival order while their voucher is open and has enough units.
+    /// [`Error::Locked`] means that no buyer was decided. The caller can retry at once with the
+    /// buyers of the vouchers that the error does not name.
     pub async fn admit(&self, buyers: &[Buyer]) -> Result<Admission, Error> {
         locks::without_waiting(|| self.try_admit(buyers, None)).await
     }
@@ -67,7 +68,8 @@ impl Ledger {
                 HistoryEntry::of_order(EventKind::Order(OrderStatus::Reserved), None, order);
             history::add_to_orders(&tx, &[(order.id, entry.noting("reason", reason))]).await?;
         }
-        // With the lock written, a commit is the barrier for an order that was only read.
+        // An answer may name an order that this transaction only read, and that order must survive
+        // a fail-over. Taking the row lock was a write, so a normal commit serves as the barrier.
         if admission.attempts.iter().any(Option::is_some) {
             tx.commit().await?;
         } else {
@@ -77,7 +79,8 @@ impl Ledger {
     }
 }
 
-/// One for each pair of voucher and user, in their order. Their entries are not looked at.
+/// Reads the standing of each pair of voucher and user, in the same order. It does not read line
+/// entries, so `waits_for` is always `None`.
 pub(crate) async fn read_standings(
     tx: &Tx,
     wanted: &[(&str, &str)],
@@ -136,7 +139,9 @@ pub(crate) fn request(buyer: &Buyer, source: Source, standing: Standing) -> Requ
     Request { user, wish: *wish, source, scopes, standing, trace }
 }
 
-/// A sale wakes its voucher. So must a buyer who got nothing, for Redis to turn the next ones away.
+/// Wakes the vouchers that this batch did not change. A changed voucher wakes by itself. The
+/// reconciler keeps Redis's copy fresh only for a voucher that is awake, and Redis needs that copy
+/// to refuse the next buyers.
 async fn wake(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error> {
     let unsold = changes.iter().filter(|changes| !changes.is_changed);
     let ids: Vec<&str> = unsold.map(|changes| changes.voucher.id.as_str()).collect();

@@ -44,7 +44,8 @@ pub struct OrderRef {
 #[derive(Debug)]
 pub struct AuditSnapshot {
     pub tallies: Vec<Tally>,
-    /// Orders of a buyer who got another of the voucher while one was live, or without naming the last.
+    /// Orders of a buyer who got a further order for the same voucher, either while one was still
+    /// live or without naming the order that it replaces.
     pub duplicates: Vec<OrderRef>,
     /// Orders that match no reservation.
     pub unbacked: Vec<OrderRef>,
@@ -56,7 +57,7 @@ pub struct AuditSnapshot {
     pub misredeemed: Vec<OrderRef>,
     /// Orders whose history does not match their version.
     pub unrecorded: Vec<OrderRef>,
-    /// Orders that took units which a waiting entry would have fitted.
+    /// Orders that took units which should have gone to a waiting entry.
     pub overtaking: Vec<OrderRef>,
     /// Orders that do not match their buyer's entry.
     pub misserved: Vec<OrderRef>,

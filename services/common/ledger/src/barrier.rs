@@ -1,10 +1,10 @@
 //! Holds back what was read until it would survive a fail-over.
 //!
 //! Postgres commits locally first, and then waits for its synchronous standby. If that wait is
-//! interrupted, the rows become visible although a promotion would lose them. The barrier is a commit
-//! that wrote, made after the read on the same server. The WAL is sequential, so once the standby has
-//! that commit it has everything that was read. A transaction that locks a row and commits is its own
-//! barrier, and needs none of this.
+//! interrupted, the rows become visible although promoting the standby would lose them. A barrier
+//! is a transaction that writes something and commits, after the read and on the same server. The
+//! WAL is sequential, so once the standby has that commit, it has everything that was read. A
+//! transaction that locks a row and commits is its own barrier, and does not need this module.
 
 use std::{
     sync::{Arc, Mutex, PoisonError},
@@ -27,7 +27,8 @@ use crate::{
 /// Transaction ids wrap around, so an old barrier's cannot be compared with new ones.
 const COVER_LASTS: Duration = Duration::from_secs(3_600);
 
-/// Rows that nobody may be told of yet. Each has a column `written_by`, the id of its last writer.
+/// Rows that may not have reached the standby, and so must not be passed on yet. Each has a column
+/// `written_by`, the id of the transaction that last wrote it.
 #[must_use]
 pub(crate) struct Unproven {
     rows: Vec<Row>,
@@ -45,8 +46,8 @@ pub(crate) struct Server {
 /// What the readers of one role share.
 pub(crate) struct Barrier {
     pool: Pool,
-    /// Held while a barrier is outstanding, so that a dead standby strands one backend and not one for
-    /// each reader.
+    /// Held while a barrier is running. If the standby is dead, only one Postgres backend then
+    /// hangs, and not one for each reader.
     turn: Arc<tokio::sync::Mutex<()>>,
     last: Mutex<Option<Passed>>,
 }
@@ -77,7 +78,7 @@ impl Unproven {
         Ok(Self { rows, server })
     }
 
-    /// Gives the rows up once a barrier covers them.
+    /// Returns the rows once a barrier has shown that the standby has them.
     pub(crate) async fn prove(self, ledger: &Ledger) -> Result<Vec<Row>, Error> {
         let Self { rows, server } = self;
         if !ledger.needs_barrier(server) {
@@ -113,7 +114,8 @@ impl Barrier {
 }
 
 impl Ledger {
-    /// Runs one statement that changes nothing, and returns rows that are safe to tell.
+    /// Runs one statement that changes nothing, and returns its rows once they would survive a
+    /// fail-over.
     pub(crate) async fn read_to_tell(
         &self,
         settings: TxSettings,
@@ -137,7 +139,13 @@ impl Ledger {
         self.pass_barrier(server).await
     }
 
-    /// A tool reports to an operator what is there, also while the standby is gone.
+    /// The same ledger on the barrier's connection, for a short write by someone who holds another one.
+    pub(crate) fn on_spare_connection(&self) -> Self {
+        Self { pool: self.barrier.pool.clone(), ..self.clone() }
+    }
+
+    /// An operator's tool needs no barrier: it must show what is stored even while the standby is
+    /// gone.
     fn needs_barrier(&self, server: Server) -> bool {
         server.has_standby && self.purpose == Purpose::Writing
     }
@@ -153,8 +161,9 @@ impl Ledger {
             if let Some(shared) = self.barrier.last().filter(|last| last.began > asked) {
                 return Ok(shared);
             }
-            // Detached, so that it stays the one outstanding barrier when this reader gives up.
-            let ledger = Self { pool: self.barrier.pool.clone(), ..self.clone() };
+            // The commit runs in its own task and keeps the turn. So no second barrier starts if
+            // this reader stops waiting.
+            let ledger = self.on_spare_connection();
             let commit = tokio::spawn(async move {
                 let _turn = turn;
                 ledger.commit_barrier().await

@@ -32,7 +32,7 @@ impl Claim {
     }
 }
 
-/// What became of a claim.
+/// The outcome of one claim.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Confirmation {
     Confirmed {
@@ -42,7 +42,7 @@ pub enum Confirmation {
     Repeat,
     /// No reservation matches.
     Unbacked,
-    /// The stock guard refused it: the quota admitted more than there is.
+    /// `voucher_stock` has too few units for it, so the quota admitted more units than exist.
     OutOfStock,
 }
 
@@ -67,8 +67,9 @@ struct Sale {
 }
 
 impl Ledger {
-    /// Confirms a batch and says what became of each claim, in their order. After [`Error::Locked`]
-    /// nothing was confirmed, and the claims of the other vouchers can go again at once.
+    /// Confirms a batch and returns the outcome of each claim, in the same order. [`Error::Locked`]
+    /// means that nothing was confirmed. The caller can retry at once with the claims of the
+    /// vouchers that the error does not name.
     pub async fn confirm(&self, claims: &[Claim]) -> Result<Vec<Confirmation>, Error> {
         locks::without_waiting(|| self.try_confirm(claims, Tx::commit)).await
     }
@@ -103,7 +104,8 @@ pub(crate) async fn confirm(
 ) -> Result<Vec<Confirmation>, Error> {
     let mut outcomes = vec![Confirmation::Unbacked; claims.len()];
     let ids = vouchers::distinct(claims.iter().map(|claim| &claim.voucher));
-    // Reservations are read under the lock, since an erasure changes their buyer under it.
+    // Reservations are read under the stock's lock, because an erasure holds that lock while it
+    // changes their buyer.
     let reads = in_order(backed(tx, claims), times_to_pay(tx, &ids));
     let (locked, (mut candidates, times)) =
         ledger.lock_and_read(tx, Lock::Stock, &ids, reads).await?;

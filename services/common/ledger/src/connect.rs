@@ -36,11 +36,13 @@ pub struct Settings {
     pub database_pool_size: u16,
 }
 
-/// What a pool's connections are for, unless the string says so itself.
+/// What a pool's connections are for. It sets the default of `target_session_attrs`, which the
+/// connection string can override.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
     Writing,
-    /// A string with one host may then name a standby.
+    /// For an operator's tool. If the connection string has only one host, that host may be a
+    /// standby.
     Reading,
 }
 
@@ -67,7 +69,8 @@ impl Target {
             Some(_) => return Err(InvalidSettings::Value("target_session_attrs")),
         };
         options.insert("target_session_attrs", attributes.into());
-        // tokio-postgres has no fallback name, and its own word for the count.
+        // tokio-postgres has no `fallback_application_name`, and has another name for
+        // `keepalives_count`.
         let synonyms = [
             ("fallback_application_name", "application_name"),
             ("keepalives_count", "keepalives_retries"),
@@ -93,7 +96,8 @@ impl Target {
     }
 }
 
-/// Takes the lists of hosts, addresses and ports out, and gives each host its own item of each.
+/// Removes the lists `host`, `hostaddr` and `port` from `options`, and returns one set of those
+/// options for each host.
 fn split_hosts(options: &mut Options) -> Result<Vec<Options>, InvalidSettings> {
     let mut hosts: Vec<Options> = Vec::new();
     for name in ["host", "hostaddr", "port"] {

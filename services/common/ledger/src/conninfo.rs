@@ -15,7 +15,7 @@ const SUPPORTED: &str = "host hostaddr port dbname user password options applica
     fallback_application_name connect_timeout tcp_user_timeout keepalives keepalives_idle \
     keepalives_interval keepalives_count keepalives_retries sslmode sslrootcert sslnegotiation \
     channel_binding target_session_attrs load_balance_hosts";
-/// Options that have no effect here, with the values that ask for none.
+/// Options that seckill ignores, each with the values for which ignoring it is correct.
 const HARMLESS: [(&str, &[&str]); 4] = [
     ("client_encoding", &["utf8", "utf-8"]),
     ("gssencmode", &["disable", "prefer"]),
@@ -47,7 +47,8 @@ pub(crate) fn parse(text: &str) -> Result<Options, InvalidSettings> {
             return Err(among(UNSUPPORTED).map_or(InvalidSettings::Syntax, InvalidSettings::Option));
         }
     }
-    // The rest of the password would otherwise go to the resolver as a host's name.
+    // An `@` in the host means that the password had an unescaped `@`. The rest of the password
+    // must not be looked up as a host name.
     if is_url
         && options.get("host").is_some_and(|host| !host.starts_with('/') && host.contains('@'))
     {

@@ -3,13 +3,15 @@
 //! Each voucher is a transaction of its own, so an erasure holds up a sale no longer than a cancel does.
 //! One that is interrupted is finished by repeating it.
 
-use seckill_domain::{EventKind, Order, OrderStatus, Quota, TraceContext, UserId, VoucherId};
+use seckill_domain::{
+    EventKind, Order, OrderStatus, Quota, TraceContext, UserId, VoucherId, line::Entry,
+};
 use seckill_schema::queries;
 
 use crate::{
     Claim, Confirmation, Error, Ledger, StaleCopy, confirm, history,
     life::{self, Move},
-    line, locks,
+    line, locks, outbox,
     rows::{self, column},
     stale_copies,
     tx::{Params, Tx, TxSettings},
@@ -22,7 +24,8 @@ const ROWS_AT_ONCE: i64 = 1_000;
 #[derive(Debug, Default)]
 pub struct Erased {
     pub orders: usize,
-    /// The copies in Redis that may name the user, each with the quota that shuts late syncs out.
+    /// The copies in Redis that may still name the user. Each comes with the voucher's new quota,
+    /// which keeps a delayed sync from bringing the user back.
     pub copies: Vec<(StaleCopy, Quota)>,
 }
 
@@ -47,8 +50,9 @@ impl Ledger {
         }
     }
 
-    /// The orders are locked after the quota here. That is safe, because whoever has an order and
-    /// wants the quota has taken the stock first.
+    /// This locks the orders after the quota, against the usual lock order. It cannot deadlock: it
+    /// holds the stock's lock, and any transaction that locks an order and then the quota takes the
+    /// stock's lock first.
     async fn erase_from(
         &self,
         id: &VoucherId,
@@ -81,6 +85,7 @@ impl Ledger {
         let [old, new] =
             [user, alias].map(|user| format!("\"user_id\":{}", serde_json::json!(user)));
         let keys = column(&orders, |order| order.id.to_string());
+        outbox::unpack_keys(&tx, &[&keys[..], &[Entry::key(id, user)]].concat()).await?;
         tx.execute(queries::ERASURE_RENAME_IN_EVENTS, &[&keys, &old, &new]).await?;
         self.record_moves(&tx, &moves, trace).await?;
 
@@ -94,7 +99,8 @@ impl Ledger {
         Ok((orders.len(), (copy, voucher.quota())))
     }
 
-    /// Makes the messages of these orders repeats, whenever they reach the consumer.
+    /// Confirms the orders that are still reserved. When their messages reach the consumer, it
+    /// ignores them as repeats.
     async fn confirm_reserved(
         &self,
         tx: &Tx,

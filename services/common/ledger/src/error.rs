@@ -32,7 +32,7 @@ pub enum Error {
 }
 
 impl From<PoolError<Box<dyn std::error::Error + Send + Sync>>> for Error {
-    /// The pool's own words for a failed login would hide the cause.
+    /// Keeps only the cause of a failed login, because the pool's own message would hide it.
     fn from(error: PoolError<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Connect(match error {
             PoolError::Backend(cause) => cause,
@@ -47,7 +47,9 @@ impl Error {
         match self {
             Self::Connect(_) | Self::Silent { .. } | Self::OutcomeUnknown(_) => true,
             Self::Unreplicated | Self::ReadOnly | Self::Locked(_) => true,
-            // Connection, transaction state, rollback, resources, locks, operator, system.
+            // These SQLSTATE classes are: connection exception, invalid transaction state,
+            // transaction rollback, insufficient resources, object not in prerequisite state (which
+            // includes lock timeouts), operator intervention and system error.
             Self::Statement { source, .. } => source.code().is_none_or(|state| {
                 ["08", "25", "40", "53", "55", "57", "58"].contains(&&state.code()[..2])
             }),

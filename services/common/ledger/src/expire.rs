@@ -81,7 +81,8 @@ impl Ledger {
             tx.query(queries::ORDERS_EXPIRE, &[&column(&due, |due| due.0), &up_to]).await?;
         let orders: Vec<Order> = rows::each(&expired, rows::order)?;
         if orders.is_empty() && due.len() == limit {
-            // A whole batch of locked orders would come first every time.
+            // Every order of this batch is locked. Unless their vouchers are skipped, the same
+            // batch would be found every time and no other order would expire.
             tx.rollback().await?;
             return Err(Error::Locked(due.into_iter().map(|due| due.1).collect()));
         }

@@ -26,7 +26,8 @@ pub(crate) async fn add_to_orders(
     insert_of_orders(tx, entries, actor(tx)).await
 }
 
-/// Stores what only an order's `updated_at` tells of release 0.1's changes, before that moves on.
+/// Stores the history entries of changes that release 0.1 made. They are derived from the order's
+/// own times, so they must be stored before `updated_at` changes again.
 pub(crate) async fn keep_implied(tx: &Tx, order: &Order) -> Result<(), Error> {
     let changes = history::implied_by_order(order).into_iter().skip(2);
     insert_of_orders(tx, &changes.map(|entry| (order.id, entry)).collect::<Vec<_>>(), None).await
@@ -87,7 +88,8 @@ impl Ledger {
         if voucher.is_none() && stored.is_empty() && after == 0 {
             return Ok(None);
         }
-        // Its creation time says nothing of an earlier voucher that had the same id.
+        // If a deleted voucher had the same id, the first entry is that voucher's. It must not be
+        // derived from this voucher's creation time.
         let is_first = |voucher: &&Voucher| {
             stored.first().is_none_or(|row| {
                 rows::get(row, "at").is_ok_and(|at: jiff::Timestamp| at >= voucher.created_at)

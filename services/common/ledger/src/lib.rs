@@ -1,8 +1,8 @@
 //! The only crate that knows Postgres, which decides who gets a unit.
 //!
-//! Each public method is one transaction with deadlines. Locks are always taken in the order
-//! `voucher_stock`, `orders`, `quota`, `entries`, and vouchers in id order: any other sequence deadlocks
-//! between the consumer and a cancel. No order or event leaves this crate before it would survive a
+//! Every transaction has deadlines. Locks are taken in the order `voucher_stock`, `orders`,
+//! `quota`, `entries`, and vouchers are locked in id order. With any other order, the consumer and
+//! a cancel could deadlock. No order or event leaves this crate before it would survive a
 //! fail-over: see `barrier`.
 
 mod admit;
@@ -15,7 +15,6 @@ mod conninfo;
 mod erase;
 mod error;
 mod expire;
-mod floor;
 mod history;
 mod life;
 mod line;
@@ -48,11 +47,10 @@ pub use connect::Settings;
 pub use erase::Erased;
 pub use error::{Error, InvalidSettings};
 pub use expire::Expired;
-pub use floor::FloorMark;
 pub use life::Changed;
 pub use line::{Entrance, LineDelays, Serving};
 pub use orders::OrderFilter;
-pub use outbox::{Backlog, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
+pub use outbox::{Backlog, FloorMark, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
 pub use reconcile::{KnownBuyer, StockLevel};
 pub use resend::{Overdue, Unsettled, UnsettledVoucher};
 pub use schema::SchemaState;

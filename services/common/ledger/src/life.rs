@@ -21,7 +21,7 @@ use crate::{
     vouchers,
 };
 
-/// What a change came to.
+/// The result of a request to change an order.
 #[derive(Debug)]
 pub enum Changed {
     /// `released` has the voucher's new quota if the order is no longer live.
@@ -33,7 +33,7 @@ pub enum Changed {
     Refused(OrderRefusal),
 }
 
-/// A change of an order that has been stored, and is yet to be told.
+/// A change of an order whose event and history entry are still to be stored.
 pub(crate) struct Move {
     kind: EventKind,
     pub entry: HistoryEntry,
@@ -66,8 +66,9 @@ impl Ledger {
         change: &OrderChange,
         trace: TraceContext,
     ) -> Result<Changed, Error> {
-        // States only move forward, so what was true when the order was read is a right answer,
-        // and repeats take no lock on the hot row.
+        // An order never returns to an earlier state. So if the order that the caller read already
+        // gives a refusal or a repeat, that answer is correct, and no lock on the busy stock row is
+        // needed.
         let status = match next_status(&seen, change) {
             Ok(status) => status,
             Err(settled) => return Ok(*settled),
@@ -88,7 +89,8 @@ impl Ledger {
         }
         let (locked, now) = lock_order(&tx, seen.id).await?;
         if let Err(settled) = next_status(&locked, change) {
-            // The commit is the barrier for what the lock has shown.
+            // The answer depends on the row that was just read. The commit is the barrier that
+            // makes sure that the standby has it.
             return tx.commit().await.map(|()| *settled);
         }
         let order = locked.moved(change, status, now);
@@ -99,8 +101,9 @@ impl Ledger {
         Ok(Changed::Moved { order, released })
     }
 
-    /// Stores the events and the history of orders that have just changed, and puts the units of those
-    /// that have ended back on sale. The stock of those must be locked.
+    /// Stores the events and the history of orders that have just changed. If an order is no longer
+    /// live, its units go back on sale unless they were written off. The caller must then hold the
+    /// stock's lock of that order's voucher.
     pub(crate) async fn record_moves(
         &self,
         tx: &Tx,

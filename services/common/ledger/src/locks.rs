@@ -1,9 +1,9 @@
 //! Takes the vouchers' row locks so that one which stays locked holds up no other.
 //!
-//! Waiting in line is the fast way to share a hot row, so that is what a transaction does, but only
-//! briefly. If the wait runs out, its vouchers become suspects. A suspect's row is tried without
-//! waiting, and [`Error::Locked`] names the rows that are still in the same hands. The caller
-//! sets their work aside and goes on with the rest.
+//! Waiting for a lock is the fastest way to share a busy row, so a transaction does wait, but only
+//! briefly. If the wait times out, its vouchers are remembered as suspects. Later transactions try
+//! a suspect's row without waiting. [`Error::Locked`] names the vouchers whose row is still held by
+//! the same transaction. The caller puts their work aside and goes on with the other vouchers.
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -132,7 +132,8 @@ impl Ledger {
         for row in &held {
             let (id, holder): (&str, i64) =
                 (rows::get(row, "voucher_id")?, rows::get(row, "held_by")?);
-            // A row that changes hands is merely hot, and would never be free for a try.
+            // If another transaction holds the row now, the row is only busy and not stuck. A busy
+            // row may never be free at the moment of a try, so it is waited for as usual.
             if tried[id].is_none_or(|before| before == holder) {
                 suspects.insert(id.to_owned(), Some(holder));
                 stuck.push(rows::id(row, "voucher_id")?);
@@ -146,7 +147,8 @@ impl Ledger {
     }
 }
 
-/// Runs a transaction for many callers. It gives [`Error::Locked`] as soon as that is known.
+/// Runs a transaction that serves many callers. It retries after a lock timeout, but returns
+/// [`Error::Locked`] as soon as it knows which vouchers are stuck.
 pub(crate) async fn without_waiting<T, F: Future<Output = Result<T, Error>>>(
     attempt: impl FnMut() -> F,
 ) -> Result<T, Error> {

@@ -1,7 +1,8 @@
 //! Creates a namespace's tables, and upgrades them while the sale goes on.
 //!
-//! An upgrade has two steps. [`Ledger::migrate`] only adds, so that the earlier release keeps working
-//! and can still start. [`Ledger::finish_upgrade`] raises the version, which shuts that release out.
+//! An upgrade has two steps. [`Ledger::migrate`] only adds to the schema, so the earlier release
+//! keeps working and can still start. [`Ledger::finish_upgrade`] raises the schema's version, after
+//! which the earlier release can no longer use it.
 
 use std::time::Duration;
 
@@ -62,11 +63,12 @@ impl Ledger {
     }
 }
 
-/// A session that has the namespace's turn to migrate. The lock and the search path belong to the
-/// session and end with it, so this needs a direct connection.
+/// A session that holds the namespace's migration lock. The lock and the search path last as long
+/// as the session, so this needs a direct connection to Postgres and not a pooler.
 struct Migration<W> {
     session: Tx,
-    /// Reads beside the session, whatever the size of the caller's pool.
+    /// Has a connection of its own, so that it can read while the session is open even if the
+    /// caller's pool has only one.
     ledger: Ledger,
     waiting: W,
 }
@@ -118,7 +120,7 @@ impl<W: Fn(&'static str)> Migration<W> {
         self.transact(step.name, &record(step)).await
     }
 
-    /// Runs `sql` as one transaction, again and again while a lock is not to be had at once.
+    /// Runs `sql` as one transaction, and retries it while it times out on a lock.
     async fn transact(&self, operation: &'static str, sql: &str) -> Result<(), Error> {
         // The statements of one message are one transaction, which an error rolls back.
         let sql = format!(

@@ -10,7 +10,7 @@ use std::{
 
 use deadpool::{
     Runtime,
-    managed::{self, Metrics, RecycleError, RecycleResult},
+    managed::{self, Metrics, QueueMode, RecycleError, RecycleResult},
 };
 use deadpool_postgres::ClientWrapper;
 use futures_util::{
@@ -24,7 +24,7 @@ use tokio_postgres::{AsyncMessage, SimpleQueryMessage, error::Severity};
 use crate::connect::Target;
 
 const POOL_WAIT: Duration = Duration::from_secs(3);
-/// How long a host has to itself before the next one is tried beside it.
+/// How long a host is tried alone before the next one is tried at the same time.
 const HEAD_START: Duration = Duration::from_millis(250);
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
@@ -61,13 +61,16 @@ impl Hosts {
     pub(crate) fn pool(self: &Arc<Self>, connections: usize) -> Pool {
         Pool::builder(Manager(Arc::clone(self)))
             .max_size(connections)
+            // The connection that was used last has its statements prepared, and its caches warm.
+            .queue_mode(QueueMode::Lifo)
             .runtime(Runtime::Tokio1)
             .wait_timeout(Some(POOL_WAIT))
             .build()
             .expect("a pool with a runtime builds")
     }
 
-    /// Takes the first host that lets us in. A silent one costs the others only its head start.
+    /// Connects to the first host that accepts the login. A host that does not answer delays the
+    /// next one only by `HEAD_START`.
     async fn connect(self: &Arc<Self>) -> Result<Connection, Cause> {
         let (count, first) = (self.target.hosts.len(), self.favourite.load(Relaxed));
         let mut untried = (0..count).map(|offset| (first + offset) % count);
@@ -81,7 +84,8 @@ impl Hosts {
                     return Ok(connection);
                 }
                 Some((_, Err(cause))) if count == 1 => return Err(cause),
-                // A mistyped string may have a piece of its password where a host's name should be.
+                // The host is given by its number. In a mistyped connection string, its name could
+                // be a piece of the password.
                 Some((host, Err(cause))) => {
                     failures.push(format!("host {}: {}", host + 1, chain(&*cause)))
                 }
@@ -130,9 +134,10 @@ impl Hosts {
 }
 
 impl Connection {
-    /// Says that this server is silent or read-only. The idle connections of every pool lead the same
-    /// way, and each would cost a caller the same failure, so none of them is used again. The next host
-    /// is then tried first, because a primary that has lost its standby to a promotion still lets us in.
+    /// Records that this server does not answer or is read-only. The idle connections of every pool
+    /// lead to the same server and would fail in the same way, so none of them is used again. New
+    /// connections try the next host first, because an old primary still accepts logins after its
+    /// standby has been promoted.
     pub(crate) fn distrust_server(&self) {
         let Hosts { target, favourite, generation } = &*self.hosts;
         if generation

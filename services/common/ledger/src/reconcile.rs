@@ -1,7 +1,8 @@
 //! What the reconciler reads to rebuild Redis and to measure. None of it reads a voucher that sleeps.
 //!
-//! A voucher is awake for 10 to 15 s after a change, or after a buyer whom Redis could not answer. It is
-//! then checked until it is found settled, and from there on it costs nothing.
+//! A voucher is awake for 10 to 15 s after a change, or after a buyer reached Postgres because
+//! Redis could not answer. It is then checked until its reservations are settled and its counters
+//! agree. After that, it costs no work.
 
 use std::time::Duration;
 
@@ -31,8 +32,8 @@ pub struct KnownBuyer {
 }
 
 impl Ledger {
-    /// The quota of vouchers that are awake: those that changed within `recent`, and the share
-    /// of the others whose turn it is.
+    /// The quotas of vouchers that are awake. It returns all that changed within `recent`. The
+    /// others are divided into `turns` groups, and it returns group number `turn`.
     pub async fn live_quotas(
         &self,
         recent: Duration,

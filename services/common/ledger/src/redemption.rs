@@ -70,7 +70,8 @@ impl Ledger {
                 self.record_moves(&tx, &moves, &trace)
             )?;
         }
-        // A refusal commits too, as the barrier for what the lock has shown.
+        // A refusal commits too. It depends on the row that was read, and the commit is the barrier
+        // that makes sure that the standby has that row.
         tx.commit().await?;
         Ok((before, outcome))
     }

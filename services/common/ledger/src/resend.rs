@@ -16,10 +16,10 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct Unsettled {
     pub vouchers: Vec<UnsettledVoucher>,
-    /// Each of them that was still in the outbox has an outbox id up to this.
+    /// Those reservations that were still in the outbox have outbox ids no higher than this.
     pub newest_outbox_id: i64,
     pub at: Timestamp,
-    /// Whether one that was noted as overdue earlier was due for another look.
+    /// Whether a reservation that was noted as overdue earlier is due to be checked again.
     pub has_overdue: bool,
 }
 
@@ -79,7 +79,8 @@ impl Ledger {
         rows::each(&found, |row| Ok((rows::order_id(row, "order_id")?, rows::get(row, "seq")?)))
     }
 
-    /// Records that of the reservations up to `seq`, only `unconfirmed` need another look, from `due` on.
+    /// Records that the reservations up to `seq` have been checked. Only those in `unconfirmed`
+    /// need to be checked again, from the time `due`.
     pub async fn note_overdue(
         &self,
         voucher: &VoucherId,

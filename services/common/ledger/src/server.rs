@@ -1,4 +1,5 @@
-//! Checks the server that a role has reached, and records that an api is alive on it.
+//! Checks the server that a role has reached, and records that an api is alive on it. Both also let a
+//! running role notice that the upgrade was finished.
 
 use seckill_domain::{History, deadlines};
 use seckill_schema::queries;
@@ -19,14 +20,16 @@ impl Ledger {
             return Err(Error::ReadOnly);
         }
         tx.rollback().await?;
-        self.pass_barrier(server).await
+        self.pass_barrier(server).await?;
+        self.upgrade_is_finished().await.map(drop)
     }
 
     /// Records that buyers can pay just now. It is a real commit, so it also proves that they can.
     pub async fn heartbeat(&self) -> Result<(), Error> {
         let (outage, grace) =
             (deadlines::OUTAGE.as_secs_f64(), deadlines::LONGEST_GRACE.as_secs_f64());
-        self.write(queries::SERVER_HEARTBEAT, &[&outage, &grace]).await.map(drop)
+        self.write(queries::SERVER_HEARTBEAT, &[&outage, &grace]).await?;
+        self.upgrade_is_finished().await.map(drop)
     }
 
     pub async fn history(&self) -> Result<History, Error> {

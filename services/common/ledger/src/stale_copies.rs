@@ -1,5 +1,6 @@
-//! The copies that Redis has to drop after an erasure or a deletion. They are noted with the change, so
-//! that an outage of Redis or a crash only delays that.
+//! The copies that Redis has to drop after an erasure or a deletion. They are recorded in the same
+//! transaction as the change. So after a crash or an outage of Redis, they are still dropped, only
+//! later.
 
 use seckill_domain::VoucherId;
 use seckill_schema::queries;

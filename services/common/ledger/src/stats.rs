@@ -30,7 +30,8 @@ pub struct Stats {
 }
 
 impl Ledger {
-    /// Reads the voucher's orders that have left `confirmed`. `None` if there is no such voucher.
+    /// The voucher's figures, or `None` if there is no such voucher. It reads only the orders that
+    /// are past `confirmed`, and takes the other figures from the counters.
     pub async fn stats(&self, voucher: &VoucherId) -> Result<Option<Stats>, Error> {
         let tx = self.begin(TxSettings::SNAPSHOT).await?;
         let params: Params = &[&voucher.as_str()];

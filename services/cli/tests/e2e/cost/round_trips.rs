@@ -2,7 +2,6 @@
 
 use futures_util::FutureExt;
 use seckill_domain::TraceContext;
-use seckill_ledger::{Ledger, Settings};
 use serde_json::json;
 
 use crate::support::{Shop, until};
@@ -30,9 +29,7 @@ async fn a_read_that_is_prepared_does_not_overtake_a_lock_that_is_not() {
 #[tokio::test]
 async fn a_commit_that_appends_an_event_wakes_the_relay_of_its_process() {
     let shop = Shop::migrated().await;
-    let database_url = shop.setting("SECKILL_DATABASE_URL").into();
-    let settings = Settings { database_url, database_pool_size: 1 };
-    let ledger = Ledger::new(&settings, &shop.namespace.parse().unwrap()).unwrap();
+    let ledger = shop.ledger();
     shop.start("api").await;
     let voucher = shop.create_voucher(1).await.parse().unwrap();
 

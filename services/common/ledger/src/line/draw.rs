@@ -1,7 +1,8 @@
 //! Makes a draw in three steps, of which only the first and the last take the gate's lock.
 //!
-//! Sealing fixes the seed and the count of tickets, and with them the result. The ranking is then computed
-//! and stored. The last step publishes it. Whoever finds a sealed draw can repeat the last two.
+//! Sealing fixes the seed and the number of tickets, which decide the result. The second step
+//! computes and stores the ranking. The last step publishes it. Any process that finds a sealed
+//! draw can safely repeat the last two steps.
 
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ use crate::{
 };
 
 const RANKS_AT_ONCE: usize = 50 * PAGE_RANKS as usize;
-/// How long whoever has sealed a draw is left to finish it alone.
+/// How long the process that sealed a draw has to finish it, before a reconciler steps in.
 const HEAD_START: Duration = Duration::from_secs(3);
 
 struct Sealed {
@@ -32,8 +33,9 @@ struct Sealed {
     seed: String,
 }
 
-/// Gives a voucher whose terms were just set the draw that they call for. The secret is kept if it can
-/// be, because the shop may have published the commitment.
+/// Creates, renews or deletes a voucher's draw to match its new terms. The shop may have published
+/// the commitment, so the secret changes only if the kind of line or the seed source changed, or if
+/// the draw is opened again.
 pub(crate) async fn follow_terms(
     tx: &Tx,
     before: &Line,
@@ -89,7 +91,8 @@ impl Ledger {
         seed: Option<&str>,
         trace: &TraceContext,
     ) -> Result<Result<Quota, DrawRefusal>, Error> {
-        // A caller with a seed waits for one voucher, and the reconciler has others to go on with.
+        // A caller who brings a seed cares about this one voucher, and so waits for its lock. The
+        // reconciler brings none, and has other vouchers to work on.
         let sealed = match seed {
             Some(_) => locks::patiently(|| self.seal(id, seed)).await?,
             None => locks::without_waiting(|| self.seal(id, seed)).await?,

@@ -15,7 +15,7 @@ use crate::{
     vouchers,
 };
 
-/// What one batch came to.
+/// The result of one batch of requests to enter.
 #[derive(Debug)]
 pub struct Entrance {
     /// One for each buyer, in their order.
@@ -83,7 +83,9 @@ impl Ledger {
             admit::store(&tx, &all_changes)
         )?;
 
-        // With the lock written, a commit is the barrier for an entry or an order that was only read.
+        // An answer may name an entry or an order that this transaction only read, and that must
+        // survive a fail-over. Taking the row lock was a write, so a normal commit serves as the
+        // barrier.
         let is_about_voucher = |outcome: &Entering<_>| {
             matches!(outcome, Entering::TurnedAway(Purchase::Refused(_) | Purchase::NoSuchVoucher))
         };

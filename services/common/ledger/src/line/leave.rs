@@ -14,8 +14,9 @@ use crate::{
 };
 
 impl Ledger {
-    /// Returns the entry as it is afterwards, which may have been served a moment before. The quota
-    /// comes with it if this call made it leave.
+    /// Takes the buyer's entry out of the line, and returns the entry as it is afterwards. It may
+    /// have been served just before this call. The new quota is returned only if this call removed
+    /// the entry.
     pub async fn leave_line(
         &self,
         voucher: &VoucherId,

@@ -25,9 +25,11 @@ impl Ledger {
         Ok(found.into_iter().map(|(_, entry)| entry).collect())
     }
 
-    /// Up to `limit` entries that follow the position `after`, each with its own. Until the draw, tickets
-    /// are in the order of their numbers. Their positions are then negative, so that a list which has
-    /// begun in that order keeps to it. `None` if there is no such voucher.
+    /// Up to `limit` entries after the position `after`, each with its position. `None` if there is
+    /// no such voucher.
+    ///
+    /// Until the draw, entries are listed by ticket number, and their positions are negative. So a
+    /// client that began to page before the draw keeps that order after it.
     pub async fn line_page(
         &self,
         id: &VoucherId,

@@ -16,10 +16,11 @@ use crate::{
 
 /// Bounds how long one step keeps the gate's lock.
 const MOST_CANDIDATES: i64 = 500;
-/// A step reads at least this many, or blocked entries would each take one to themselves.
+/// A step reads at least this many entries. Otherwise, with one free unit, each blocked buyer's
+/// entry would need a step of its own.
 const FEWEST_CANDIDATES: i64 = 20;
 
-/// What one step came to.
+/// The result of one step of serving.
 #[derive(Debug)]
 pub struct Serving {
     pub winners: Vec<KnownBuyer>,
@@ -30,7 +31,7 @@ pub struct Serving {
     pub is_due: bool,
 }
 
-/// For how many seconds a line has been due to be served, and a draw to be made, at the longest.
+/// The longest time for which any line has been waiting to be served, and any draw has been due.
 #[derive(Debug, Clone, Copy)]
 pub struct LineDelays {
     pub serving_seconds: f64,
@@ -100,8 +101,9 @@ impl Ledger {
     }
 }
 
-/// The first waiting entries that fit. If none has its place stored, one more page of the draw gets
-/// its places, and that may not have one either.
+/// The first waiting entries whose quantity fits the free units. Only entries with a stored place
+/// are found. If there is none, this stores the places of the draw's next page and looks once more.
+/// The result can still be empty.
 async fn next_candidates(tx: &Tx, voucher: &mut Voucher) -> Result<Vec<Entry>, Error> {
     let found = candidates(tx, voucher).await?;
     if !found.is_empty() {

@@ -33,6 +33,8 @@ pub(crate) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
 pub(crate) struct Tx {
     /// Who its changes are made by.
     pub actor: Option<Actor>,
+    /// Whether the upgrade was known to be finished when it began.
+    pub is_upgraded: bool,
     connection: Option<Pooled>,
     patience: Duration,
     /// Held by the statement whose turn it is to be sent. It has the `BEGIN` until that is sent.
@@ -51,6 +53,7 @@ impl Ledger {
         let connection = Some(self.pool.get().await?);
         Ok(Tx {
             actor: self.actor.clone(),
+            is_upgraded: self.upgraded.load(Relaxed),
             connection,
             patience,
             turn: Mutex::default(),

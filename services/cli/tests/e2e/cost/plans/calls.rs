@@ -20,6 +20,7 @@ pub const EXEMPT: &[&str] = &[
     "erasure/rename_actor",
     "erasure/rename_entry",
     "erasure/rename_in_events",
+    "outbox/bundles_of_keys",
     "schema/steps",
     "schema/version",
     "server/findings",
@@ -126,6 +127,11 @@ pub const CALLS: &[(&str, &str)] = &[
         "order_ids(1), ten(text 'seckill.order.paid'), order_ids(1)::text[], ten(text '{}'), \
          ten(now()), ten(text ''), ten(text ''), 16, NULL",
     ),
+    (
+        "outbox/append_bundle",
+        "order_ids(1), ten(text 'seckill.order.paid'), order_ids(1)::text[], ten(text '{}'), \
+         ten(now()), ten(text ''), ten(text '')",
+    ),
     ("outbox/backlog", "20"),
     ("outbox/delete", "numbers(150000)"),
     ("outbox/drop_floor", ""),
@@ -137,6 +143,7 @@ pub const CALLS: &[(&str, &str)] = &[
     ("outbox/parked", ""),
     ("outbox/raise_floor", "200000, 20"),
     ("outbox/set_parked", "numbers(150000), 'Kafka refused it'"),
+    ("outbox/unpack", "numbers(150000), 16"),
     ("outbox/unsent_reservations", "200000, 20"),
     ("outbox/writers", ""),
     ("overdue/any_due", ""),

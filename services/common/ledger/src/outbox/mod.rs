@@ -1,15 +1,23 @@
 //! The outbox: events are appended with the change that they tell of, and deleted once Kafka has them.
 
+mod bundle;
+mod floor;
+mod lock;
+
 use std::time::Duration;
 
-use seckill_domain::{Event, EventKind, OrderId, TraceContext, history::Actor};
-use seckill_schema::queries;
+use seckill_domain::{Event, OrderId, history::Actor};
+use seckill_schema::queries::{self, Query};
 use tokio::sync::Notify;
 use tokio_postgres::Row;
 
+pub(crate) use self::bundle::unpack_keys;
+pub use self::{
+    floor::FloorMark,
+    lock::{OutboxLock, OutboxRow},
+};
 use crate::{
     Error, Ledger,
-    barrier::Unproven,
     rows::{self, column},
     tx::{Params, Tx, TxSettings},
 };
@@ -22,16 +30,6 @@ const VACUUM_TIMEOUT: Duration = Duration::from_secs(120);
 /// Joins the roles of one process. Other processes are not told: `NOTIFY` would make all commits queue
 /// for one lock, and `LISTEN` does not work through a pooler.
 pub(crate) static APPENDED: Notify = Notify::const_new();
-
-/// A row as the relay reads it.
-#[derive(Debug)]
-pub struct OutboxRow {
-    pub id: i64,
-    pub key: String,
-    pub parked: bool,
-    /// `None` if this build knows no topic for the row's type.
-    pub event: Option<Event>,
-}
 
 /// An event that Kafka refused for good.
 #[derive(Debug, Clone)]
@@ -49,23 +47,26 @@ pub struct Backlog {
     pub parked: i64,
 }
 
-/// Some shards of the outbox, which no other relay reads until this is committed or dropped.
-pub struct OutboxLock {
-    ledger: Ledger,
-    tx: Tx,
-    shards: Vec<i32>,
-}
-
 /// Takes the transaction of the change, so that an event and its change commit together or not at all.
 pub(crate) async fn append(tx: &Tx, events: &[Event]) -> Result<(), Error> {
-    if events.is_empty() {
-        return Ok(());
-    }
     let staff = match &tx.actor {
         Some(Actor::Staff(user)) => Some(user.as_str()),
         Some(Actor::Buyer(_)) | None => None,
     };
-    let params: Params = &[
+    // A bundle names no staff, and release 0.1 cannot read one.
+    let may_bundle = staff.is_none() && tx.is_upgraded;
+    for events in events.chunks(bundle::MOST_EVENTS) {
+        tx.note_events();
+        match may_bundle && events.len() >= bundle::FEWEST_EVENTS {
+            true => insert(tx, queries::OUTBOX_APPEND_BUNDLE, events, &[]).await?,
+            false => insert(tx, queries::OUTBOX_APPEND, events, &[&SHARDS, &staff]).await?,
+        }
+    }
+    Ok(())
+}
+
+async fn insert(tx: &Tx, query: Query, events: &[Event], more: Params<'_>) -> Result<(), Error> {
+    let columns: Params = &[
         &column(events, |event| event.id),
         &column(events, Event::type_name),
         &column(events, |event| &event.key),
@@ -73,11 +74,8 @@ pub(crate) async fn append(tx: &Tx, events: &[Event]) -> Result<(), Error> {
         &column(events, |event| event.time),
         &column(events, |event| &event.trace.parent),
         &column(events, |event| &event.trace.state),
-        &SHARDS,
-        &staff,
     ];
-    tx.note_events();
-    tx.execute(queries::OUTBOX_APPEND, params).await.map(drop)
+    tx.execute(query, &[columns, more].concat()).await.map(drop)
 }
 
 impl Ledger {
@@ -92,17 +90,6 @@ impl Ledger {
             rows::only(&self.read(TxSettings::RELAY, queries::OUTBOX_NEWEST, &[]).await?)?,
             "max",
         )
-    }
-
-    /// Takes the first `most` of the `wanted` shards that no other relay has.
-    pub async fn lock_outbox(&self, wanted: &[i32], most: usize) -> Result<OutboxLock, Error> {
-        let tx = self.begin_with_reads(TxSettings::RELAY).await?;
-        let locked = tx.query(queries::OUTBOX_LOCK_SHARDS, &[&wanted, &(most as i64)]).await?;
-        Ok(OutboxLock {
-            shards: rows::each(&locked, |row| rows::get(row, "shard"))?,
-            ledger: self.clone(),
-            tx,
-        })
     }
 
     /// Up to `most` of the reservations that have yet to be published from an outbox id up to `id`.
@@ -162,36 +149,6 @@ impl Ledger {
     }
 }
 
-impl OutboxLock {
-    pub fn shards(&self) -> &[i32] {
-        &self.shards
-    }
-
-    /// The oldest rows with `after < id <= up_to`, once they would survive a fail-over.
-    pub async fn page(
-        &self,
-        after: i64,
-        up_to: i64,
-        limit: usize,
-    ) -> Result<Vec<OutboxRow>, Error> {
-        let params: Params = &[&self.shards, &after, &up_to, &(limit as i64)];
-        let found = Unproven::read(&self.tx, queries::OUTBOX_PAGE, params).await?;
-        rows::each(&found.prove(&self.ledger).await?, outbox_row)
-    }
-
-    pub async fn delete(&self, ids: &[i64]) -> Result<(), Error> {
-        self.tx.execute(queries::OUTBOX_DELETE, &[&ids]).await.map(drop)
-    }
-
-    pub async fn park(&self, id: i64, reason: &str) -> Result<(), Error> {
-        self.tx.execute(queries::OUTBOX_SET_PARKED, &[&&[id][..], &reason]).await.map(drop)
-    }
-
-    pub async fn commit(self) -> Result<(), Error> {
-        self.tx.commit().await
-    }
-}
-
 fn parked_event(row: &Row) -> Result<ParkedEvent, Error> {
     Ok(ParkedEvent {
         id: rows::get(row, "id")?,
@@ -199,26 +156,4 @@ fn parked_event(row: &Row) -> Result<ParkedEvent, Error> {
         key: rows::get(row, "key")?,
         reason: rows::get(row, "parked_reason")?,
     })
-}
-
-fn outbox_row(row: &Row) -> Result<OutboxRow, Error> {
-    let key: String = rows::get(row, "key")?;
-    let name: &str = rows::get(row, "type")?;
-    let event = EventKind::of_stored(name).map(|kind| {
-        Ok::<_, Error>(Event {
-            id: rows::get(row, "event_id")?,
-            kind,
-            unknown_type: matches!(kind, EventKind::Unknown(_)).then(|| name.to_owned()),
-            key: key.clone(),
-            payload: rows::get(row, "payload")?,
-            time: rows::get(row, "occurred_at")?,
-            trace: TraceContext {
-                parent: rows::get(row, "traceparent")?,
-                state: rows::get(row, "tracestate")?,
-            },
-            staff: rows::id_or_null(row, "staff")?,
-        })
-    });
-    let event = event.transpose()?;
-    Ok(OutboxRow { id: rows::get(row, "id")?, key, parked: rows::get(row, "parked")?, event })
 }

@@ -1,5 +1,7 @@
 //! Starts one role or all four, with their telemetry and the operators' port, and stops them.
 
+mod args;
+
 use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, bail};
@@ -11,38 +13,10 @@ use seckill_telemetry::{Health, Need, Telemetry};
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
+pub use self::args::{ApiArgs, ConsumerArgs, OpsArgs, ReconcilerArgs, RelayArgs, ServeArgs};
 use crate::{exit::Verdict, servers, signals, start_checks};
 
-const USUAL_OPS_ADDRESS: &str = "127.0.0.1:9464";
 const POSTGRES_RETRY: Duration = Duration::from_millis(500);
-
-#[derive(Debug, Clone, clap::Args)]
-pub struct OpsArgs {
-    /// Address of /healthz, /readyz and /metrics [default: 127.0.0.1:9464, or a free port if that is taken]
-    #[arg(long, env = "SECKILL_OPS_LISTEN", value_name = "IP:PORT", help_heading = "General",
-          value_parser = seckill_api::listen_address)]
-    pub ops_listen: Option<SocketAddr>,
-}
-
-/// Declares the arguments of a command as the slices of settings that it takes.
-macro_rules! role_args {
-    ($($name:ident { $($field:ident: $slice:ty),* })*) => {$(
-        #[derive(Debug, clap::Args)]
-        pub struct $name {
-            $(#[command(flatten)] pub $field: $slice,)*
-            #[command(flatten)]
-            pub ops: OpsArgs,
-        }
-    )*};
-}
-
-role_args! {
-    ApiArgs { api: seckill_api::Settings, postgres: seckill_ledger::Settings, redis: seckill_stock::Settings }
-    RelayArgs { relay: seckill_relay::Settings, postgres: seckill_ledger::Settings, kafka: seckill_events::Settings }
-    ConsumerArgs { postgres: seckill_ledger::Settings, kafka: seckill_events::Settings }
-    ReconcilerArgs { servers: servers::Servers }
-    ServeArgs { api: seckill_api::Settings, relay: seckill_relay::Settings, servers: servers::Servers }
-}
 
 enum Role {
     Api(Box<seckill_api::Settings>, seckill_stock::Settings),
@@ -57,44 +31,6 @@ pub struct Roles {
     roles: Vec<Role>,
     postgres: seckill_ledger::Settings,
     ops: OpsArgs,
-}
-
-impl From<ApiArgs> for Roles {
-    fn from(ApiArgs { api, postgres, redis, ops }: ApiArgs) -> Self {
-        Self { command: "api", roles: vec![Role::Api(Box::new(api), redis)], postgres, ops }
-    }
-}
-
-impl From<RelayArgs> for Roles {
-    fn from(RelayArgs { relay, postgres, kafka, ops }: RelayArgs) -> Self {
-        Self { command: "relay", roles: vec![Role::Relay(relay, kafka)], postgres, ops }
-    }
-}
-
-impl From<ConsumerArgs> for Roles {
-    fn from(ConsumerArgs { postgres, kafka, ops }: ConsumerArgs) -> Self {
-        Self { command: "consumer", roles: vec![Role::Consumer(kafka)], postgres, ops }
-    }
-}
-
-impl From<ReconcilerArgs> for Roles {
-    fn from(ReconcilerArgs { servers, ops }: ReconcilerArgs) -> Self {
-        let servers::Servers { postgres, redis, kafka } = servers;
-        Self { command: "reconciler", roles: vec![Role::Reconciler(redis, kafka)], postgres, ops }
-    }
-}
-
-impl From<ServeArgs> for Roles {
-    fn from(ServeArgs { api, relay, servers, ops }: ServeArgs) -> Self {
-        let servers::Servers { postgres, redis, kafka } = servers;
-        let roles = vec![
-            Role::Api(Box::new(api), redis.clone()),
-            Role::Relay(relay, kafka.clone()),
-            Role::Consumer(kafka.clone()),
-            Role::Reconciler(redis, kafka),
-        ];
-        Self { command: "serve", roles, postgres, ops }
-    }
 }
 
 /// Roles at work.
@@ -213,13 +149,16 @@ impl Role {
                     .tasks
                     .spawn(seckill_api::start(&api, listener, ledger, stock, health, shutdown)?)
             }
-            Self::Relay(relay, kafka) => running.tasks.spawn(seckill_relay::start(
-                &relay,
-                ledger,
-                Kafka::new(&kafka, namespace)?,
-                health,
-                shutdown,
-            )?),
+            Self::Relay(relay, kafka) if running.api_address.is_some() => {
+                let kafka = Kafka::new(&kafka, namespace)?;
+                running.tasks.spawn(seckill_relay::start_beside_api(
+                    &relay, ledger, kafka, health, shutdown,
+                )?)
+            }
+            Self::Relay(relay, kafka) => {
+                let kafka = Kafka::new(&kafka, namespace)?;
+                running.tasks.spawn(seckill_relay::start(&relay, ledger, kafka, health, shutdown)?)
+            }
             Self::Consumer(kafka) => running.tasks.spawn(seckill_consumer::start(
                 ledger,
                 Kafka::new(&kafka, namespace)?,
@@ -242,20 +181,6 @@ pub fn listen_for_api(api: &seckill_api::Settings) -> anyhow::Result<TcpListener
     seckill_api::listen(api.listen).with_context(|| {
         format!("cannot listen on {}; set SECKILL_LISTEN to a free address", api.listen)
     })
-}
-
-impl OpsArgs {
-    pub async fn listen(&self) -> anyhow::Result<TcpListener> {
-        let listener = match self.ops_listen {
-            Some(address) => TcpListener::bind(address).await,
-            // Several roles on one machine should start without being told how.
-            None => match TcpListener::bind(USUAL_OPS_ADDRESS).await {
-                Err(_) => TcpListener::bind("127.0.0.1:0").await,
-                usual => usual,
-            },
-        };
-        listener.context("cannot listen on SECKILL_OPS_LISTEN; set it to a free address")
-    }
 }
 
 fn announce(port: &str, listener: &TcpListener) -> std::io::Result<SocketAddr> {

@@ -1,40 +1,17 @@
-//! Creating, editing, deleting and reading vouchers.
+//! Creating, editing and deleting vouchers.
 
-use std::collections::BTreeMap;
-
-use futures_util::future::try_join_all;
-use jiff::Timestamp;
 use seckill_domain::{
     EditRefusal, Event, EventKind, Limits, Offer, TraceContext, Voucher, VoucherEdit, VoucherId,
-    VoucherState, VoucherTerms, history::HistoryEntry, line::Line,
+    VoucherTerms, history::HistoryEntry, line::Line,
 };
 use seckill_schema::queries::{self, Query};
 use tokio_postgres::types::Json;
 
+use super::{by_ids, save_counters};
 use crate::{
-    Error, Ledger, StaleCopy, history, line, locks, outbox,
-    rows::{self, column},
-    stale_copies,
+    Error, Ledger, StaleCopy, history, line, locks, outbox, stale_copies,
     tx::{Params, Tx, TxSettings},
 };
-
-/// Which vouchers to list.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct VoucherSearch {
-    pub state: Option<VoucherState>,
-    pub with_unlisted: bool,
-    pub order: VoucherOrder,
-    /// The last voucher of the page before. Its time of creation matters only to an order by age.
-    pub after: Option<(VoucherId, Timestamp)>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub enum VoucherOrder {
-    #[default]
-    ById,
-    OldestFirst,
-    NewestFirst,
-}
 
 /// What a deletion came to.
 #[derive(Debug)]
@@ -63,7 +40,8 @@ impl Ledger {
         Ok(Some(voucher))
     }
 
-    /// Applies an edit under the locks that sales take, so that it erases none of them.
+    /// Applies an edit under the same locks that sales take, so that it cannot overwrite a sale
+    /// that happens at the same time.
     pub async fn edit_voucher(
         &self,
         id: &VoucherId,
@@ -129,60 +107,6 @@ impl Ledger {
         tx.commit().await?;
         Ok(Deleted::Done(copy))
     }
-
-    /// The time on the clock that opens and ends sales.
-    pub async fn time(&self) -> Result<Timestamp, Error> {
-        rows::get(
-            rows::only(&self.read(TxSettings::QUICK, queries::SERVER_TIME, &[]).await?)?,
-            "now",
-        )
-    }
-
-    /// Those of the vouchers that exist.
-    pub async fn vouchers(&self, ids: &[VoucherId]) -> Result<Vec<Voucher>, Error> {
-        let ids = column(ids, VoucherId::as_str);
-        rows::each(
-            &self.read(TxSettings::QUICK, queries::VOUCHERS_BY_IDS, &[&ids]).await?,
-            rows::voucher,
-        )
-    }
-
-    /// Vouchers in id order.
-    pub async fn voucher_page(
-        &self,
-        after: Option<&VoucherId>,
-        limit: usize,
-    ) -> Result<Vec<Voucher>, Error> {
-        let after = after.map(|id| (id.clone(), Timestamp::UNIX_EPOCH));
-        self.search_vouchers(
-            &VoucherSearch { with_unlisted: true, after, ..VoucherSearch::default() },
-            limit,
-        )
-        .await
-    }
-
-    pub async fn search_vouchers(
-        &self,
-        search: &VoucherSearch,
-        limit: usize,
-    ) -> Result<Vec<Voucher>, Error> {
-        let order = match search.order {
-            VoucherOrder::ById => "id",
-            VoucherOrder::OldestFirst => "created_at",
-            VoucherOrder::NewestFirst => "-created_at",
-        };
-        let (after, at) = search.after.as_ref().map(|(id, at)| (id.as_str(), at)).unzip();
-        let state = search.state.map(VoucherState::as_str);
-        let tx = self.begin(TxSettings::SEARCH).await?;
-        let params: Params = &[&after, &(limit as i64), &search.with_unlisted, &state, &order, &at];
-        let ids: Vec<VoucherId> =
-            rows::each(&tx.query(queries::VOUCHERS_SEARCH, params).await?, |row| {
-                rows::id(row, "id")
-            })?;
-        let mut found = by_ids(&tx, &column(&ids, VoucherId::as_str)).await?;
-        tx.rollback().await?;
-        Ok(ids.iter().filter_map(|id| found.remove(id)).collect())
-    }
 }
 
 /// Creates or edits with the given statement, and reads the voucher back if it changed a row.
@@ -245,33 +169,4 @@ async fn record(
     );
     tokio::try_join!(history::add_to_voucher(tx, after, &entry), outbox::append(tx, &events))
         .map(drop)
-}
-
-/// Stores the counters and the lines of vouchers that were read under the quota's lock.
-pub(crate) async fn save_counters(tx: &Tx, vouchers: &[&Voucher]) -> Result<(), Error> {
-    let params: Params = &[
-        &column(vouchers, |voucher| voucher.id.as_str()),
-        &column(vouchers, |voucher| voucher.version),
-        &column(vouchers, |voucher| voucher.available),
-        &column(vouchers, |voucher| voucher.taken),
-        &column(vouchers, |voucher| voucher.units_taken),
-        &column(vouchers, |voucher| voucher.written_off),
-        &column(vouchers, |voucher| voucher.erasures),
-        &column(vouchers, |voucher| voucher.owes_back_in_stock),
-    ];
-    let with_line = vouchers.iter().filter(|voucher| voucher.line != Line::default());
-    let lines = try_join_all(with_line.map(|voucher| line::save(tx, voucher)));
-    tokio::try_join!(tx.execute(queries::QUOTA_SAVE, params), lines).map(drop)
-}
-
-pub(crate) fn distinct<'a>(ids: impl Iterator<Item = &'a VoucherId>) -> Vec<&'a str> {
-    let mut ids: Vec<&str> = ids.map(VoucherId::as_str).collect();
-    ids.sort_unstable();
-    ids.dedup();
-    ids
-}
-
-pub(crate) async fn by_ids(tx: &Tx, ids: &[&str]) -> Result<BTreeMap<VoucherId, Voucher>, Error> {
-    let found = tx.query(queries::VOUCHERS_BY_IDS, &[&ids]).await?;
-    rows::each(&found, |row| rows::voucher(row).map(|voucher| (voucher.id.clone(), voucher)))
 }
