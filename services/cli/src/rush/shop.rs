@@ -180,6 +180,12 @@ impl Shop {
             .map(drop)
     }
 
+    /// For a rehearsal that was cut short. A draw cannot be ended before its start, but it can be paused.
+    pub async fn pause(&self) -> anyhow::Result<()> {
+        let request = self.client.patch(&self.voucher_url).json(&json!({ "paused": true }));
+        self.as_admin(request).await.map(drop)
+    }
+
     async fn as_admin(&self, request: RequestBuilder) -> anyhow::Result<Value> {
         call(request.bearer_auth(&self.admin)).await
     }

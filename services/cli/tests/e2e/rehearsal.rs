@@ -1,8 +1,9 @@
 //! `seckill rush` with a price, quantities, members, a draw and redemption.
 
+use nix::sys::signal::Signal;
 use serde_json::json;
 
-use crate::support::{Finished, Shop};
+use crate::support::{Finished, Shop, until};
 
 async fn rush(shop: &Shop, options: &str) -> Finished {
     let url = shop.api().url();
@@ -47,4 +48,15 @@ async fn a_draw_is_rehearsed_and_recomputed() {
     assert_eq!(report["draw"]["tickets"], shop.count("entries WHERE ticket IS NOT NULL").await);
     assert_eq!(report["orders"], shop.count("orders WHERE source = 'line'").await);
     shop.audit().await;
+}
+
+#[tokio::test]
+async fn an_interrupted_rehearsal_leaves_nothing_on_sale() {
+    let shop = Shop::open().await;
+    let rush =
+        shop.spawn(&["rush", "--url", &shop.api().url(), "--buyers", "5", "--draw", "600"], &[]);
+    until("the buyers have entered", async || shop.count("entries").await == 5).await;
+    rush.signal(Signal::SIGINT);
+    rush.finished().await.expect_text("interrupted");
+    assert_eq!(shop.count("quota WHERE paused").await, 1);
 }
