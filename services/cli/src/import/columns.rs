@@ -75,8 +75,8 @@ impl Column {
     }
 }
 
-/// Keys tell capitals from small letters, so a key after `metadata.` is kept as written. A heading
-/// such as `Metadata SKU` has been styled for people, and its key is read as `sku`.
+/// Keys are case-sensitive, so a key after `metadata.` is kept as written. A heading such as
+/// `Metadata SKU` has been styled for people, and its key is read as `sku`.
 fn metadata_key(heading: &str) -> Option<String> {
     let (start, key) = heading.split_once(['.', ' ', '_'])?;
     let key = Some(key.trim()).filter(|key| !key.is_empty())?;

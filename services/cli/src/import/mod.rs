@@ -66,7 +66,8 @@ pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
     report::notes(&sheet.notes)?;
 
     let store = Store::open(client).await?;
-    let stored = store.read_all(sheet.ids()).await?;
+    let may_set_lines = sheet.header.columns.iter().any(|(_, column)| column.name == "line");
+    let stored = store.read_all(sheet.ids(), may_set_lines).await?;
     let plan = match Plan::new(&sheet, &stored, args.time_zone.as_ref()) {
         Ok(plan) => plan,
         Err(faults) => return report::refusal(&faults),

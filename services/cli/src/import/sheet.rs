@@ -14,7 +14,7 @@ use super::{
 };
 use crate::output::count;
 
-/// Rows that have a voucher. Empty ones do not count.
+/// The most vouchers in a file. Empty rows do not count.
 pub const MAX_ROWS: usize = 50_000;
 const SEPARATORS: [char; 3] = [',', ';', '\t'];
 /// How far down the headings may be.
@@ -90,8 +90,8 @@ fn separators(text: &str) -> (Vec<char>, &str) {
     }
 }
 
-/// The separator and the row with which most columns are named. Cells of data play no part, so a
-/// decimal comma cannot mislead it.
+/// Finds the separator and the row that together name the most columns. The cells of data play no
+/// part, so a decimal comma cannot mislead it.
 fn find_header(text: &str, separators: &[char]) -> Result<(char, usize), Fault> {
     let (mut best, mut best_score) = (None, 0);
     for &separator in separators {

@@ -45,11 +45,13 @@ impl Store {
     pub async fn read_all(
         &self,
         ids: BTreeSet<VoucherId>,
+        may_set_lines: bool,
     ) -> anyhow::Result<HashMap<String, Stored>> {
-        // What is checked must be no older than the command.
+        // Waits for the api's cache to expire, so that no voucher that is read is older than the
+        // start of this command.
         tokio::time::sleep(CACHE_LIFE).await;
         let progress = Progress::start("Checked", ids.len())?;
-        let read = async |id: VoucherId| (self.read(id.as_str()).await, id);
+        let read = async |id: VoucherId| (self.read(id.as_str(), may_set_lines).await, id);
         let mut reads = stream::iter(ids).map(read).buffer_unordered(READS_AT_ONCE);
         let mut found = HashMap::new();
         while let Some((stored, id)) = reads.next().await {
@@ -60,14 +62,14 @@ impl Store {
         Ok(found)
     }
 
-    async fn read(&self, id: &str) -> anyhow::Result<Option<Stored>> {
+    async fn read(&self, id: &str, may_set_line: bool) -> anyhow::Result<Option<Stored>> {
         let mut answer = self.client.get(&format!("/v1/vouchers/{id}")).await?;
         if answer.code() == "voucher_not_found" {
             return Ok(None);
         }
         let (etag, mut voucher) = (answer.etag.take(), Value::Object(answer.read()?));
-        // The entries decide whether its line can still be changed.
-        if voucher["line"].as_str().is_some_and(|line| line != "off") {
+        // The entries decide whether its line can still be changed, also if it is off by now.
+        if voucher["line"].as_str().is_some_and(|line| line != "off" || may_set_line) {
             let path = format!("/v1/vouchers/{id}/entries?limit=1");
             let page: Value = self.client.get(&path).await?.read()?;
             voucher["first_entry"] = page["items"][0].clone();
@@ -105,7 +107,8 @@ impl Store {
             "voucher_exists" | "edit_conflict" | "voucher_not_found" => {
                 // An earlier try, whose answer was lost, may be what changed it.
                 tokio::time::sleep(CACHE_LIFE).await;
-                if self.read(step.id).await?.is_some_and(|now| step.is_done_in(&now.voucher)) {
+                if self.read(step.id, false).await?.is_some_and(|now| step.is_done_in(&now.voucher))
+                {
                     return Ok(None);
                 }
                 format!("someone else changed {} during the import", step.id)

@@ -6,8 +6,7 @@ mod number;
 mod time;
 
 use jiff::tz::TimeZone;
-use rust_decimal::Decimal;
-use seckill_domain::{Currency, MAX_AMOUNT, line::LineKind};
+use seckill_domain::{Currency, MAX_AMOUNT, Price, line::LineKind};
 use serde_json::{Value, json};
 
 use self::number::LoneMark;
@@ -115,7 +114,7 @@ pub fn show(value: &Value, kind: Kind) -> String {
 }
 
 fn major_units(amount: i64, currency: Currency) -> String {
-    format!("{} {}", Decimal::new(amount, currency.exponent()), currency.as_str())
+    format!("{} {}", Price { amount, currency }.in_major_units(), currency.as_str())
 }
 
 #[cfg(test)]

@@ -78,7 +78,7 @@ fn scientific(mantissa: &str, exponent: i16, decimals: u32) -> Result<Decimal, S
 }
 
 fn positional(text: &str, lone_mark: LoneMark) -> Result<Decimal, String> {
-    // Only the last mark can stand before the decimals, and only if it is the one of its kind.
+    // Only the last mark can be the decimal mark, and only if that character occurs once.
     let mark = text.chars().rfind(|c| MARKS.contains(c));
     let mark = mark.filter(|mark| text.matches(*mark).count() == 1);
     let (whole, fraction) = mark.and_then(|mark| text.split_once(mark)).unwrap_or((text, ""));

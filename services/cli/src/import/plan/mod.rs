@@ -19,7 +19,7 @@ use super::{
 };
 use crate::output::counted;
 
-/// A voucher as the api gave it. One that has a line also has its `first_entry`.
+/// A voucher as the api gave it. One that has a line, or may get one, also has its `first_entry`.
 pub struct Stored {
     pub voucher: Value,
     pub etag: String,
@@ -93,8 +93,8 @@ pub fn units_sold(voucher: &Value) -> i64 {
     number("total") - number("available")
 }
 
-/// Once a sale is under way, its pause belongs to those who run it. The file that loaded it paused
-/// must not stop it, and one that loaded it open must not undo an emergency stop.
+/// Once a voucher has sold units, the file no longer changes `paused`. Otherwise, importing the
+/// same file again could pause a running sale, or undo an emergency stop.
 fn keep_pause(row: &mut Row<'_>, before: &Value) -> Option<String> {
     if units_sold(before) == 0 || *row.value("paused")? == before["paused"] {
         return None;

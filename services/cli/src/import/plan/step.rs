@@ -107,7 +107,8 @@ impl<'a> Step<'a> {
             row.refuse("members.scope", "members.until needs a scope, such as club:gold");
         }
         self.check_draw(&after, row);
-        // A bad cell has left the stored value in its place, which must not be blamed for a clash.
+        // Where a cell is bad, `after` still has the stored value. It is dropped here, so that no
+        // conflict is reported with a value that the row meant to replace.
         for name in columns::names().filter(|name| row.is_bad(name)) {
             if !matches!(top_field(name), "name" | "total") {
                 after[top_field(name)] = Value::Null;

@@ -29,6 +29,10 @@ async fn a_draw_is_loaded_from_a_spreadsheet_watched_and_exported() {
     let moved = "tea,Green tea,0,,waitlist,\ngala,A seat,2,2102-01-01T00:00:00Z,draw,Round 7";
     import(moved).await.expect_code(1).expect_text("has tickets");
     assert_eq!(shop.voucher("tea").await["name"], "Tea", "a bad row changes nothing");
+    shop.queue("tea", &["bob"]).await;
+    import("tea,Tea,0,,off,").await.expect_code(0);
+    let redrawn = "gala,A box,2,,,\ntea,Tea,0,2101-01-01T00:00:00Z,draw,";
+    import(redrawn).await.expect_code(1).expect_text("buyers have queued for tea");
 
     assert_eq!(api.get("/v1/vouchers/gala/stats").by_admin().await.expect(200).body["waiting"], 2);
     let status =
