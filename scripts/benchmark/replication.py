@@ -76,7 +76,7 @@ def take_turn(seller: Seller, old_orders: Path, seconds: int) -> dict[str, float
 
 
 def barrier_waits(service: Service) -> int:
-    """Of all its roles, so the relay's and the reconciler's count too."""
+    """Counts the waits of all roles in the process, including the relay and the reconciler."""
     return int(sum(service.metric("seckill_barrier_wait_seconds_count")))
 
 

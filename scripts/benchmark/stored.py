@@ -14,14 +14,14 @@ NOW_SECONDS = int(time.time())
 
 @dataclass
 class PastSales:
-    """Vouchers whose ids are `prefix` followed by 1 to `vouchers`. Their orders are all paid."""
+    """Vouchers whose ids are `prefix` followed by 1 to `vouchers`. Orders are paid or refunded."""
 
     prefix: str
     vouchers: int
     orders_each: int
     unsold_each: int = 0
     ended: bool = True
-    # Of each voucher's orders, every one with a number that this divides was refunded. 0 for none.
+    # With N, every Nth order of each voucher was refunded. With 0, none was.
     refund_every: int = 0
     days_ago: int = 2
 

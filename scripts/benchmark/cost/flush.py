@@ -13,7 +13,8 @@ from .settle import wait_until_asleep
 
 LOSERS = 500
 MOST_SECONDS = 10
-# Longer than the target, or a build that never shields them would meet it.
+# This must be longer than the target. Otherwise a build in which every loser reaches Postgres would
+# meet the target too.
 LOSERS_COME_FOR_SECONDS = 14
 
 

@@ -19,7 +19,7 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
     with empty_shop(stage) as shop:
         with shop.role("serve") as service:
             service.wait_until_ready()
-            # The work of starting would raise the figure that the other is held against.
+            # Lets the start-up work end first, since it would raise the empty shop's figure.
             time.sleep(3)
             empty = cpu.measure(stage, service, sizes.idle_seconds)
             note(f"empty: {empty}")

@@ -16,7 +16,8 @@ OTHERS = 8
 CONNECTIONS_EACH = 16
 TABLES = ["quota", "voucher_stock"]
 LEAST_RATIO = 0.8
-# At any size. seckill waits a moment for a lock before it goes on, which would fill a short turn.
+# The same with --small. seckill waits a moment for a lock before it goes on, and that wait would
+# take up most of a short turn.
 LOCKED_SECONDS = 4
 
 

@@ -21,7 +21,8 @@ LEAST_RATIO = 0.9
 PAST = "past1"
 # The staff come when the rush has begun.
 HEAD_START_SECONDS = 0.25
-# The api's longest pause after a large read. Left over, it would keep the next turn's staff idle.
+# The api's longest pause after a large read. Each turn waits this long at its end, because a pause
+# that is still running would keep the next turn's staff idle.
 REST_SECONDS = 3
 EXPORT_BYTES = 64 * 1024
 

@@ -1,4 +1,4 @@
-"""What the release lacks. It is refused until the finish, and then works on the release's orders."""
+"""Checks that new features are refused until `migrate --finish`, and then work on old orders."""
 
 from datetime import UTC, datetime, timedelta
 

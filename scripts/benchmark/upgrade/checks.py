@@ -1,4 +1,4 @@
-"""Holds what the crowd saw against the limits of an upgrade, and against what is stored."""
+"""Compares what the crowd saw with the limits of an upgrade, and with what is stored."""
 
 import itertools
 import json

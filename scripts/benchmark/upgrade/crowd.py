@@ -59,7 +59,8 @@ class Crowd:
         with contextlib.closing(Caller(self, lane)) as caller:
             for number in itertools.count():
                 due = time.monotonic() + period_seconds
-                # It changes more slowly than the process does, so each process sells each voucher.
+                # The voucher changes less often than the process, so each process sells each
+                # voucher.
                 voucher = VOUCHERS[(lane + number // 12) % len(VOUCHERS)]
                 self.wins.append(caller.win(voucher, f"buyer-{lane}-{number}"))
                 if self.leaving.wait(due - time.monotonic()):

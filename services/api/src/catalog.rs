@@ -1,7 +1,9 @@
-//! A short cache of vouchers, for the crowd that polls and for turning away ids that do not exist.
+//! A short-lived cache of vouchers, for the crowd that polls and for refusing ids that do not
+//! exist.
 //!
-//! Misses share one paced query, so neither pollers nor a flood of made-up ids can make Postgres
-//! busy. Only vouchers that exist are kept: a flood grows nothing, and a new voucher is found at once.
+//! All misses share one query, which runs at a limited rate. So neither polling nor a flood of
+//! made-up ids can make Postgres busy. Only vouchers that exist are kept, so such a flood takes no
+//! memory, and a new voucher is found at once.
 
 use std::{
     collections::HashMap,
@@ -33,7 +35,8 @@ struct Entry {
     read_at: Instant,
 }
 
-/// Counts an entry's age from the start of its query, so that a slow query does not make it last.
+/// Counts an entry's age from the start of its query, so that a slow query does not extend its
+/// life.
 struct SinceRead;
 
 impl Expiry<VoucherId, Arc<Entry>> for SinceRead {
@@ -77,7 +80,8 @@ impl Vouchers {
 
 pub(crate) struct Catalog {
     vouchers: Vouchers,
-    /// The cache could share a query among those who ask for one id. This shares it among all ids.
+    /// The cache alone would share a query only among requests for the same id. This shares one
+    /// query among the requests for all ids.
     misses: Lookup<VoucherId, Arc<Entry>>,
     ledger: Ledger,
     pages: future::Cache<(VoucherSearch, usize), Arc<Vec<Voucher>>>,
@@ -125,7 +129,8 @@ impl Catalog {
         Ok(entry.voucher.clone().at(entry.voucher.server_time + entry.read_at.elapsed()))
     }
 
-    /// For a refusal, which stands also if this cannot be read.
+    /// The voucher's line, to be named in a refusal. It gives the default if the voucher cannot be
+    /// read, because the refusal is still right without it.
     pub(crate) async fn line_of(&self, id: &VoucherId) -> LineKind {
         self.get(id).await.map(|voucher| voucher.line.kind).unwrap_or_default()
     }
@@ -177,7 +182,7 @@ async fn load(
     monitor: Monitor,
 ) {
     while let Some(mut ids) = asks.next().await {
-        // Most of those who asked during the last query were after what it has just brought.
+        // Most requests that came during the last query want a voucher that it has just cached.
         let mut found = HashMap::new();
         ids.retain(|id| cache.fresh.get(id).map(|entry| found.insert(id.clone(), entry)).is_none());
         if ids.is_empty() {

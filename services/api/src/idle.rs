@@ -1,9 +1,10 @@
 //! How long a connection may wait for its next request.
 //!
-//! hyper has one timer for both the idle time and the reading of the headers. But the first must
-//! outlast a proxy's own, and the second must be short. So hyper is given this timer, which runs for
-//! the idle time until a byte arrives, and for the header deadline from then on. Headers that began
-//! before the last answer was sent count from their next byte.
+//! hyper has one timer for both the idle time and the reading of the headers. But the idle time
+//! must be longer than a proxy's, and the time for the headers must be short. So hyper is given
+//! this timer, which allows the idle time until a byte arrives, and the header timeout from then
+//! on. If headers began to arrive before the last answer was sent, their timeout starts at their
+//! next byte.
 
 use std::{
     pin::Pin,
@@ -20,7 +21,8 @@ use tokio::sync::Semaphore;
 
 /// From a request's first byte, or from the opening of the connection.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
-/// How often an idle connection looks whether its place is needed.
+/// How often an idle connection checks whether the limit on connections is reached. If so, it
+/// closes.
 const CROWDING_PAUSE: Duration = Duration::from_secs(10);
 
 /// The timer of one connection. The deadlines that hyper gives it are the ends of the idle time.

@@ -54,7 +54,8 @@ impl Shared {
         self.ledger.acting_as(caller.actor())
     }
 
-    /// Guards whatever release 0.1 would mishandle while it may still be running.
+    /// Fails until `seckill migrate --finish` has run. Until then, processes of release 0.1 may
+    /// still be running, and they would mishandle what the new features store.
     async fn require_finished_upgrade(&self) -> Result<(), problem::Problem> {
         match self.ledger.upgrade_is_finished().await? {
             true => Ok(()),
@@ -92,7 +93,8 @@ pub fn start(
         stock,
     });
     let postgres = health.monitor("api", "postgres", Need::Required);
-    // A pool that is full of waiting cancels does not make the api unready.
+    // The probe has its own connection, so that cancels which wait for a lock and fill the shared
+    // pool do not make the api unready.
     let ledger = ledger.with_own_pool(1);
     workers.spawn(async move {
         let probe = || async { ledger.heartbeat().await.map(|()| deadlines::HEARTBEAT) };
@@ -103,7 +105,8 @@ pub fn start(
     Ok(async move {
         tokio::select! {
             () = serving => {}
-            // The workers never end, unless one panics. The api is of no use without it.
+            // The workers never end, unless one panics. The api needs all of them, so it then stops
+            // too.
             _ = workers.join_all() => {}
         }
     })

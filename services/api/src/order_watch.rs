@@ -1,6 +1,7 @@
 //! Reads orders from Postgres, and waits for their confirmation.
 //!
-//! All readers share one connection and one query at a time. A waiter holds nothing between two looks.
+//! All readers share one connection and one query at a time. A request that waits holds no
+//! connection between two reads.
 
 use std::time::Duration;
 
@@ -67,7 +68,8 @@ impl OrderWatch {
         self.orders.get(id).await?.ok_or(Code::OrderNotFound)
     }
 
-    /// For the many who repeat a purchase.
+    /// The status of an order, for buyers who repeat a purchase. They can be many, so it waits for
+    /// the next tick and shares a query with the others.
     pub(crate) async fn status(&self, id: OrderId) -> Result<Status, Code> {
         if let Some(status) = self.dead.get(&id) {
             return Ok(Status::Dead(status));
@@ -102,7 +104,7 @@ impl OrderWatch {
             }
             None
         };
-        // Boxed, so that purchases that do not wait do not carry its size.
+        // Boxed, so that it does not enlarge the future of a purchase that does not wait.
         let waiting =
             Box::pin(self.shutdown.run_until_cancelled(tokio::time::timeout_at(deadline, watch)));
         waiting.await.and_then(Result::ok).flatten().unwrap_or(order)

@@ -36,7 +36,7 @@ pub(crate) fn wants_chinese() -> bool {
     CURRENT.try_with(|current| current.chinese).unwrap_or(false)
 }
 
-/// Has a successful answer say, in `Preference-Applied`, that this wait was granted.
+/// Records the wait that was granted. A successful answer reports it in `Preference-Applied`.
 pub(crate) fn grant_wait(seconds: u64) {
     let _ = CURRENT.try_with(|current| current.wait_seconds.set(seconds));
 }

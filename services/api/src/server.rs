@@ -55,7 +55,8 @@ pub(crate) async fn serve(
             match listener.accept().await {
                 Ok((stream, _)) => {
                     let timer = IdleTimer::new(Arc::clone(&places));
-                    // A token of its own, or every poll of every connection would take one lock.
+                    // Each connection gets a child token. With a shared one, every poll of every
+                    // connection would take the same lock.
                     let connection = serve_connection(
                         stream,
                         router.clone(),

@@ -1,4 +1,5 @@
-//! The REST client of the staff's commands. Its token reaches the api and no log or error.
+//! The REST client of the staff's commands. Its token goes only to the api, and never into a log or
+//! an error.
 
 use std::{convert::Infallible, fmt, str::FromStr, time::Duration};
 
@@ -149,7 +150,7 @@ impl Client {
     }
 }
 
-/// Fails if another try may go better.
+/// Returns an error if the request is worth repeating: no answer came, or the api is busy or down.
 async fn send_once(request: &RequestBuilder) -> anyhow::Result<Answer> {
     let request = request.try_clone().context("the request is malformed")?;
     let response = request.send().await.map_err(reqwest::Error::without_url)?;

@@ -7,6 +7,7 @@ use seckill_api::Signer;
 use seckill_domain::{EventKind, Namespace, OrderStatus, Topic};
 use seckill_events::Kafka;
 use seckill_sandbox::{Scratch, Settings};
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     args::settings_from,
@@ -63,7 +64,9 @@ async fn sell(
     namespace: &Namespace,
 ) -> anyhow::Result<Verdict> {
     let servers: Servers = settings_from(variables)?;
-    let outcome = rush::rehearse(crowd, url, &Signer::new(&settings_from(variables)?)?).await?;
+    let signer = Signer::new(&settings_from(variables)?)?;
+    // An interruption ends the whole demo, together with its servers.
+    let outcome = rush::rehearse(crowd, url, &signer, &CancellationToken::new()).await?;
 
     let kafka = Kafka::new(&servers.kafka, namespace)?;
     let mut seen = HashSet::new();

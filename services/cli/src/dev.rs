@@ -53,7 +53,7 @@ pub async fn run(args: Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
     }
     on_private_servers(&args.dir.clone(), namespace, &shutdown, async |variables| {
         let result = serve(args, namespace, variables, &env_file, &shutdown).await;
-        // Its ports and its secret are this run's alone.
+        // The ports and the secret in the file are valid only for this run.
         let _ = std::fs::remove_file(&env_file);
         result
     })

@@ -98,7 +98,7 @@ fn check(record: &Record, secret: &str, seed: &str) -> Result<Secret, &'static s
     }
 }
 
-/// Says what has been shown, and no more.
+/// Explains what the check has proved, and what it has not.
 fn claims(record: &Record, seed: &str, has_commitment: bool) -> String {
     let fixed = match has_commitment {
         true => {
@@ -153,7 +153,7 @@ async fn load(place: &str) -> anyhow::Result<Record> {
     if bytes.len() > MAX_RECORD_BYTES {
         bail!(UsageError(format!("{shown} is larger than 64 KiB, so it is not a draw's record")));
     }
-    // Follows the byte order mark that Windows tools write.
+    // `decode` obeys a byte order mark, so it also reads the UTF-16 that Windows tools write.
     serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|error| {
         let cause = printable(&error.to_string());
         UsageError(format!("{shown} is not the record from /v1/vouchers/ID/draw: {cause}")).into()

@@ -1,4 +1,4 @@
-//! Turns a command's result into its last words and its exit code.
+//! Turns a command's result into its error message and its exit code.
 
 use std::{
     fmt,
@@ -19,7 +19,7 @@ impl Verdict {
     }
 }
 
-/// An argument that cannot be right, though only a server could tell.
+/// A wrong argument or setting that is found after clap has parsed them. It gives exit code 2.
 #[derive(Debug)]
 pub struct UsageError(pub String);
 
@@ -44,7 +44,7 @@ pub fn report(result: anyhow::Result<Verdict>) -> ExitCode {
     {
         return ExitCode::from(141);
     }
-    // If nobody reads the log any more, the exit code still has to tell.
+    // `eprintln!` would panic if standard error is closed, and that would change the exit code.
     let _ = writeln!(std::io::stderr(), "error: {}", seckill_telemetry::chain(&*error));
     let is_about_settings = error.is::<UsageError>()
         || error.is::<seckill_api::InvalidSettings>()

@@ -43,7 +43,7 @@ fn main() -> ExitCode {
 async fn dispatch(Cli { namespace, log, command }: Cli) -> anyhow::Result<Verdict> {
     let is_demo = matches!(command, Command::Demo(_));
     seckill_telemetry::init_logs(log.as_deref().unwrap_or(if is_demo { "warn" } else { "info" }))?;
-    // A crowd needs a descriptor each, and the usual soft limit is 1,024.
+    // Each connection needs a file descriptor, and the usual soft limit is only 1,024.
     rlimit::increase_nofile_limit(u64::MAX)?;
     let namespace = &namespace;
     match command {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use indicatif::HumanCount;
 
-/// `println!` that returns an error when the reader has gone, where that one panics.
+/// Like `println!`, but it returns an error instead of panicking when the reader has gone.
 macro_rules! say {
     ($($text:tt)*) => {{
         use std::io::Write;
@@ -18,12 +18,13 @@ pub fn count(number: impl TryInto<u64> + Display + Copy) -> String {
     number.try_into().map_or_else(|_| number.to_string(), |number| HumanCount(number).to_string())
 }
 
-/// A count and its noun, which takes an s unless there is one.
+/// A count and its noun, such as "1 row" or "2 rows".
 pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
-/// Text from outside, made unable to move a terminal's cursor, to start a line or to reorder one.
+/// Escapes text from outside, so that it cannot move a terminal's cursor, start a new line or
+/// change the direction of writing.
 pub fn printable(text: &str) -> String {
     text.chars()
         .flat_map(|c| if steers_terminal(c) { c.escape_default().collect() } else { vec![c] })

@@ -14,7 +14,7 @@ pub struct Servers {
     pub kafka: seckill_events::Settings,
 }
 
-/// For a tool, which fails at once where a role would wait.
+/// Opens the ledger for a tool. If Postgres is down, a tool fails at once, while a role would wait.
 pub async fn open_ledger(
     settings: &seckill_ledger::Settings,
     namespace: &Namespace,

@@ -1,4 +1,4 @@
-//! Telling a slip of the keyboard from a different word.
+//! Tells a typing mistake (a slip) from a different word.
 
 /// Whether `typed` is `known`, or within a slip or two of it. A short word allows fewer slips.
 pub fn is_near(typed: &str, known: &str) -> bool {

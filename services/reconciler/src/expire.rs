@@ -10,11 +10,13 @@ use seckill_telemetry::{Job, metrics};
 
 use crate::Error;
 
-/// Bounds how long a batch keeps the consumer and the cancels from a voucher's stock.
+/// Limits how long a batch locks a voucher's stock, which the consumer and cancels also need.
 const BATCH_ORDERS: usize = 1_000;
 const PAUSE: Duration = Duration::from_millis(500);
-/// Beside an open snapshot, the index keeps the deadlines of orders that are long paid. So a step looks
-/// back only this far behind the last one, and once in a while over everything, for a late commit.
+/// While a snapshot is open, as during `pg_dump`, the index keeps the deadlines of orders that were
+/// paid long ago, and reading them is slow. So a step starts only this far before the point where
+/// the last one ended. Every `FULL_LOOK_PAUSE`, one step reads all deadlines, to find an order that
+/// was committed late.
 const LOOK_BACK: SignedDuration = SignedDuration::from_secs(5);
 const FULL_LOOK_PAUSE: Duration = Duration::from_secs(10);
 

@@ -29,7 +29,8 @@ impl Surveyor {
 
     pub(crate) async fn step(&mut self) -> Result<Duration, Error> {
         if self.ledger.mark_checked(CHECKED_AT_ONCE).await? == CHECKED_AT_ONCE {
-            // After an upgrade or an import there are many, and each would be read below.
+            // After an upgrade or an import, many vouchers are unchecked. They are worked off
+            // first, because the queries below would read each of them.
             return Ok(Duration::ZERO);
         }
         let levels = self.ledger.stock_levels(REPORTED_VOUCHERS).await?.into_iter();

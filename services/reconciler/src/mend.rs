@@ -50,7 +50,8 @@ impl Mender {
         let wrong = self.still_contradicted(&doubtful).await?;
         if let Some((_, quota)) = wrong.first() {
             self.ledger.pass_barrier_for(quota.history).await?;
-            // What is lost is the end of the WAL, so the newest order tells for all of them.
+            // Postgres can lose only the end of its WAL. So if it has a copy's newest order, it has
+            // all the earlier ones too.
             let newest: Vec<_> =
                 wrong.iter().filter_map(|(id, _)| doubtful[id].newest_order).collect();
             let stored: HashSet<OrderId> =

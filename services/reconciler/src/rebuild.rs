@@ -1,4 +1,4 @@
-//! Keeps Redis's copy of every voucher that is awake current and complete.
+//! Keeps Redis's copies current and complete, for the vouchers that are awake.
 //!
 //! Redis trusts a snapshot for 5 s after a sync has confirmed it. Vouchers that changed lately are
 //! synced at every step, and the quiet ones take turns, so that each is confirmed every 3 s.
@@ -95,7 +95,8 @@ impl Rebuilder {
         copy: &Synced,
         seen_awake: Instant,
     ) {
-        // A copy that needs replacing takes no buyers, or would never be complete.
+        // Buyers are not copied to a copy that has to be replaced. It would either refuse them or
+        // never become complete.
         if copy.cursor < quota.taken && copy.history == quota.history && copy.buyers <= copy.taken {
             self.incomplete.insert(
                 voucher.clone(),

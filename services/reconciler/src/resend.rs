@@ -5,9 +5,10 @@
 //! waits for the group to pass what the topic held at that point. A stopped or lagging consumer only
 //! makes the sweep wait. Rows are read only where the counters still show a gap after that.
 //!
-//! Each reservation is searched once. One that is unconfirmed is noted as overdue and has its own pauses
-//! from then on, so it delays no other. A reservation that became a dead letter looks the same as a lost
-//! one, so it is applied once its cause is mended.
+//! Each reservation is searched once. One that is unconfirmed is noted as overdue, and from then on
+//! is resent on a schedule of its own, so it delays no other. A reservation that became a dead
+//! letter looks the same as a lost one. So it is resent too, and is applied once the cause has been
+//! fixed.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -34,7 +35,7 @@ pub(crate) struct Resender {
 
 struct Sweep {
     open: Unsettled,
-    /// Those of them that were still in the outbox at the last look. They are not lost.
+    /// The open reservations that were still in the outbox at the last look. They are not lost.
     unsent: HashSet<OrderId>,
     stage: Stage,
 }

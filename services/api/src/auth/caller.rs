@@ -24,7 +24,8 @@ pub(crate) struct Caller {
     pub is_support: bool,
     pub takes_payments: bool,
     pub redeems: bool,
-    /// They decide who is a member. A delegate's own scopes count for the buyer that it names.
+    /// The scopes decide who is a member. A delegate's own scopes count for the buyer that it
+    /// names.
     pub scopes: Scopes,
 }
 

@@ -13,7 +13,8 @@ const MAX_TILLS: u64 = 100_000;
 
 pub(crate) struct Guesses {
     allowances: Cache<UserId, Arc<DefaultDirectRateLimiter>>,
-    /// These hear nothing about any code. Otherwise a right guess would stand out from the refusals.
+    /// These tills are refused for every code, also a right one. Otherwise they could go on
+    /// guessing, and see which guess is not refused.
     locked_out: Cache<UserId, ()>,
 }
 
@@ -33,7 +34,7 @@ impl Guesses {
     }
 
     pub(crate) fn note_wrong(&self, till: &UserId) {
-        let quota = Quota::per_second(NonZeroU32::MIN).allow_burst(BURST);
+        let quota = Quota::with_period(PAUSE).expect("it is not 0").allow_burst(BURST);
         let allowance =
             self.allowances.get_with_by_ref(till, || Arc::new(RateLimiter::direct(quota)));
         if allowance.check().is_err() {

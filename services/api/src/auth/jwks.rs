@@ -33,7 +33,7 @@ const REFRESH_PAUSE: Duration = Duration::from_secs(300);
 const MIN_FETCH_GAP: Duration = Duration::from_secs(1);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_DOCUMENT_BYTES: usize = 1 << 20;
-/// The firewalls before some login services refuse a request that has none.
+/// The firewalls in front of some login services refuse a request that has no `User-Agent`.
 const USER_AGENT: &str = concat!("seckill/", env!("CARGO_PKG_VERSION"));
 
 /// Whose login service a key set belongs to.

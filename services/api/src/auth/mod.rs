@@ -30,7 +30,7 @@ use self::{
 };
 use crate::{InvalidSettings, Settings, problem::Problem};
 
-/// How every scope starts that gives more than a buyer's rights.
+/// The prefix of every scope that gives more than a buyer's rights.
 const POWERS: &str = "seckill:";
 
 pub(crate) struct Authenticator {
@@ -71,7 +71,8 @@ impl Authenticator {
             Some(decoded) => return self.rules.claims(decoded),
             None => {}
         }
-        // Boxed, so that the common case does not carry the size of a fetch.
+        // Boxed, so that the large future of a key fetch does not make every request's future
+        // larger.
         Box::pin(self.verify_with_public_keys(token)).await
     }
 

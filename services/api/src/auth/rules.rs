@@ -14,7 +14,7 @@ const CLOCK_SKEW_SECONDS: u64 = 5;
 /// The rules for the tokens of one login service.
 #[derive(Clone)]
 pub(super) struct Rules {
-    /// How the names of its settings start, for refusals.
+    /// The prefix of its settings, such as `SECKILL_JWT`. A refusal uses it to name a setting.
     pub settings: &'static str,
     pub issuer: Option<String>,
     pub audience: Option<String>,
@@ -51,7 +51,8 @@ impl Rules {
                 validation.set_audience(&[audience]);
                 validation.required_spec_claims.insert("aud".into());
             }
-            // The library would refuse `"aud": []` too, so `claims` makes this check.
+            // A token that has an audience must then be refused. `claims` makes that check, because
+            // the library would refuse `"aud": []` too.
             None => validation.validate_aud = false,
         }
         Verifier { key, validation }

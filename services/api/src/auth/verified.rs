@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::claims::Claims;
 
-/// Room for about 100,000 tokens. The one that was used longest ago gives way.
+/// Room for about 100,000 tokens. When it is full, the least recently used one is dropped.
 const MOST_BYTES: u64 = 32 << 20;
 /// What an entry takes beside its user and its scopes.
 const ENTRY_BYTES: usize = 300;

@@ -36,7 +36,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
             return parse("{}").map(Self);
         }
         check_content_type(&parts.headers)?;
-        // Follows the byte order mark that Windows tools write.
+        // `decode` obeys a byte order mark, so it also reads the UTF-16 that Windows tools write.
         match encoding_rs::UTF_8.decode(&bytes) {
             (text, _, false) => parse(&text).map(Self),
             (_, _, true) => Err(unreadable("the body is not UTF-8; save it as UTF-8")),

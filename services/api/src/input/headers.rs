@@ -40,8 +40,8 @@ impl<S: Sync> FromRequestParts<S> for Wait {
     }
 }
 
-/// Whether an answer in chunks reaches the caller as one. HTTP/1.0 has no chunks, and it may be
-/// spoken to us or, as `Via` tells, to a proxy on the way.
+/// Whether a chunked answer is still chunked when it reaches the caller. HTTP/1.0 has no chunks.
+/// This request may use that version, or `Via` may show that an earlier hop did.
 pub(crate) struct TakesChunks(pub bool);
 
 impl<S: Sync> FromRequestParts<S> for TakesChunks {

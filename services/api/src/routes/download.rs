@@ -1,7 +1,8 @@
 //! Sends a file that is read in parts, so that one that fails on the way never looks complete.
 //!
-//! Chunks show a failure by the lack of the last one. Without chunks, a body ends when the connection
-//! does, and a proxy passes half a file on as a whole one. So such a caller is told the length.
+//! In a chunked answer, the client sees a failure because the last chunk is missing. Without
+//! chunks, a body ends when the connection closes, and a proxy would pass half a file on as a whole
+//! one. So a caller that cannot take chunks gets a `Content-Length`.
 
 use std::{io, pin::pin};
 

@@ -166,7 +166,7 @@ async fn find(app: &App, till: &UserId, typed: &str) -> Result<OrderId, Problem>
     if order.is_none() {
         app.guesses.note_wrong(till);
     }
-    // Again, for the guesses that were made at the same time.
+    // Checked again, because guesses that ran at the same time may have locked the till out.
     check()?;
     Ok(order.ok_or(Code::CodeNotFound)?)
 }

@@ -12,7 +12,7 @@ use crate::{App, input::TakesChunks, problem::Problem};
 
 const PAGE_ROWS: usize = 2_000;
 
-/// Each row with the cursor of those that follow it.
+/// Each row comes with the cursor from which the rows after it can be read.
 pub(super) type Rows<T> = Vec<(<T as Table>::Cursor, <T as Table>::Row)>;
 
 /// A list that can be exported.
@@ -87,7 +87,7 @@ async fn part<T: Table>(
     if table.is_large() { app.throttle.run(read).await } else { read.await }
 }
 
-/// A value that is not a user's text, or an empty cell.
+/// The cell for an optional value. It escapes nothing, so use `escape_formula` for a user's text.
 pub(super) fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }

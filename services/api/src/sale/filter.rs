@@ -13,58 +13,59 @@ use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
 use tokio::sync::mpsc;
 
 use super::{
-    Answer, Ticket,
+    Answer, Waiter,
     sold_out::{self, SoldOut},
 };
 use crate::{problem::Code, throttle::Throttle};
 
-const TICKETS_AT_ONCE: usize = 2_048;
+const BUYERS_AT_ONCE: usize = 2_048;
 
 pub(super) struct Filter {
-    pub lanes: Vec<mpsc::Sender<Ticket>>,
+    pub lanes: Vec<mpsc::Sender<Waiter>>,
     pub stock: Stock,
     pub sold_out: SoldOut,
     pub monitor: Monitor,
 }
 
 impl Filter {
-    pub(super) async fn run(self, mut queue: mpsc::Receiver<Ticket>, throttle: Throttle) {
+    pub(super) async fn run(self, mut queue: mpsc::Receiver<Waiter>, throttle: Throttle) {
         metrics().redis_bypassed(0);
         while let Some(first) = queue.recv().await {
-            // Tokio runs a woken task next, ahead of requests that are ready and belong in this batch.
+            // Tokio runs a woken task before the other tasks that are ready. Yielding lets the
+            // requests that are ready join this batch.
             tokio::task::yield_now().await;
-            let tickets = iter::once(first).chain(iter::from_fn(|| queue.try_recv().ok()));
-            let mut batches: HashMap<VoucherId, Vec<Vec<Ticket>>> = HashMap::new();
-            for ticket in tickets.take(TICKETS_AT_ONCE) {
-                let batches = batches.entry(ticket.buyer.voucher.clone()).or_default();
+            let waiters = iter::once(first).chain(iter::from_fn(|| queue.try_recv().ok()));
+            let mut batches: HashMap<VoucherId, Vec<Vec<Waiter>>> = HashMap::new();
+            for waiter in waiters.take(BUYERS_AT_ONCE) {
+                let batches = batches.entry(waiter.buyer.voucher.clone()).or_default();
                 match batches.last_mut().filter(|batch| batch.len() < MAX_BUYERS) {
-                    Some(batch) => batch.push(ticket),
-                    None => batches.push(vec![ticket]),
+                    Some(batch) => batch.push(waiter),
+                    None => batches.push(vec![waiter]),
                 }
             }
             throttle.note_buyers(batches.values().flatten().map(Vec::len).sum());
             // The calls share one connection, so they cost one round trip between them.
-            join_all(batches.into_values().flatten().map(|batch| self.sort(batch))).await;
+            join_all(batches.into_values().flatten().map(|batch| self.ask_redis(batch))).await;
         }
     }
 
-    /// Sorts buyers of one voucher.
-    async fn sort(&self, mut batch: Vec<Ticket>) {
+    /// Asks Redis about buyers of one voucher, and then answers each or passes them to the writer.
+    async fn ask_redis(&self, mut batch: Vec<Waiter>) {
         let Self { lanes, stock, sold_out, monitor } = self;
         // A voucher keeps to one lane, so that this api's own transactions never wait for each other.
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&batch[0].buyer.voucher);
-        let pass_on = |ticket| {
-            if let Err(full) = lanes[hash as usize % lanes.len()].try_send(ticket) {
+        let pass_on = |waiter| {
+            if let Err(full) = lanes[hash as usize % lanes.len()].try_send(waiter) {
                 full.into_inner().answer(Answer::Failed(Code::Busy));
             }
         };
-        batch.extract_if(.., |ticket| ticket.enters).for_each(pass_on);
-        let Some(Ticket { buyer: first, .. }) = batch.first() else { return };
-        let traces = batch.iter().map(|ticket| &ticket.buyer.trace);
+        batch.extract_if(.., |waiter| waiter.enters).for_each(pass_on);
+        let Some(Waiter { buyer: first, .. }) = batch.first() else { return };
+        let traces = batch.iter().map(|waiter| &waiter.buyer.trace);
         let mut spans = BatchSpans::start(Operation::RedisScript("reserve.lua"), traces);
         let requests: Vec<_> = batch
             .iter()
-            .map(|Ticket { buyer, .. }| (&buyer.user, buyer.wish, &buyer.scopes))
+            .map(|Waiter { buyer, .. }| (&buyer.user, buyer.wish, &buyer.scopes))
             .collect();
         let verdicts = stock.reserve_units(&first.voucher, &requests).await;
         monitor.record(Some(&first.trace), &verdicts);
@@ -77,16 +78,16 @@ impl Filter {
         });
         let is_late = |verdict: &&Verdict| matches!(verdict, Verdict::Refused(why) if sold_out::is_over(*why));
         sold_out.note_refused(&first.voucher, verdicts.iter().filter(is_late).count());
-        for (ticket, verdict) in batch.into_iter().zip(verdicts) {
+        for (waiter, verdict) in batch.into_iter().zip(verdicts) {
             match verdict {
                 Verdict::AlreadyOrdered(order) => {
-                    ticket.answer(Answer::Decided(Purchase::AlreadyOrdered(order), line))
+                    waiter.answer(Answer::Decided(Purchase::AlreadyOrdered(order), line))
                 }
                 Verdict::Refused(refusal) => {
-                    ticket.answer(Answer::Decided(Purchase::Refused(refusal), line))
+                    waiter.answer(Answer::Decided(Purchase::Refused(refusal), line))
                 }
-                Verdict::Contended => ticket.answer(Answer::Contended),
-                Verdict::Go | Verdict::AskPostgres => pass_on(ticket),
+                Verdict::Contended => waiter.answer(Answer::Contended),
+                Verdict::Go | Verdict::AskPostgres => pass_on(waiter),
             }
         }
     }

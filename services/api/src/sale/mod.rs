@@ -50,7 +50,7 @@ enum Answer {
 }
 
 /// A buyer on the way through the queues.
-struct Ticket {
+struct Waiter {
     buyer: Buyer,
     /// The buyer asks to enter the line, and not to buy.
     enters: bool,
@@ -58,7 +58,7 @@ struct Ticket {
     reply: oneshot::Sender<Answer>,
 }
 
-impl Ticket {
+impl Waiter {
     fn answer(self, answer: Answer) {
         // An error only means that the buyer has hung up.
         let _ = self.reply.send(answer);
@@ -66,7 +66,7 @@ impl Ticket {
 }
 
 pub(crate) struct Sale {
-    filter: mpsc::Sender<Ticket>,
+    filter: mpsc::Sender<Waiter>,
     pub sold_out: SoldOut,
 }
 
@@ -103,13 +103,13 @@ impl Sale {
         let sold_out = SoldOut::new(settings.late_crowd_per_second);
         let reading = health.monitor("api", "read_sold_out", Need::Optional);
         workers.spawn(sold_out.clone().run(ledger.clone(), throttle.clone(), reading));
-        let sorter = filter::Filter {
+        let filtering = filter::Filter {
             lanes,
             stock: stock.clone(),
             sold_out: sold_out.clone(),
             monitor: redis,
         };
-        workers.spawn(sorter.run(queue, throttle.clone()));
+        workers.spawn(filtering.run(queue, throttle.clone()));
         Self { filter, sold_out }
     }
 
@@ -137,7 +137,7 @@ impl Sale {
 
     async fn ask(&self, buyer: Buyer, enters: bool, queued_at: Instant) -> Result<Answer, Code> {
         let (reply, answer) = oneshot::channel();
-        self.filter.try_send(Ticket { buyer, enters, queued_at, reply }).map_err(|_| Code::Busy)?;
+        self.filter.try_send(Waiter { buyer, enters, queued_at, reply }).map_err(|_| Code::Busy)?;
         match answer.await {
             Ok(Answer::Failed(code)) => Err(code),
             answer => answer.map_err(|_| Code::OutcomeUnknown),
@@ -145,7 +145,7 @@ impl Sale {
     }
 }
 
-fn watch_depth(stage: Stage, queues: &[mpsc::Sender<Ticket>], set_aside: Arc<AtomicUsize>) {
+fn watch_depth(stage: Stage, queues: &[mpsc::Sender<Waiter>], set_aside: Arc<AtomicUsize>) {
     let queues = queues.to_vec();
     metrics().watch_queue(stage, move || {
         let queued = queues.iter().map(|queue| queue.max_capacity() - queue.capacity());

@@ -22,7 +22,8 @@ use crate::throttle::Throttle;
 
 /// The buyers who are refused are counted in windows of this length.
 const CROWD_WINDOW: Duration = Duration::from_millis(250);
-/// Once a voucher's winners have been read, they are kept until its crowd is this many times too small.
+/// Once a voucher's winners have been read, they are kept until the refusals in a window fall below
+/// `crowd_buyers` divided by this.
 const THINNING: f64 = 10.0;
 const MOST_VOUCHERS: usize = 64;
 /// A larger sale is left to Redis, since every api would have to read all its winners.
@@ -31,7 +32,8 @@ const WINNERS_AT_ONCE: i64 = 2_000;
 
 #[derive(Clone)]
 pub(crate) struct SoldOut {
-    /// It is a crowd if this many buyers of one voucher are refused in a window. With 0, nothing is.
+    /// It is a crowd if this many buyers of one voucher are refused in a window. 0 turns this
+    /// feature off.
     crowd_buyers: f64,
     crowds: Arc<Mutex<HashMap<VoucherId, Crowd>>>,
     has_work: Arc<Notify>,
@@ -41,7 +43,7 @@ pub(crate) struct SoldOut {
 struct Crowd {
     /// In the present window.
     refused: usize,
-    /// Those of them who were refused here.
+    /// How many of them were refused from the snapshot, and not by Redis.
     refused_here: usize,
     winners: Winners,
     /// Present only if `winners` has all of its buyers. It comes with the time when its read began.
@@ -163,7 +165,8 @@ impl SoldOut {
                 incomplete = Some((voucher.id, winners.seq, up_to));
             }
         }
-        // One page for one voucher, so that the others' snapshots stay fresh.
+        // Each refresh reads only one page of one voucher's winners, so that the other vouchers'
+        // snapshots stay fresh.
         let Some((id, after, up_to)) = incomplete else { return Ok(()) };
         let buyers = ledger.buyers(&id, after, up_to).await?;
         if let Some(Crowd { winners, .. }) = self.crowds().get_mut(&id) {

@@ -9,7 +9,7 @@ use seckill_stock::{MAX_SYNCED_BUYERS, Stock, Update};
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
 use tokio::sync::mpsc;
 
-use super::{Answer, Ticket, locked::LockedOut};
+use super::{Answer, Waiter, locked::LockedOut};
 use crate::problem::Code;
 
 /// One lane: a connection, and the buyers of the vouchers that fall to it.
@@ -21,12 +21,12 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub(super) async fn run(mut self, mut queue: mpsc::Receiver<Ticket>) {
+    pub(super) async fn run(mut self, mut queue: mpsc::Receiver<Waiter>) {
         // The first buyer of a sale should not have to wait for a connection and its statements.
         self.monitor.record(None, &self.ledger.admit(&[]).await);
         loop {
-            let mut tickets = Vec::new();
-            let arrivals = queue.recv_many(&mut tickets, MAX_SYNCED_BUYERS);
+            let mut waiters = Vec::new();
+            let arrivals = queue.recv_many(&mut waiters, MAX_SYNCED_BUYERS);
             let received = match self.locked_out.retry_at() {
                 Some(retry) => tokio::time::timeout_at(retry, arrivals).await.ok(),
                 None => Some(arrivals.await),
@@ -34,7 +34,7 @@ impl Writer {
             if received == Some(0) {
                 return;
             }
-            self.decide(tickets).await;
+            self.decide(waiters).await;
             let mut waiting = self.locked_out.take_if_due().into_iter();
             while waiting.len() > 0 {
                 self.decide(waiting.by_ref().take(MAX_SYNCED_BUYERS).collect()).await;
@@ -42,29 +42,29 @@ impl Writer {
         }
     }
 
-    async fn decide(&mut self, mut tickets: Vec<Ticket>) {
-        let entrants = tickets.extract_if(.., |ticket| ticket.enters).collect();
+    async fn decide(&mut self, mut waiters: Vec<Waiter>) {
+        let entrants = waiters.extract_if(.., |waiter| waiter.enters).collect();
         // Entrants go first, so that a purchase which arrived with them does not overtake them.
         self.decide_alike(entrants).await;
-        self.decide_alike(tickets).await;
+        self.decide_alike(waiters).await;
     }
 
-    /// Decides tickets that all buy, or all enter.
-    async fn decide_alike(&mut self, mut tickets: Vec<Ticket>) {
+    /// Decides waiters that all buy, or all enter.
+    async fn decide_alike(&mut self, mut waiters: Vec<Waiter>) {
         loop {
             let is_overdue =
-                |ticket: &mut Ticket| ticket.queued_at.elapsed() > deadlines::WRITER_QUEUE;
-            let mut shed: Vec<Ticket> = tickets.extract_if(.., is_overdue).collect();
-            shed.extend(self.locked_out.set_aside(&mut tickets));
+                |waiter: &mut Waiter| waiter.queued_at.elapsed() > deadlines::WRITER_QUEUE;
+            let mut shed: Vec<Waiter> = waiters.extract_if(.., is_overdue).collect();
+            shed.extend(self.locked_out.set_aside(&mut waiters));
             if !shed.is_empty() {
                 tokio::spawn(turn_away(shed, Code::Busy, self.stock.clone()));
             }
-            if tickets.is_empty() {
+            if waiters.is_empty() {
                 return;
             }
-            let result = match tickets[0].enters {
-                true => enter(&tickets, &self.ledger, &self.monitor).await,
-                false => admit(&tickets, &self.ledger, &self.monitor).await,
+            let result = match waiters[0].enters {
+                true => enter(&waiters, &self.ledger, &self.monitor).await,
+                false => admit(&waiters, &self.ledger, &self.monitor).await,
             };
             let result = match result {
                 Err(seckill_ledger::Error::Locked(vouchers)) => {
@@ -73,12 +73,13 @@ impl Writer {
                 }
                 result => result,
             };
-            metrics().batch(Stage::Writer, tickets.len());
-            // The next transaction starts while Redis is told. Its timeout bounds how many such tasks live.
+            metrics().batch(Stage::Writer, waiters.len());
+            // A task tells Redis, so that the next transaction can start meanwhile. The timeout for
+            // Redis limits how many such tasks exist at once.
             match result {
-                Ok(decided) => tokio::spawn(sync_and_answer(tickets, decided, self.stock.clone())),
+                Ok(decided) => tokio::spawn(sync_and_answer(waiters, decided, self.stock.clone())),
                 Err(error) => {
-                    tokio::spawn(turn_away(tickets, Code::from(&error), self.stock.clone()))
+                    tokio::spawn(turn_away(waiters, Code::from(&error), self.stock.clone()))
                 }
             };
             return;
@@ -93,37 +94,37 @@ struct Decided {
     quotas: Vec<(VoucherId, Quota)>,
 }
 
-/// The line of each ticket's voucher. `quotas` is in the order of their ids.
-fn lines(tickets: &[Ticket], quotas: &[(VoucherId, Quota)]) -> impl Iterator<Item = LineKind> {
-    tickets.iter().map(|ticket| {
-        let found = quotas.binary_search_by_key(&&ticket.buyer.voucher, |(id, _)| id);
+/// The line of each waiter's voucher. `quotas` is in the order of their ids.
+fn lines(waiters: &[Waiter], quotas: &[(VoucherId, Quota)]) -> impl Iterator<Item = LineKind> {
+    waiters.iter().map(|waiter| {
+        let found = quotas.binary_search_by_key(&&waiter.buyer.voucher, |(id, _)| id);
         found.map_or(LineKind::Off, |index| quotas[index].1.line.kind)
     })
 }
 
 async fn enter(
-    tickets: &[Ticket],
+    waiters: &[Waiter],
     ledger: &Ledger,
     monitor: &Monitor,
 ) -> Result<Decided, seckill_ledger::Error> {
-    let mut buyers: Vec<Buyer> = tickets.iter().map(|ticket| ticket.buyer.clone()).collect();
+    let mut buyers: Vec<Buyer> = waiters.iter().map(|waiter| waiter.buyer.clone()).collect();
     let operation = Operation::PostgresTransaction("INSERT entries outbox");
     let mut spans = BatchSpans::enter(operation, buyers.iter_mut().map(|buyer| &mut buyer.trace));
     let entrance = monitor.step_for(Some(&buyers[0].trace), Box::pin(ledger.enter(&buyers))).await;
     spans.record(&entrance);
     let Entrance { outcomes, attempts, quotas } = entrance?;
-    let outcomes = outcomes.into_iter().zip(lines(tickets, &quotas));
+    let outcomes = outcomes.into_iter().zip(lines(waiters, &quotas));
     let answers =
         outcomes.map(|(outcome, line)| Answer::Entered(Box::new(outcome), line)).collect();
     Ok(Decided { answers, attempts, quotas })
 }
 
 async fn admit(
-    tickets: &[Ticket],
+    waiters: &[Waiter],
     ledger: &Ledger,
     monitor: &Monitor,
 ) -> Result<Decided, seckill_ledger::Error> {
-    let mut buyers: Vec<Buyer> = tickets.iter().map(|ticket| ticket.buyer.clone()).collect();
+    let mut buyers: Vec<Buyer> = waiters.iter().map(|waiter| waiter.buyer.clone()).collect();
     let operation = Operation::PostgresTransaction("INSERT reservations outbox");
     let mut spans = BatchSpans::enter(operation, buyers.iter_mut().map(|buyer| &mut buyer.trace));
     let admission = monitor.step_for(Some(&buyers[0].trace), ledger.admit(&buyers)).await;
@@ -134,42 +135,43 @@ async fn admit(
             spans.note(index, "seckill.order.id", || order.id.to_string());
         }
     }
-    let purchases = purchases.into_iter().zip(lines(tickets, &quotas));
+    let purchases = purchases.into_iter().zip(lines(waiters, &quotas));
     let answers = purchases.map(|(purchase, line)| Answer::Decided(purchase, line)).collect();
     Ok(Decided { answers, attempts, quotas })
 }
 
-async fn sync_and_answer(tickets: Vec<Ticket>, decided: Decided, stock: Stock) {
+async fn sync_and_answer(waiters: Vec<Waiter>, decided: Decided, stock: Stock) {
     let mut updates: HashMap<&VoucherId, Update> = HashMap::new();
-    for (Ticket { buyer, .. }, latest) in tickets.iter().zip(&decided.attempts) {
+    for (Waiter { buyer, .. }, latest) in waiters.iter().zip(&decided.attempts) {
         updates.entry(&buyer.voucher).or_default().settle(
             &buyer.user,
             buyer.wish.quantity,
             *latest,
         );
     }
-    let traces = tickets.iter().map(|ticket| &ticket.buyer.trace);
+    let traces = waiters.iter().map(|waiter| &waiter.buyer.trace);
     let mut spans = BatchSpans::start(Operation::RedisScript("sync.lua"), traces);
     // Best effort: the reconciler stores whatever this does not.
     let syncs =
         decided.quotas.iter().map(|(voucher, quota)| stock.sync(voucher, quota, &updates[voucher]));
     join_all(syncs).await.iter().for_each(|synced| spans.record(synced));
     drop(spans);
-    for (ticket, answer) in tickets.into_iter().zip(decided.answers) {
-        ticket.answer(answer);
+    for (waiter, answer) in waiters.into_iter().zip(decided.answers) {
+        waiter.answer(answer);
     }
 }
 
-async fn turn_away(tickets: Vec<Ticket>, code: Code, stock: Stock) {
-    // After a commit that may have happened, the holds stand in for the units until a sync knows.
+async fn turn_away(waiters: Vec<Waiter>, code: Code, stock: Stock) {
+    // If the commit may have happened, the units may be sold. So the holds stay until they lapse,
+    // and a later sync brings Redis the true quota.
     if code != Code::OutcomeUnknown {
         let mut held: HashMap<&VoucherId, Update> = HashMap::new();
-        for Ticket { buyer, .. } in &tickets {
+        for Waiter { buyer, .. } in &waiters {
             held.entry(&buyer.voucher).or_default().settle(&buyer.user, buyer.wish.quantity, None);
         }
         join_all(held.iter().map(|(voucher, update)| stock.release_units(voucher, update))).await;
     }
-    for ticket in tickets {
-        ticket.answer(Answer::Failed(code));
+    for waiter in waiters {
+        waiter.answer(Answer::Failed(code));
     }
 }

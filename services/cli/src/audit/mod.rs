@@ -16,7 +16,7 @@ pub use report::Report;
 
 use crate::{
     exit::{UsageError, Verdict},
-    output::say,
+    output::{printable_json, say},
     servers::{self, Servers},
 };
 
@@ -38,7 +38,10 @@ pub struct Args {
 
 pub async fn run(args: &Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
     let report = examine(&args.servers, namespace, args.voucher.as_ref()).await?;
-    if args.json { say!("{}", serde_json::to_string_pretty(&report)?) } else { say!("{report}") }?;
+    match args.json {
+        true => say!("{}", printable_json(&serde_json::to_string_pretty(&report)?))?,
+        false => say!("{report}")?,
+    }
     Ok(Verdict::good_if(report.ok))
 }
 

@@ -1,4 +1,5 @@
-//! Redis against Postgres. Redis is always read first, so it may be behind and can never rightly be ahead.
+//! Compares Redis with Postgres. Redis is always read first, so it may be behind Postgres, but a
+//! copy that is ahead is a fault.
 
 use std::collections::HashMap;
 
@@ -30,7 +31,8 @@ pub async fn check(
         for voucher in &vouchers {
             let mut erasures = 0;
             match stock.copy(voucher).await {
-                // Nothing confirms such a copy, so it is not trusted, and the next buyer has it replaced.
+                // No sync confirms a copy from another history, so Redis does not trust it. It is
+                // replaced when the next buyer wakes the voucher.
                 Ok(Some(copy)) if copy.quota.history != history => {
                     earlier += 1;
                     continue;
@@ -78,7 +80,8 @@ async fn compare_quota(
 ) -> anyhow::Result<()> {
     let row = || vec![format!("the sale hash of {id} in Redis")];
     let Some(voucher) = ledger.vouchers(std::slice::from_ref(id)).await?.pop() else {
-        // A sync that was late for the deletion leaves a copy that nothing confirms.
+        // A sync that arrives after the voucher's deletion leaves a copy behind. That is harmless,
+        // because no later sync confirms it, and so Redis stops trusting it.
         if ledger.voucher_history(id, 0, 1).await?.is_some() {
             return Ok(());
         }

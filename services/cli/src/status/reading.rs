@@ -12,8 +12,9 @@ use serde::Deserialize;
 
 use crate::{client::Client, exit::UsageError};
 
-/// In the order shown. A voucher keeps its place when it sells out, as its backlog is still of
-/// interest, and a catalogue that waits for its day does not push a running sale off the list.
+/// The groups of states, in the order shown. A voucher keeps its place when it sells out, because
+/// its backlog is still of interest. Scheduled vouchers come last, so that a large catalogue of
+/// them does not push a running sale off the list.
 const LIVE_STATES: [&[&str]; 3] = [&["open", "sold_out"], &["paused"], &["scheduled"]];
 
 #[derive(Clone, Copy)]

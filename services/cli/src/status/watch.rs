@@ -30,7 +30,8 @@ enum Output {
     JsonLines,
 }
 
-/// Outlasts any outage. It ends if the token is refused, the voucher is unknown or nobody reads.
+/// Keeps trying through any outage. It ends if the token is refused, a named voucher does not
+/// exist, or the output is closed.
 pub async fn run(
     client: &Client,
     selection: Selection<'_>,

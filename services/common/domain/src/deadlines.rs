@@ -12,12 +12,12 @@ pub const HOLD: Duration = Duration::from_secs(5);
 pub const SNAPSHOT_TRUST: Duration = Duration::from_secs(5);
 /// The reconciler confirms the snapshot of every voucher that is awake at least this often.
 pub const SNAPSHOT_REFRESH: Duration = Duration::from_secs(3);
-/// How long an api refuses a crowd from its own snapshot of a sale that is over.
+/// How long an api trusts its own snapshot of a sold-out or ended sale, and refuses buyers from it.
 pub const SOLD_OUT_TRUST: Duration = Duration::from_millis(50);
 /// The pause between two reads of that snapshot.
 pub const SOLD_OUT_REFRESH: Duration = Duration::from_millis(20);
-/// A buyer who has queued for the writer this long is shed, so that a slow Postgres costs no one an
-/// endless wait.
+/// A buyer who has queued this long for the writer is answered with `busy`, so that nobody waits
+/// without end when Postgres is slow.
 pub const WRITER_QUEUE: Duration = Duration::from_secs(3);
 
 /// Postgres ends the transaction of a frozen api, consumer or reconciler after this.
@@ -28,11 +28,13 @@ pub const FROZEN_RELAY: Duration = Duration::from_secs(7);
 pub const LOCK_WAIT: Duration = Duration::from_millis(2_500);
 /// How long work on several vouchers waits for one voucher's lock before it goes on without that one.
 pub const LOCK_TRY: Duration = Duration::from_millis(250);
-/// How long each try of a migration may make others queue behind it for a table.
+/// How long a migration waits for a table's lock in one try. Other statements on that table queue
+/// behind it during this time.
 pub const MIGRATION_LOCK_TRY: Duration = Duration::from_millis(100);
 /// How long a statement that a buyer waits for may run.
 pub const STATEMENT: Duration = Duration::from_secs(3);
-/// How long after a statement's own deadline its server counts as silent.
+/// If Postgres has not answered this long after a statement's own deadline, the server counts as
+/// not responding.
 pub const SILENCE: Duration = Duration::from_secs(1);
 
 /// How long a reader waits for the synchronous standby.
@@ -44,7 +46,7 @@ pub const DELIVERY: Duration = Duration::from_secs(4);
 pub const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A longer gap between two heartbeats is an outage.
 pub const OUTAGE: Duration = Duration::from_secs(2);
-/// After an outage, expiry waits as long as it lasted, up to this.
+/// After an outage, no order expires for as long as the outage lasted, up to this limit.
 pub const LONGEST_GRACE: Duration = Duration::from_secs(60);
 
 const _: () = {

@@ -49,7 +49,7 @@ impl VoucherTerms {
         if is_late { Err(EditRefusal::DrawNeedsFutureStart) } else { Ok(()) }
     }
 
-    /// What a ticket's holder relies on.
+    /// The terms of the draw. They cannot change once a buyer has a ticket.
     fn of_draw(&self) -> (LineKind, Option<&str>, Option<Timestamp>) {
         (self.line, self.seed_source.as_deref(), self.starts_at)
     }
@@ -65,7 +65,7 @@ pub struct VoucherEdit {
     pub pay_within_seconds: Option<Option<i32>>,
     pub paused: Option<bool>,
     pub price: Option<Option<Price>>,
-    /// Values to merge in. A key without one is removed.
+    /// Values to merge into the metadata. A key whose value is `None` is removed.
     pub metadata: Option<Option<BTreeMap<String, Option<String>>>>,
     pub listed: Option<bool>,
     pub redeem_until: Option<Option<Timestamp>>,
@@ -74,7 +74,7 @@ pub struct VoucherEdit {
     pub members: Option<Option<Members>>,
     pub line: Option<LineKind>,
     pub seed_source: Option<Option<String>>,
-    /// The edit applies only to one of these revisions.
+    /// The edit applies only if the voucher's current revision is one of these.
     pub if_revision_in: Option<Vec<i64>>,
 }
 
@@ -90,7 +90,8 @@ pub enum EditRefusal {
     TooMuchMetadata,
     SeedSourceWithoutDraw,
     DrawNeedsFutureStart,
-    /// Those who have queued would lose their place to the tickets.
+    /// The line cannot become a draw once it has had entries, because the tickets would go ahead of
+    /// the buyers who have queued.
     DrawAfterEntries,
     DrawCommitted,
 }

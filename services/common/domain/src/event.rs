@@ -15,7 +15,7 @@ pub enum Topic {
 }
 
 impl Topic {
-    /// In the order of their declaration, so that a topic is its own index.
+    /// In the order of their declaration, so that `topic as usize` is an index into this array.
     pub const ALL: [Self; 4] = [Self::Orders, Self::Vouchers, Self::DeadLetters, Self::Entries];
     /// Those that the relay writes to.
     pub const OF_EVENTS: [Self; 3] = [Self::Orders, Self::Vouchers, Self::Entries];
@@ -38,7 +38,8 @@ pub enum EventKind {
     EntryJoined,
     /// An entry left the line without an order.
     EntryLeft,
-    /// A type of a later release, which is passed on as it is. The event has its name.
+    /// An event type from a later release, which is passed on unchanged. Its name is in
+    /// [`Event::unknown_type`].
     Unknown(Topic),
 }
 
@@ -91,7 +92,8 @@ impl EventKind {
         Self::all().find(|kind| kind.as_str() == name)
     }
 
-    /// The same for any type whose topic follows from its name.
+    /// Like [`EventKind::named`], but an unknown name gives [`EventKind::Unknown`] if its prefix
+    /// shows which topic it belongs to.
     pub fn of_stored(name: &str) -> Option<Self> {
         let topics = [
             ("seckill.order.", Topic::Orders),
@@ -139,7 +141,8 @@ impl Event {
     /// Announces the status that `order` has just taken.
     pub fn of_order(order: &Order, trace: TraceContext) -> Self {
         let event = Self::about_order(EventKind::Order(order.status), order, trace);
-        // A lost reservation is sent again under its first id, so that id has to be derivable.
+        // A lost reservation is sent again and must keep its event id. So that id is the order's
+        // id.
         if order.status == OrderStatus::Reserved { Self { id: order.id.0, ..event } } else { event }
     }
 

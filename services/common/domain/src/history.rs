@@ -1,7 +1,8 @@
 //! Who changed an order or a voucher, when, and how.
 //!
-//! A change stores an entry. A purchase and its confirmation store none, so that a sale pays nothing
-//! for them: their entries follow from the times on the order. So do those of release 0.1's changes.
+//! Each change stores a history entry. A purchase and its confirmation store none, which keeps a
+//! sale fast. Their entries are derived from the times on the order. The entries of changes that
+//! release 0.1 made are derived in the same way.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +13,8 @@ use utoipa::ToSchema;
 
 use crate::{EventKind, Order, OrderStatus, UserId, Voucher};
 
-/// Fields that change by themselves. The buyer's id is among them, so that an erasure leaves no trace.
+/// Fields that the history leaves out, because they change without anyone editing them. The buyer's
+/// id is left out too, so that an erased id does not stay in the history.
 const UNRECORDED: [&str; 9] = [
     "id",
     "user_id",
@@ -74,7 +76,7 @@ impl HistoryEntry {
         Self::new(kind, after.version, after.server_time, &json!(before), &json!(after))
     }
 
-    /// Adds what the caller gave with the change and the order does not keep, such as a reason.
+    /// Adds a value that came with the change but is not stored on the order, such as a reason.
     pub fn noting(mut self, name: &str, value: &str) -> Self {
         self.changes.insert(name.into(), FieldChange { from: Value::Null, to: value.into() });
         self
@@ -98,7 +100,8 @@ impl HistoryEntry {
     }
 }
 
-/// The entries that an order's own fields tell of. A stored entry of the same version comes first.
+/// The entries that can be derived from an order's own fields. If a stored entry has the same
+/// version, it is used instead.
 pub fn implied_by_order(order: &Order) -> Vec<HistoryEntry> {
     use OrderStatus::*;
     let end = (!order.status.is_live()).then_some((order.status, order.updated_at));

@@ -1,4 +1,5 @@
-//! The terms of a voucher beyond its total and its window. Each default changes nothing about a sale.
+//! The terms of a voucher other than its total and its start and end. A term that is left at its
+//! default has no effect on the sale.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -81,7 +82,8 @@ impl Scopes {
 }
 
 impl<'a> FromIterator<&'a str> for Scopes {
-    /// A scope with a line break is left out. No voucher can ask for it, and it would pass for two.
+    /// A scope with a line break is left out. No voucher can ask for it, and it would be read as
+    /// two scopes.
     fn from_iter<I: IntoIterator<Item = &'a str>>(scopes: I) -> Self {
         let whole = scopes.into_iter().filter(|scope| !scope.contains('\n'));
         let lines: String = whole.flat_map(|scope| [scope, "\n"]).collect();

@@ -23,7 +23,7 @@ pub enum OrderChange {
     },
 }
 
-/// What a change comes to, given the order's state.
+/// What a requested change does, given the order's state.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step {
     /// The order changes, and then has this status.
@@ -94,7 +94,8 @@ impl Order {
         }
     }
 
-    /// The order after a change whose step is [`Step::MoveTo`] that `status`.
+    /// The order after `change`. Call it only if [`Order::step`] gave [`Step::MoveTo`] with this
+    /// `status`.
     pub fn moved(&self, change: &OrderChange, status: OrderStatus, now: Timestamp) -> Self {
         let mut order = Self { status, ..self.next_version(now) };
         match change {

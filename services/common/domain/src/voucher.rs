@@ -10,12 +10,13 @@ use crate::{
     published,
 };
 
-/// Names one unbroken run of the database. After a fail-over or a restore it is another, and versions
-/// from two histories cannot be compared.
+/// Identifies one uninterrupted run of Postgres. It changes after a restart, a fail-over or a
+/// restore. Versions from two different histories cannot be compared.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct History(pub i64);
 
-/// The gate of one voucher at one moment. Postgres holds the truth and Redis a snapshot.
+/// The counters and terms that decide whether a voucher can be bought, at one moment. Postgres has
+/// the true values, and Redis has a snapshot of them.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Quota {
     /// Raised by every change, so that the newer of two snapshots is known.
@@ -29,7 +30,8 @@ pub struct Quota {
     pub paused: bool,
     pub history: History,
     pub limits: Limits,
-    /// How often a buyer's id was erased. Redis drops the buyers that it had from before.
+    /// How many times a buyer's id was erased. When this rises, Redis drops the buyers that it has
+    /// stored, so that it keeps no erased id.
     pub erasures: i64,
     pub line: LineGate,
 }
@@ -122,9 +124,9 @@ pub struct Voucher {
     pub server_time: Timestamp,
     /// Reservations ever made. With `version` and `available` it rebuilds the quota.
     pub taken: i64,
-    /// Rises with edits only: it is the entity tag.
+    /// Rises with edits only. It is the voucher's HTTP `ETag`.
     pub revision: i64,
-    /// Where it was read.
+    /// The run of Postgres that the voucher was read from.
     pub history: History,
     pub offer: Offer,
     pub limits: Limits,
@@ -175,13 +177,15 @@ impl Voucher {
         self
     }
 
-    /// Counts a change of the stock or the line, for which the quota is locked. Returns the event that it causes.
+    /// Raises the version after a change of the stock or the line, and returns the stock event that
+    /// the change causes, if any. The caller must hold the quota's lock.
     pub fn changed(&mut self, was_available: i64) -> Option<EventKind> {
         self.version += 1;
         self.stock_news(was_available)
     }
 
-    /// Whether the voucher has just sold out or come back. It is back only once a purchase can succeed.
+    /// The event to publish if the voucher has just sold out or is back in stock. It counts as back
+    /// in stock only once a purchase can succeed. Until then, this sets `owes_back_in_stock`.
     pub fn stock_news(&mut self, was_available: i64) -> Option<EventKind> {
         self.move_to(self.server_time);
         let was_out = std::mem::take(&mut self.owes_back_in_stock) || was_available <= 0;

@@ -19,11 +19,12 @@ use crate::{
     trouble::Trouble,
 };
 
-/// librdkafka meets an obstacle again about once a second, for as long as it is there.
+/// How long an obstacle is remembered. librdkafka reports it again about once a second for as long
+/// as it lasts.
 const OBSTACLE_MEMORY: Duration = Duration::from_secs(5);
 
-/// Keeps librdkafka's last complaint for the next error, in place of logging each of the many that
-/// an outage brings.
+/// Keeps the last error message that librdkafka reported, and adds it to the next [`Error`]. An
+/// outage brings too many such messages to log each one.
 #[derive(Clone, Default)]
 pub(crate) struct Context {
     complaint: Arc<Mutex<Option<String>>>,
@@ -58,7 +59,8 @@ impl ClientContext for Context {
 
     fn error(&self, error: KafkaError, reason: &str) {
         tracing::debug!(%error, reason);
-        // This one always follows the complaint that says why.
+        // `AllBrokersDown` always comes after the message that gives the cause, so it must not
+        // replace that message.
         if error.rdkafka_error_code() != Some(rdkafka::types::RDKafkaErrorCode::AllBrokersDown) {
             *self.complaint.lock().unwrap_or_else(PoisonError::into_inner) = Some(reason.into());
         }

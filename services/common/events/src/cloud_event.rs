@@ -118,7 +118,7 @@ fn reservation(envelope: &Envelope, value: Option<&[u8]>) -> Result<Content, Fau
             Reason::UnknownVersion.because(format!("a reservation has version {}", order.version))
         );
     }
-    // These go on into Postgres, where a NUL would fail the whole batch.
+    // The trace headers are stored in Postgres, where a NUL byte would fail the whole batch.
     let printable = |name| {
         envelope.text(name).filter(|text| text.len() <= 512 && !text.contains(char::is_control))
     };

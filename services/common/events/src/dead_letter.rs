@@ -32,7 +32,7 @@ pub struct DeadLetter {
     pub fault: Fault,
     /// What the message means to this build.
     pub content: Content,
-    /// The partition and offset of each of its copies in the dead-letter topic, unless discarded.
+    /// The partition and offset of each copy in the dead-letter topic that has not been discarded.
     pub(crate) places: Vec<(i32, i64)>,
 }
 
@@ -62,15 +62,17 @@ impl Producer {
         let deliveries =
             self.deliver(faults.iter().map(|fault| letter(fault, true)).collect()).await;
         for (fault, mut delivery) in faults.iter().zip(deliveries) {
-            // Letters have no order to keep, so any partition will do for one whose own is down.
+            // Dead letters need not stay in order. So if a letter's own partition is down, any
+            // other will do.
             let mut partition = None;
             if matches!(delivery, Delivery::Failed(Error::Leaderless { .. })) {
                 partition = self.leaders.substitute(&topic);
                 let moved = Record { partition, ..letter(fault, true) };
                 delivery = self.deliver(vec![moved]).await.remove(0);
             }
-            // First alone, since it may have been refused for a neighbour, then as a pointer to the
-            // original. A letter that could never be sent would stop its partition.
+            // Kafka may have refused the letter because of another message in its batch, so it is
+            // first sent again alone. If that is refused too, it is sent without the original
+            // message. A letter that can never be sent would stop the consumer at its partition.
             for whole in [true, false] {
                 if matches!(delivery, Delivery::Refused(_)) {
                     let alone = Record { partition, ..letter(fault, whole) };
@@ -104,7 +106,7 @@ fn letter<'a>(
     ];
     let added = added.into_iter().chain((!whole).then_some((ORIGINAL_DROPPED, "true")));
     let headers = original
-        // With this header, the letter would be taken for a note.
+        // With this header, the letter would be read as a discard note.
         .filter(|header| header.key != DISCARDS)
         .chain(added.map(|(key, value)| Header { key, value: Some(value.as_bytes()) }))
         .fold(OwnedHeaders::new(), OwnedHeaders::insert);

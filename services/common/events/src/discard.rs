@@ -1,7 +1,8 @@
 //! Takes dead letters off the list.
 //!
-//! Kafka cannot delete one message. So a note goes into the same topic and names the letter's places
-//! there. The note is younger than the letter, so it ages out no sooner.
+//! Kafka cannot delete a single message. So a discard note is written to the same topic, and it
+//! names the letter's partition and offset. The note is newer than the letter, so Kafka does not
+//! remove it before the letter.
 
 use rdkafka::message::{Header, OwnedHeaders};
 use seckill_domain::Topic;
@@ -45,7 +46,8 @@ impl Kafka {
     }
 }
 
-/// It has the key and the headers of its letter, so a reader that knows no notes sees a repeat.
+/// A note has the key and the headers of its letter. So a reader that does not know about notes
+/// takes it for a repeat of that letter.
 fn note<'a>(
     topic: &'a str,
     orders: &str,

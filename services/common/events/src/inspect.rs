@@ -25,7 +25,8 @@ use crate::{
 };
 
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(3);
-/// A client's first question also waits for TLS and the login, and a command asks it only once.
+/// The timeout of a client's first request. It is longer because that request also waits for TLS
+/// and the login, and because a command does not try again.
 pub(crate) const FIRST_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) type Client = BaseConsumer<Context>;
@@ -81,8 +82,9 @@ impl Progress {
         self.partitions.get(&partition).is_some_and(|at| at.next < at.end)
     }
 
-    /// Whether the group is done with every message that the topic had at `earlier`. If the topic
-    /// has been replaced since, or a partition was left out then, what it has now counts instead.
+    /// Whether the group has applied every message that the topic had at `earlier`. If the topic
+    /// has been replaced since then, or `earlier` left a partition out, the messages that are there
+    /// now count instead.
     pub fn has_passed(&self, earlier: &Self) -> bool {
         self.partitions.iter().all(|(partition, at)| {
             let unknown = if earlier.leaderless.contains(partition) { at.end } else { 0 };
@@ -139,7 +141,8 @@ impl Inspector {
             if ids.is_empty() {
                 return Ok(Some(Progress { topic, partitions: BTreeMap::new(), leaderless }));
             }
-            // Read first, so that it cannot exceed the end unless the topic was replaced.
+            // The committed offsets are read before the end offsets. So they can be past the end
+            // only if the topic was replaced.
             let committed =
                 offsets(&client.committed_offsets(list(&topic, &ids, Offset::Invalid)?, TIMEOUT)?)?;
             let positions = bounds(client, &topic, &ids)?.into_iter().map(|(id, (start, end))| {
@@ -178,7 +181,8 @@ impl Inspector {
     }
 }
 
-/// Complaints queue up until the client is polled. A poll ends at each one, with or without a result.
+/// librdkafka queues its error reports until the client is polled. A poll ends at each report, with
+/// or without a result.
 pub(crate) fn drain_complaints(client: &Client) {
     while client.poll(Duration::from_millis(1)).is_some() {}
 }

@@ -31,13 +31,15 @@ pub use read::Message;
 pub use settings::{InvalidSettings, Settings};
 pub use subscribe::{Batch, Subscription};
 
-/// An operation that Kafka did not complete. Trying again can always help.
+/// An operation that Kafka did not complete. It is always worth trying again, although some causes
+/// last until an operator fixes them.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
     #[error("Kafka failed to {operation}{}", hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default())]
     Failed {
         operation: &'static str,
-        /// librdkafka's last complaint, which names a refused login where the error says "timed out".
+        /// librdkafka's last error message. It can give the real cause, such as a refused login,
+        /// when `source` only says "timed out".
         hint: Option<String>,
         source: KafkaError,
     },
@@ -45,7 +47,7 @@ pub enum Error {
     MissingTopic(String),
     #[error("Kafka's access rules do not let this login describe the topic {0}")]
     ForbiddenTopic(String),
-    /// It concerns this partition alone, and the client that met it is still good.
+    /// Only this partition is affected, and the client can still be used.
     #[error("partition {partition} of {topic} has no leader")]
     Leaderless { topic: String, partition: i32 },
     #[error("partition {0} has messages, but Kafka's client has stopped delivering them")]

@@ -21,7 +21,8 @@ use crate::{
 pub enum Delivery {
     /// Every in-sync replica has it.
     Acknowledged { partition: i32, offset: i64 },
-    /// Kafka will not take it as it is. Sent with others, it may have been refused for one of them.
+    /// Kafka refused the message itself. If it was sent in a batch, the cause may be another
+    /// message of that batch.
     Refused(String),
     /// An outage. The message may have been written all the same.
     Failed(Error),
@@ -121,9 +122,11 @@ impl Producer {
     async fn wait_for(&self, Sending { topic, placed_by, report }: Sending<'_>) -> Delivery {
         let report = tokio::select! {
             biased;
-            // Tokio's budget would otherwise hide a report that has come.
+            // Without `unconstrained`, Tokio's cooperative scheduling could make a report that has
+            // arrived look pending.
             report = tokio::task::unconstrained(report) => report,
-            // The message stays queued until it times out. If it is written, a resend is a repeat.
+            // The message stays queued until it times out, so it may still be written. Sending it
+            // again then only makes a repeat.
             partition = self.leaders.lost(topic, placed_by.unwrap_or_default()),
                 if placed_by.is_some() => return leaderless(topic, partition),
         };

@@ -1,7 +1,7 @@
 //! The librdkafka properties of each kind of client: seckill's own, and then the operator's.
 //!
 //! librdkafka refuses some pairs of values, such as a poll interval below the session timeout. So
-//! each of seckill's defaults gives way to whichever side of such a pair the operator has set.
+//! if the operator sets one value of such a pair, seckill adjusts its default for the other.
 
 use rdkafka::ClientConfig;
 
@@ -12,8 +12,8 @@ const DELIVERY_TIMEOUT_MS: u64 = seckill_domain::deadlines::DELIVERY.as_millis()
 /// The broker's minimum. The partitions of a killed member wait this long.
 const SESSION_TIMEOUT_MS: u64 = 6_000;
 const HEARTBEAT_MS: u64 = 500;
-/// A member that is stuck on Postgres for this long hands its partitions to one that may not be. It
-/// joins again at its next poll, and what it repeats changes nothing.
+/// If a member is stuck on Postgres for this long, its partitions go to another member, which may
+/// be able to work. It joins again at its next poll. Applying its messages twice changes nothing.
 const POLL_INTERVAL_MS: u64 = 12_000;
 const RECONNECT_MAX_MS: u64 = 1_000;
 const FETCH_BYTES: u64 = 2 << 20;

@@ -1,4 +1,4 @@
-//! Reads a whole topic as an outsider would, apart from the consumer group.
+//! Reads a whole topic without joining the consumer group or changing its offsets.
 
 use std::time::{Duration, Instant};
 

@@ -11,7 +11,8 @@ use crate::{
     properties::{self, Kind},
 };
 
-/// Properties that a promise rests on, with their aliases.
+/// Properties that seckill's promises depend on, with their aliases. An operator may not change
+/// them.
 const FIXED: [&str; 14] = [
     "acks",
     "allow.auto.create.topics",
@@ -29,7 +30,8 @@ const FIXED: [&str; 14] = [
     "transactional.id",
 ];
 
-/// Fixed properties that providers' examples set to the value that seckill uses anyway.
+/// Values of `FIXED` properties that are accepted, because seckill uses them anyway and the
+/// examples of Kafka providers set them.
 const AGREED: [(&str, &str); 8] = [
     ("acks", "all"),
     ("acks", "-1"),

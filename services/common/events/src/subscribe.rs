@@ -23,7 +23,8 @@ use crate::{
     trouble::Trouble,
 };
 
-/// A commit costs the broker as much as a batch of messages does.
+/// The pause between seckill's own commits for one partition. A commit costs the broker as much as
+/// a batch of messages does.
 const COMMIT_GAP: Duration = Duration::from_secs(1);
 
 /// One member of the consumer group. After an error, close it and join again.
@@ -56,7 +57,8 @@ impl Subscription {
     pub async fn next_batch(&self, most: usize) -> Result<Batch<'_>, Error> {
         let mut messages = Vec::new();
         while messages.len() < most {
-            // Tokio's budget would otherwise make a full queue look empty.
+            // Without `unconstrained`, Tokio's cooperative scheduling could make a full queue look
+            // empty.
             let next = tokio::task::unconstrained(self.client.recv());
             let next = if messages.is_empty() { Some(next.await) } else { next.now_or_never() };
             match next {
@@ -84,8 +86,9 @@ impl Subscription {
         self.client.context().recent_obstacle().map_or(Ok(()), Err)
     }
 
-    /// Fails if one of this member's partitions has long been behind and has delivered nothing.
-    /// Without `progress`, the watch starts afresh. It waits for librdkafka's thread, so call it seldom.
+    /// Fails if one of this member's partitions has had messages waiting for a long time and has
+    /// delivered none. If `progress` is `None`, that time is counted from zero again. This blocks
+    /// on librdkafka's thread, so do not call it often.
     pub fn check_flow(&self, progress: Option<&Progress>) -> Result<(), Error> {
         let assigned = self.client.assignment().map_err(|error| {
             self.client.context().failed("list this member's partitions", error)
@@ -99,8 +102,9 @@ impl Subscription {
         self.stalls.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The automatic commit never lowers an offset, as it must once the topic has been replaced. So each
-    /// partition that has messages also gets a commit of ours now and then.
+    /// librdkafka's automatic commit never lowers an offset, but the offset must go down after the
+    /// topic has been replaced. So seckill also commits each partition that has messages, about
+    /// once in `COMMIT_GAP`.
     fn commit_is_due(&self, partitions: impl Iterator<Item = i32> + Clone) -> bool {
         let mut committed_at = self.committed_at.lock().unwrap_or_else(PoisonError::into_inner);
         let is_recent = |id| committed_at.get(&id).is_some_and(|at| at.elapsed() < COMMIT_GAP);

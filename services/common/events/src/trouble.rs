@@ -1,11 +1,11 @@
-//! Sorts the errors of a group member by what they call for.
+//! Sorts the errors of a consumer group member by what has to be done about them.
 
 use rdkafka::{error::KafkaError, types::RDKafkaErrorCode::*};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Trouble {
-    /// Part of a fail-over or a rebalance, which librdkafka sees through by itself. If a broker stays
-    /// out of reach, asking for the group's progress fails and reports it.
+    /// Part of a fail-over or a rebalance, which librdkafka recovers from by itself. If a broker
+    /// stays unreachable, that is reported when the request for the group's progress fails.
     Routine,
     /// Only a new client gets past it, as when the topic was replaced.
     Lasting,

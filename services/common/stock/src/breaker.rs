@@ -1,8 +1,9 @@
 //! The circuit breaker around Redis.
 //!
-//! A failed call drops the connection. Until a new one is made, in the background, every call fails
-//! at once, so a dead Redis costs buyers one timeout between them. The redis crate's own manager
-//! would stay on a silent peer or a demoted primary.
+//! A failed call drops the connection, and a new one is made in the background. Until then every
+//! call fails at once, so buyers do not each wait for a timeout when Redis is dead. The redis
+//! crate's own connection manager is not used, because it stays connected to a server that has
+//! stopped answering or is no longer the primary.
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},

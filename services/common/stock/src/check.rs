@@ -54,7 +54,8 @@ impl Stock {
         Ok(findings.into_iter().collect())
     }
 
-    /// The inner error is Redis's own refusal, which is an answer and no reason to bypass it.
+    /// The inner error means that Redis refused the command. Redis did answer, so that does not
+    /// open the circuit breaker.
     async fn ask<T, F: Future<Output = RedisResult<T>>>(
         &self,
         operation: &'static str,

@@ -19,7 +19,8 @@ pub use inspect::SaleCopy;
 pub use reserve::{MAX_BUYERS, Verdict};
 pub use sync::{MAX_SYNCED_BUYERS, Synced, Update};
 
-/// Sets buyers apart from the snapshot's fields in one hash, whatever their ids are.
+/// Buyers and the snapshot's fields share one hash. This prefix keeps any user id from clashing
+/// with a field's name.
 const BUYER_PREFIX: &str = "u:";
 
 /// An operation that Redis did not complete.
@@ -63,7 +64,8 @@ impl Stock {
         ["v2:sale", "v2:holds"].map(|name| self.key(voucher, name))
     }
 
-    /// The keys of release 0.1, whose scripts would misread ours while both are running.
+    /// The keys that release 0.1 uses. This release has other keys, because the scripts of 0.1
+    /// would misread its data while both are running.
     fn earlier_keys(&self, voucher: &VoucherId) -> [String; 2] {
         ["sale", "holds"].map(|name| self.key(voucher, name))
     }

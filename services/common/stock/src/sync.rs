@@ -41,7 +41,7 @@ impl<'a> Update<'a> {
         }
     }
 
-    /// The members of the holds that can go.
+    /// The names of the holds to release, as members of the sorted set. There is one for each unit.
     fn holds(&self) -> Vec<String> {
         let further = |&(user, quantity): &(&'a UserId, i32)| {
             (2..=quantity).map(move |unit| format!("{unit}{}", buyer_field(user)))
@@ -64,7 +64,7 @@ pub struct Synced {
     pub newest_order: Option<OrderId>,
 }
 
-/// What `reserve.lua` answers for the line's sake.
+/// The refusal that `reserve.lua` gives while the line has a claim on the free units.
 pub(crate) fn line_refusal(claim: Option<Claim>) -> &'static str {
     match claim {
         None => "",
@@ -74,8 +74,9 @@ pub(crate) fn line_refusal(claim: Option<Claim>) -> &'static str {
 }
 
 impl Stock {
-    /// Stores a committed snapshot, unless Redis has a newer one, and the update. A copy from another
-    /// history takes neither, and loses its trust.
+    /// Stores a committed snapshot, unless Redis has a newer one, and applies the update. If the
+    /// copy in Redis comes from another [`History`], it gets neither the snapshot nor the buyers,
+    /// and Redis stops trusting it.
     pub async fn sync(
         &self,
         voucher: &VoucherId,
@@ -132,8 +133,8 @@ impl Stock {
             .await
     }
 
-    /// Drops the copy of a voucher that was deleted, or whose buyer was erased. In that case `quota`
-    /// takes its place, so that a late sync cannot bring the buyer back.
+    /// Drops the copy of a voucher that was deleted, or one of whose buyers was erased. After an
+    /// erasure, `quota` is stored in its place, so that a delayed sync cannot bring the buyer back.
     pub async fn purge(&self, voucher: &VoucherId, quota: Option<&Quota>) -> Result<(), Error> {
         self.forget(voucher).await?;
         if let Some(quota) = quota {

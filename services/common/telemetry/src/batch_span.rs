@@ -1,8 +1,8 @@
 //! Spans for work that is done in batches.
 //!
-//! A batch serves many traces at once and can be a child of none. So each sampled member gets a span
-//! in its own trace, and those spans and the batch's own link to each other. A batch with no sampled
-//! member costs one look at a flag for each member.
+//! A batch serves many traces at once, but a span can have only one parent. So each sampled member
+//! gets a span in its own trace. Those spans and the batch's own span link to each other. If no
+//! member is sampled, the only cost is reading each member's sampled flag.
 
 use std::collections::BTreeMap;
 
@@ -84,8 +84,8 @@ pub struct BatchSpans {
 }
 
 impl BatchSpans {
-    /// Starts a child of each sampled member, and moves that member's context into the child, so
-    /// that whatever the batch writes with it comes under the child.
+    /// Starts a child span for each sampled member, and replaces the member's context with the
+    /// child's. Whatever the batch then writes with that context appears under the child.
     pub fn enter<'a>(
         operation: Operation,
         members: impl Iterator<Item = &'a mut TraceContext>,

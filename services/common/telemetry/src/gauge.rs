@@ -7,7 +7,8 @@ use std::{
 
 use opentelemetry::{KeyValue, metrics::Meter};
 
-/// A figure that could not be measured for this long is withheld, so that it cannot pass for current.
+/// A value that has not been updated for this long is no longer reported, so that nobody takes it
+/// for a current one.
 const FRESH: Duration = Duration::from_secs(30);
 
 type Series = Vec<(f64, Vec<KeyValue>)>;

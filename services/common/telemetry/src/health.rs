@@ -13,7 +13,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{chain, metrics, trace_id};
 
-/// Longer than any chain of deadlines in one step.
+/// A step that runs longer than this has stalled. It is more than the deadlines within any one step
+/// add up to.
 const STALL: Duration = Duration::from_secs(90);
 const LOG_EVERY: Duration = Duration::from_secs(10);
 const RETRY_PAUSE: Duration = Duration::from_millis(250);

@@ -1,4 +1,5 @@
-//! The `OTEL_EXPORTER_OTLP_*` variables that the SDK would ignore: each works here, or is named.
+//! Handles the `OTEL_EXPORTER_OTLP_*` variables that the SDK would ignore. Each either takes
+//! effect, or is named in a warning or an error.
 
 use std::time::Duration;
 
@@ -108,7 +109,8 @@ impl Setting {
         SetupError::OtlpVariable { variable: self.name.clone(), problem }
     }
 
-    /// For a value without which every collector still gets the data.
+    /// Warns about an unknown value and does not fail. Use it where ignoring the value still gets
+    /// the data to the collector.
     fn warn_unless(&self, known: &[&str], reason: &str) {
         if !known.iter().any(|value| self.is(value)) {
             tracing::warn!(variable = self.name, value = self.value, "ignored: {reason}");

@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use crate::{otlp::Signal, trace};
 
-/// Keeps a hundred traces of a rush of ten thousand buyers a second.
+/// With ten thousand buyers a second, this keeps a hundred traces a second.
 const DEFAULT_SAMPLING: f64 = 0.01;
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 const INSTANCE_ID: &str = "service.instance.id";
@@ -40,14 +40,15 @@ pub enum SetupError {
 
 /// Logs to standard error: for people on a terminal, and otherwise as JSON lines.
 pub fn init_logs(filter: &str) -> Result<(), SetupError> {
-    // These libraries narrate their routine, or repeat at each retry what a monitor reports once.
-    let quiet =
-        "deadpool=error,opentelemetry=warn,refinery_core=warn,redis=error,tokio_postgres=warn";
+    // These libraries log routine work, or log at every retry a failure that a monitor already
+    // reports.
+    let quiet = "deadpool=error,opentelemetry=warn,redis=error,tokio_postgres=warn";
     // This one would print a statement's parameters, and with them codes and the secrets of draws.
     let never = "tokio_postgres::query=off";
     let filter = EnvFilter::try_new(format!("{quiet},{filter}"))?.add_directive(never.parse()?);
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
-    // Its complaint about a closed pipe would go to that pipe, and panic in whichever task logged.
+    // If standard error is a closed pipe, the subscriber would report that on the same pipe, and so
+    // panic in whichever task logged.
     let logs = logs.log_internal_errors(false);
     if std::io::stderr().is_terminal() {
         logs.compact().with_target(false).init();

@@ -1,4 +1,5 @@
-//! The tracer, and the passage between its contexts and the W3C headers that rows and messages carry.
+//! The tracer, and the conversion between its contexts and the W3C headers that rows and messages
+//! carry.
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -66,7 +67,8 @@ pub(crate) fn extract(parent: &str, state: Option<&str>) -> Context {
 pub(crate) fn inject(span: &SpanContext) -> TraceContext {
     let flags = u8::from(span.is_sampled());
     let parent = format!("00-{}-{}-0{flags}", span.trace_id(), span.span_id());
-    // The W3C limit for what must be passed on. More would be stored with every event.
+    // W3C requires only 512 characters of `tracestate` to be passed on. A longer one is dropped,
+    // because it would be stored with every event.
     let state = (*span.trace_state() != TraceState::NONE).then(|| span.trace_state().header());
     TraceContext { parent, state: state.filter(|state| !state.is_empty() && state.len() <= 512) }
 }

@@ -1,7 +1,8 @@
 //! A counter by voucher whose number of series is bounded.
 //!
-//! The SDK's own counters never forget a series, so a process that had seen its share of vouchers
-//! could label no later sale. Here a voucher that has gone quiet gives up its place.
+//! The SDK's own counters never forget a series. Once a process had reached the limit of series, no
+//! later voucher could get a label. Here, a voucher that has not been counted for a while frees its
+//! label for another.
 
 use std::{
     collections::HashMap,

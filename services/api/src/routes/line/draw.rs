@@ -29,8 +29,9 @@ use crate::{
 
 const QUERY_GAP: Duration = Duration::from_millis(50);
 
-/// Anyone may poll a record, so those who ask share one paced query. It is never stale: an observer
-/// notes the count of tickets from it.
+/// Anyone may poll a record, so all requests share one query, which runs at a limited rate. Records
+/// are not cached, because an observer notes the count of tickets from one and needs the current
+/// count.
 pub(crate) struct DrawRecords(Lookup<VoucherId, Record>);
 
 impl DrawRecords {

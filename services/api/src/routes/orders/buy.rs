@@ -182,7 +182,7 @@ async fn order_of(
 pub(crate) async fn refusal(app: &App, voucher: &VoucherId, purchase: Purchase) -> Problem {
     match purchase {
         Purchase::Accepted(order) => already_ordered(order.id, Some(order.status)),
-        // Boxed, so that the other answers do not carry its size.
+        // Boxed, so that it does not enlarge the future for the other answers.
         Purchase::AlreadyOrdered(id) => match Box::pin(app.orders.status(id)).await {
             Ok(Status::Live(order)) => already_ordered(id, Some(order.status)),
             Ok(Status::Dead(status)) => already_ordered(id, Some(status)),
@@ -200,8 +200,9 @@ pub(crate) async fn refusal(app: &App, voucher: &VoucherId, purchase: Purchase) 
     }
 }
 
-/// Redis has named an order that Postgres lacks. The reconciler cannot see that while the copy's history
-/// and counts are right, so such a copy is replaced here. One from another history loses its trust.
+/// Redis has named an order that Postgres lacks. The reconciler cannot notice that while the copy's
+/// history and counts are right, so the copy is replaced here. If the copy is from another history,
+/// this sync only makes Redis stop trusting it.
 async fn replace_copy(app: &App, voucher: &VoucherId) -> Result<(), Problem> {
     tracing::warn!(%voucher, "Redis named an order that Postgres lacks; replacing the copy");
     for fresh in app.ledger.vouchers(std::slice::from_ref(voucher)).await? {

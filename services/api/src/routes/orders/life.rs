@@ -74,7 +74,13 @@ pub(super) async fn pay(
     let reference = payment?.0.payment_reference.0.0;
     let order = visible(&app, &caller, id?.0).await?;
     require(!caller.owns(&order), "a buyer cannot record their own payment")?;
-    change(&app, &caller, confirmed(&app, order, wait).await?, OrderChange::Pay { reference }).await
+    change(
+        &app,
+        &caller,
+        ensure_confirmed(&app, order, wait).await?,
+        OrderChange::Pay { reference },
+    )
+    .await
 }
 
 /// Cancel an order
@@ -100,7 +106,7 @@ pub(super) async fn cancel(
         caller.owns(&order) || caller.is_support,
         "only the buyer and seckill:support may cancel",
     )?;
-    change(&app, &caller, confirmed(&app, order, wait).await?, OrderChange::Cancel).await
+    change(&app, &caller, ensure_confirmed(&app, order, wait).await?, OrderChange::Cancel).await
 }
 
 /// Refund an order
@@ -153,12 +159,13 @@ pub(super) async fn extend(
     JsonBody(patch): JsonBody<OrderPatch>,
 ) -> Result<Json<Order>, Problem> {
     app.require_finished_upgrade().await?;
-    let order = confirmed(&app, app.orders.get(id).await?, wait).await?;
+    let order = ensure_confirmed(&app, app.orders.get(id).await?, wait).await?;
     change(&app, &caller, order, OrderChange::Extend { pay_by: patch.pay_by.0 }).await
 }
 
-/// Does the consumer's work for a caller who is willing to wait. The message is a repeat when it comes.
-async fn confirmed(app: &App, order: Order, wait: Duration) -> Result<Order, Problem> {
+/// Confirms a reserved order here, in place of the consumer, if the caller is willing to wait. The
+/// consumer later ignores the order's message as a repeat.
+async fn ensure_confirmed(app: &App, order: Order, wait: Duration) -> Result<Order, Problem> {
     if wait.is_zero() || order.status != OrderStatus::Reserved {
         return Ok(order);
     }

@@ -53,7 +53,7 @@ pub(super) struct Search {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub(super) struct VoucherSearch {
+pub(super) struct SearchInVoucher {
     #[param(inline)]
     status: Option<OrderStatus>,
     /// For JSON only.
@@ -73,7 +73,7 @@ pub(super) struct VoucherSearch {
     params(Search),
     responses((status = 200, description = "A page of orders, or all of them as CSV",
                content((Page<Order> = "application/json"), (String = "text/csv")))))]
-pub(super) async fn of_caller(
+pub(super) async fn search(
     caller: Caller,
     State(app): State<App>,
     Params(params): Params<Search>,
@@ -105,7 +105,7 @@ pub(super) async fn of_caller(
 /// are streamed as CSV that is safe to open in a spreadsheet. A failure on the way breaks the transfer, so
 /// a file that arrives without an error is complete.
 #[utoipa::path(get, path = "/v1/vouchers/{id}/orders", operation_id = "list_voucher_orders", tag = "Vouchers",
-    security(("token" = [])), params(("id" = String, Path, example = "coffee"), VoucherSearch),
+    security(("token" = [])), params(("id" = String, Path, example = "coffee"), SearchInVoucher),
     responses(
         (status = 200, description = "A page of orders, or all of them as CSV",
          content((Page<Order> = "application/json"), (String = "text/csv"))),
@@ -114,7 +114,7 @@ pub(super) async fn of_voucher(
     _: Support,
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
-    Params(params): Params<VoucherSearch>,
+    Params(params): Params<SearchInVoucher>,
     takes_chunks: TakesChunks,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {

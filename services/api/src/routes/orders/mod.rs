@@ -27,7 +27,7 @@ pub(super) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(buy::buy, lists::of_voucher))
         .routes(routes!(buy::grant))
-        .routes(routes!(lists::of_caller))
+        .routes(routes!(lists::search))
         .routes(routes!(read, life::extend))
         .routes(routes!(life::pay))
         .routes(routes!(life::cancel))

@@ -62,7 +62,7 @@ pub(super) async fn list(
     Ok(Page::of(vouchers.to_vec(), limit.0, |voucher| cursor_of(voucher, order)))
 }
 
-/// It holds the time too, so that it still works if its voucher is deleted.
+/// A cursor of a list by age also holds the time, so that it still works if its voucher is deleted.
 fn cursor_of(voucher: &Voucher, order: VoucherOrder) -> String {
     match order {
         VoucherOrder::ById => voucher.id.to_string(),

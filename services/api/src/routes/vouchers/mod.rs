@@ -201,7 +201,8 @@ async fn written(app: &App, voucher: Voucher) -> Response {
     tagged(voucher)
 }
 
-/// The tag does not follow the counts, so no cache may use it to revalidate a stored copy.
+/// Adds the `ETag`. It changes with edits and not with sales, so `no-store` keeps caches from using
+/// it to revalidate a stored copy.
 fn tagged(voucher: Voucher) -> Response {
     let headers = [
         (header::ETAG, format!("\"{}\"", voucher.revision)),

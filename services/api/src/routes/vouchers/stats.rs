@@ -97,7 +97,7 @@ impl StatsReader {
         };
         let (stats, took) = app.throttle.run(timed).await;
         let stats = stats?.ok_or(Code::VoucherNotFound)?;
-        // On a small voucher the time went on something else, such as a new connection.
+        // If a small voucher is slow, the cause is something else, such as opening a connection.
         let is_large =
             stats.by_status.values().map(|count| count.orders).sum::<i64>() > LARGE_ORDERS;
         let stats = Stats::from(stats);

@@ -1,8 +1,9 @@
 //! The admission rule: who gets units of a voucher.
 //!
-//! [`admit`] reads no clock and no store. Its caller locks the voucher, reads it and the buyers'
-//! standing, and stores the [`Changes`] in the same transaction. Every way of getting an order
-//! goes through it, so the total and the limit of one live order for each buyer are enforced once.
+//! [`admit`] reads no clock and no database. Its caller locks the voucher, reads the voucher and
+//! each buyer's [`Standing`], and stores the [`Changes`] in the same transaction. Every way of
+//! getting an order goes through this rule. So it is the one place that enforces the total, and the
+//! limit of one live order for each buyer.
 
 #[cfg(test)]
 pub(crate) mod tests;
@@ -45,26 +46,28 @@ pub struct Reservation<'a> {
     pub seq: i64,
     pub attempt: Attempt,
     pub replaces: Option<OrderId>,
-    /// The buyer's entry was waiting, and is served by this.
+    /// The buyer had a waiting entry in the line, and this reservation serves it.
     pub serves_entry: bool,
     pub trace: &'a TraceContext,
 }
 
-/// What must be committed before any outcome is told.
+/// What must be committed before any buyer gets an answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Changes<'a> {
     /// The voucher as it is afterwards. It is untouched unless `is_changed`.
     pub voucher: Voucher,
     pub is_changed: bool,
     pub reservations: Vec<Reservation<'a>>,
-    /// Set if the voucher has sold out or come back, with the trace of the last change.
+    /// The event to publish if the voucher has sold out or is back in stock, with the trace of the
+    /// last change.
     pub stock_news: Option<(EventKind, &'a TraceContext)>,
 }
 
-/// What the requests for one voucher came to.
+/// The result of deciding the requests for one voucher.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Decision<'a> {
-    /// One for each request, in their order, with the buyer's latest order afterwards.
+    /// One outcome for each request, in the same order. Each comes with the buyer's latest order
+    /// after that request.
     pub outcomes: Vec<(Purchase, Option<Attempt>)>,
     pub changes: Changes<'a>,
 }
@@ -82,7 +85,7 @@ pub fn admit<'a>(
     Decision { outcomes, changes: gate.finish() }
 }
 
-/// One voucher in the course of a batch.
+/// The state of one voucher while a batch of requests is being decided.
 pub(crate) struct Gate<'a, F> {
     voucher: Voucher,
     /// Kept in step with the voucher.
@@ -173,7 +176,8 @@ impl<'a, F: FnMut() -> OrderId> Gate<'a, F> {
     }
 }
 
-/// The answer to a buyer who gets no new order, by the precedence of [`Purchase`].
+/// Why the buyer gets no new order, or `None` if they get one. If several reasons apply, it returns
+/// the one that comes first in [`Purchase`].
 fn obstacle(quota: &Quota, request: &Request, now: jiff::Timestamp) -> Option<Purchase> {
     if let Some(order) = order_in_the_way(quota, request) {
         return Some(Purchase::AlreadyOrdered(order));

@@ -33,7 +33,8 @@ pub struct InvalidSecret;
 impl std::str::FromStr for Secret {
     type Err = InvalidSecret;
 
-    /// The fixed length keeps the end of a secret from passing for the start of a seed.
+    /// The length is fixed, so that the hashed text can be split into a secret and a seed in only
+    /// one way.
     fn from_str(text: &str) -> Result<Self, InvalidSecret> {
         let is_hex = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
         if is_hex && text.len() == 64 { Ok(Self(text.into())) } else { Err(InvalidSecret) }

@@ -43,7 +43,8 @@ pub struct Entry {
     pub status: EntryStatus,
     pub ticket: Option<i64>,
     pub rank: Option<i64>,
-    /// A ticket has none until serving gets near it. Its place is then its rank.
+    /// The entry's position in the line. An entry with a ticket has none stored until serving gets
+    /// near it. Its place is then its rank.
     pub place: Option<i64>,
     pub order_id: Option<OrderId>,
     /// When the buyer last entered.
@@ -51,7 +52,7 @@ pub struct Entry {
     pub version: i32,
 }
 
-/// What showing an entry takes, beside the entry and its voucher.
+/// Facts about the line that are needed to show an entry, in addition to the entry and its voucher.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Front {
     pub commitment: Option<String>,

@@ -80,8 +80,8 @@ pub struct Line {
     pub tickets: i64,
     /// How often someone has queued without a ticket. They take the places behind the tickets.
     pub arrivals: i64,
-    /// The ranks up to this are stored as their entries' places. That is done only when serving gets
-    /// there, because most of a large draw is never served.
+    /// Entries with a rank up to this have that rank stored as their place. A place is stored only
+    /// when serving gets near it, because most entries of a large draw are never served.
     pub placed: i64,
 }
 
@@ -96,7 +96,7 @@ pub struct LineGate {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Claim {
     Draw,
-    /// A waiting entry fits them.
+    /// There are enough free units for a waiting entry, so they go to the line.
     Entry,
 }
 
@@ -145,12 +145,14 @@ impl Voucher {
         quota.line.claim == Some(Claim::Entry) && quota.closure(self.server_time).is_none()
     }
 
-    /// Whether waiting entries read `closed`. That lasts only as long as its cause.
+    /// Whether waiting entries are shown as `closed`. They wait again if the line is switched back
+    /// on or the sale is extended.
     pub fn is_line_closed(&self) -> bool {
         self.line.kind == LineKind::Off || self.has_ended()
     }
 
-    /// From when the line needs drawing or serving, unless the voucher changes first.
+    /// The time from which the line needs a draw or needs serving, if the voucher stays as it is.
+    /// `None` if it needs neither.
     pub fn line_due_at(&self) -> Option<Timestamp> {
         let start = self.starts_at.unwrap_or(self.server_time);
         match self.line.gate(self.available).claim? {

@@ -14,7 +14,7 @@ pub enum Entering<E = Entry> {
     Joined(E),
     /// The buyer was waiting already, and nothing has changed.
     Repeated(E),
-    /// For one of the reasons that a purchase fails for.
+    /// The buyer may not enter. The reasons are those for which a purchase can fail.
     TurnedAway(Purchase),
 }
 
@@ -28,11 +28,11 @@ impl<E> Entering<E> {
     }
 }
 
-/// What the requests to enter one line came to.
+/// The result of deciding the requests to enter one line.
 #[derive(Debug)]
 pub struct Entered<'a> {
-    /// One for each request, in their order, with the buyer's latest order afterwards. The entries
-    /// that have joined are to be stored.
+    /// One outcome for each request, in the same order, with the buyer's latest order after that
+    /// request. The caller must store the entries that have joined.
     pub outcomes: Vec<(Entering, Option<Attempt>)>,
     pub changes: Changes<'a>,
 }
@@ -109,8 +109,9 @@ fn enter_one<'a>(
     Entering::Joined(entry)
 }
 
-/// The count of tickets is frozen for good by the first sign that the start has passed, because a
-/// clock can step back.
+/// Tickets are given out only before the start. A clock can step back, so the time alone is not
+/// enough: once someone has queued without a ticket, or the draw is sealed, no ticket is given out
+/// again.
 fn hands_out_tickets(voucher: &Voucher) -> bool {
     let line = &voucher.line;
     (line.kind, line.stage, line.arrivals) == (LineKind::Draw, DrawStage::Open, 0)
@@ -129,7 +130,8 @@ fn refusal(voucher: &Voucher, request: &Request, gets_ticket: bool) -> Option<Re
         .or((gets_ticket && voucher.line.tickets >= MAX_TICKETS).then_some(Refusal::SoldOut))
 }
 
-/// Takes an entry out of the line, if it waits. The units that it had a claim on may be back in stock.
+/// Takes an entry out of the line, if it is waiting. Free units that were kept for it may then go
+/// on sale, so this also returns any stock event to publish.
 pub fn leave(voucher: &mut Voucher, entry: &Entry) -> Option<(Entry, Option<EventKind>)> {
     (entry.status == EntryStatus::Waiting).then(|| {
         voucher.line.waiting.add(entry.wish.quantity, -1);
@@ -137,7 +139,7 @@ pub fn leave(voucher: &mut Voucher, entry: &Entry) -> Option<(Entry, Option<Even
     })
 }
 
-/// What one step of serving came to.
+/// The result of one step of serving.
 #[derive(Debug)]
 pub struct Served<'a> {
     pub changes: Changes<'a>,

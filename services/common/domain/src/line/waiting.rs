@@ -1,7 +1,7 @@
 //! How many entries wait, for each quantity. With it the gate knows whether any entry fits, without
 //! reading one.
 
-/// The count of the entries that want one unit comes first. The last count is never 0.
+/// Item `i` counts the entries that want `i + 1` units. The last item is never 0.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Waiting(Vec<i64>);
 

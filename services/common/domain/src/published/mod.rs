@@ -36,7 +36,7 @@ pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("published shapes hold only text, numbers and times")
 }
 
-/// Defaults for reading what release 0.1 published.
+/// This and `yes` are the defaults for fields that release 0.1 did not publish.
 fn one() -> i32 {
     1
 }

@@ -135,7 +135,7 @@ impl From<crate::Voucher> for Voucher {
     }
 }
 
-/// What is not published comes back as zero.
+/// Fields that are not published are set to zero or to their default.
 impl From<Voucher> for crate::Voucher {
     fn from(voucher: Voucher) -> Self {
         let Voucher {

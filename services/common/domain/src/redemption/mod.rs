@@ -43,7 +43,7 @@ pub struct Standing {
 /// The answers to a till, in order of precedence.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Outcome {
-    /// The till has asked this before, and hears the same.
+    /// The till has sent this request before, and gets the same answer again.
     Repeat(Redemption),
     Unusable(OrderRefusal),
     AlreadyRedeemed {

@@ -1,5 +1,7 @@
 //! Every metric of seckill. Each label has a bounded set of values.
 
+mod shop;
+
 use std::{
     sync::{Arc, LazyLock},
     time::Duration,
@@ -11,7 +13,9 @@ use opentelemetry::{
 };
 use seckill_domain::{OrderStatus, VoucherId};
 
-use crate::{gauge::Gauge, voucher_counter::VoucherCounter};
+use self::shop::ShopGauges;
+pub use self::shop::VoucherUnits;
+use crate::voucher_counter::VoucherCounter;
 
 const SECONDS: [f64; 17] = [
     0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1., 2.5, 5., 10., 30., 60., 300.,
@@ -46,17 +50,6 @@ impl Stage {
     }
 }
 
-/// One voucher's stock, as Postgres has it.
-pub struct VoucherUnits {
-    pub voucher: VoucherId,
-    pub total: i64,
-    pub available: i64,
-    pub unconfirmed: i64,
-    pub written_off: i64,
-    /// Entries in its line.
-    pub waiting: i64,
-}
-
 pub struct Metrics {
     meter: Meter,
     requests: Histogram<f64>,
@@ -75,15 +68,7 @@ pub struct Metrics {
     resent: Counter<u64>,
     copies_replaced: Counter<u64>,
     barrier_wait: Histogram<f64>,
-    units: Gauge,
-    waiting: Gauge,
-    line_delay: Gauge,
-    backlog: Gauge,
-    oldest_age: Gauge,
-    parked: Gauge,
-    lag: Gauge,
-    out_of_step: Gauge,
-    broken: Gauge,
+    shop: ShopGauges,
 }
 
 impl Metrics {
@@ -95,7 +80,6 @@ impl Metrics {
             let histogram = meter.f64_histogram(name).with_unit("s").with_description(about);
             histogram.with_boundaries(SECONDS.into()).build()
         };
-        let gauge = |name, about| Gauge::new(&meter, name, "", about);
         Self {
             requests: seconds("http.server.request.duration", "Time to answer a request"),
             purchases: VoucherCounter::new(
@@ -158,34 +142,7 @@ impl Metrics {
                 "seckill.barrier.wait",
                 "Time that a read waited for the synchronous standby",
             ),
-            units: gauge(
-                "seckill.voucher.units",
-                "Units of a voucher: total, available, sold, unconfirmed or written_off",
-            ),
-            waiting: gauge("seckill.line.waiting", "Entries that wait in a voucher's line"),
-            line_delay: Gauge::new(
-                &meter,
-                "seckill.line.delay",
-                "s",
-                "The longest time for which a line has been due to be served or drawn",
-            ),
-            backlog: gauge("seckill.outbox.backlog", "Events that wait for the relay"),
-            oldest_age: Gauge::new(
-                &meter,
-                "seckill.outbox.oldest_age",
-                "s",
-                "Age of the oldest waiting event",
-            ),
-            parked: gauge("seckill.outbox.parked", "Events that Kafka refused for good"),
-            lag: gauge("seckill.consumer.lag", "Messages that the consumer group has yet to apply"),
-            out_of_step: gauge(
-                "seckill.redis.out_of_step",
-                "Vouchers of which Redis was lately found to know more than Postgres",
-            ),
-            broken: gauge(
-                "seckill.broken_promises",
-                "Vouchers whose stored counters contradict each other",
-            ),
+            shop: ShopGauges::new(&meter),
             meter,
         }
     }
@@ -222,13 +179,6 @@ impl Metrics {
     /// `voucher` is `None` unless it is known to exist.
     pub fn entry(&self, voucher: Option<&VoucherId>, outcome: &'static str) {
         self.entries.count(voucher, outcome);
-    }
-
-    pub fn line_delays(&self, serving_seconds: f64, drawing_seconds: f64) {
-        let series = [(serving_seconds, "serve"), (drawing_seconds, "draw")];
-        self.line_delay.set_series(
-            series.map(|(seconds, step)| (seconds, vec![KeyValue::new("step", step)])).into(),
-        );
     }
 
     pub fn staff_action(&self, action: &'static str) {
@@ -272,7 +222,8 @@ impl Metrics {
             .build();
     }
 
-    /// Count 0 of a fault at the start: an alert on a counter's increase misses its first value.
+    /// Call this and the other fault counters with 0 at start-up. An alert on a counter's increase
+    /// misses the counter's first value.
     pub fn redis_bypassed(&self, buyers: usize) {
         self.redis_bypassed.add(buyers as u64, &[]);
     }
@@ -305,51 +256,6 @@ impl Metrics {
         labels.push(KeyValue::new("messaging.consumer.group.name", group.to_owned()));
         self.consumed.add(count as u64, &labels);
         self.processing.record(took.as_secs_f64(), &labels);
-    }
-
-    pub fn stock(&self, vouchers: impl Iterator<Item = VoucherUnits>) {
-        let mut lines = Vec::new();
-        let series = vouchers.flat_map(
-            |VoucherUnits { voucher, total, available, unconfirmed, written_off, waiting }| {
-                lines.push((waiting as f64, vec![KeyValue::new("voucher", voucher.to_string())]));
-                let states = [
-                    ("total", total),
-                    ("available", available),
-                    ("sold", total - available - written_off),
-                    ("written_off", written_off),
-                    ("unconfirmed", unconfirmed),
-                ];
-                states.map(|(state, units)| {
-                    (
-                        units as f64,
-                        vec![
-                            KeyValue::new("voucher", voucher.to_string()),
-                            KeyValue::new("state", state),
-                        ],
-                    )
-                })
-            },
-        );
-        self.units.set_series(series.collect());
-        self.waiting.set_series(lines);
-    }
-
-    pub fn outbox(&self, waiting: i64, oldest_seconds: f64, parked: i64) {
-        self.backlog.set(waiting as f64);
-        self.oldest_age.set(oldest_seconds);
-        self.parked.set(parked as f64);
-    }
-
-    pub fn consumer_lag(&self, messages: i64) {
-        self.lag.set(messages as f64);
-    }
-
-    pub fn redis_out_of_step(&self, vouchers: usize) {
-        self.out_of_step.set(vouchers as f64);
-    }
-
-    pub fn broken_promises(&self, vouchers: usize) {
-        self.broken.set(vouchers as f64);
     }
 }
 
