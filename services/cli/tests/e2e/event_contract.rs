@@ -138,18 +138,24 @@ async fn the_consumer_still_reads_released_messages() {
     let shop = Shop::migrated().await;
     let of_orders: Vec<_> =
         samples().into_iter().filter(|event| event.kind().starts_with("order.")).collect();
-    let order = of_orders.iter().find(|event| event.kind() == "order.reserved").unwrap().json();
-    let [id, voucher, user] =
-        ["id", "voucher_id", "user_id"].map(|field| order[field].as_str().unwrap());
+    let reserved = of_orders.iter().filter(|event| event.kind() == "order.reserved");
     shop.start_all(["api", "consumer"]).await;
-    shop.create_voucher_with(json!({ "id": voucher, "total": 1 })).await;
-    shop.buy(voucher, user).await.expect(202);
-    shop.execute(&format!("UPDATE reservations SET order_id = '{id}'")).await;
+    for order in reserved.clone().map(Event::json) {
+        let [id, voucher, user] =
+            ["id", "voucher_id", "user_id"].map(|field| order[field].as_str().unwrap());
+        shop.create_voucher_with(json!({ "id": voucher, "total": 1 })).await;
+        shop.buy(voucher, user).await.expect(202);
+        let rename =
+            format!("UPDATE reservations SET order_id = '{id}' WHERE voucher_id = '{voucher}'");
+        shop.execute(&rename).await;
+    }
 
     let topic = shop.topic("orders.v1");
     topic.produce(&of_orders).await;
     until("all are read", async || topic.lag(&shop.namespace).await == 0).await;
-    assert_eq!(shop.order(id).await["status"], "confirmed");
+    for event in reserved {
+        assert_eq!(shop.order(&event.key).await["status"], "confirmed");
+    }
     assert_eq!(shop.topic("orders.v1.dlq").read().await, []);
 }
 

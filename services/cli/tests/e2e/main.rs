@@ -29,6 +29,7 @@ mod probes;
 mod recovery;
 mod redis_faults;
 mod rehearsal;
+mod releases;
 mod sale;
 mod scripts;
 mod selling;

@@ -1,17 +1,12 @@
-//! Data that a release stored opens whole, and an upgrade does not stop the sale.
-//!
-//! `releases/` has a dump for each release, which is never edited. `scripts/upgrade` runs the released
-//! binary itself beside this one.
+//! An upgrade does not stop the sale. `scripts/upgrade` runs the released binary itself beside this one.
 
-use std::{
-    collections::BTreeMap,
-    sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
-};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use futures_util::future::join_all;
 use serde_json::json;
 
-use crate::support::{Shop, read_repository, until};
+use crate::releases::shop_of_0_1_0;
+use crate::support::{Shop, until};
 
 /// How release 0.1 begins a transaction that writes.
 const BEGIN_OF_0_1: &str = "BEGIN; SET LOCAL jit = off; SET LOCAL lock_timeout = 2500; \
@@ -22,13 +17,6 @@ const WRITES: [&str; 3] = [
     "DELETE FROM outbox",
     "DELETE FROM blocked_users",
 ];
-
-pub async fn shop_of_0_1_0() -> Shop {
-    let shop = Shop::unmigrated(Vec::new()).await;
-    let dump = read_repository("services/cli/tests/e2e/releases/0.1.0.sql");
-    shop.connect().await.batch_execute(&dump.replace("released", &shop.namespace)).await.unwrap();
-    shop
-}
 
 /// Why each of the writes fails in a transaction that begins so, or "ok".
 async fn try_writes(shop: &Shop, begin: &str) -> Vec<String> {
@@ -171,47 +159,4 @@ async fn the_relay_passes_on_an_event_type_of_a_later_release() {
     shop.confirmed_order(&shop.create_voucher(1).await, "ann").await;
     shop.settle().await;
     assert_eq!(shop.topic("orders.v1.dlq").read().await, []);
-}
-
-#[tokio::test]
-async fn the_database_of_0_1_0_migrates_drains_and_passes_the_audit() {
-    let shop = shop_of_0_1_0().await;
-    shop.run(&["migrate"]).await.expect_code(0);
-
-    let api = shop.start("api").await.api();
-    let statuses = async || {
-        let page = api.get("/v1/orders").by_admin().await.expect(200).body;
-        let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
-        let orders = page["items"].as_array().unwrap().iter();
-        orders
-            .map(|order| (text(&order["user_id"]), text(&order["status"])))
-            .collect::<BTreeMap<_, _>>()
-    };
-    // Each buyer is named after the status of their order.
-    let stored = statuses().await;
-    assert!(stored.len() == 6 && stored.iter().all(|(user, status)| user == status), "{stored:?}");
-    for status in stored.values() {
-        for list in ["/v1/orders", "/v1/vouchers/coffee/orders"] {
-            let page =
-                api.get(&format!("{list}?status={status}")).by_admin().await.expect(200).body;
-            let users: Vec<_> =
-                page["items"].as_array().unwrap().iter().map(|it| &it["user_id"]).collect();
-            assert_eq!(users, [status], "{list}");
-        }
-    }
-    let waiting = shop.query("SELECT event_id::text FROM outbox").await;
-    assert!(waiting.len() > 1);
-
-    shop.start_all(["relay", "consumer", "reconciler"]).await;
-    shop.settle().await;
-    assert_eq!(statuses().await["reserved"], "confirmed");
-    let events =
-        [shop.topic("orders.v1").read().await, shop.topic("vouchers.v1").read().await].concat();
-    for id in waiting.iter().map(|row| row.get::<_, &str>(0)) {
-        assert!(events.iter().any(|event| event.header("ce_id") == id), "{id} was not published");
-    }
-    shop.buy("coffee", "cancelled").await.expect_problem(409, "already_ordered");
-    shop.buy("coffee", "blocked").await.expect_problem(403, "user_blocked");
-    shop.confirmed_order("coffee", "newcomer").await;
-    shop.audit().await;
 }

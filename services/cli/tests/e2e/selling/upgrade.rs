@@ -6,7 +6,7 @@ use super::steps::{
     ask, code_of, expect_clean_audit, expect_invalid, expect_order_in_the_way, read_code, redeem,
     refund, replacing, units, win, yuan,
 };
-use crate::upgrade::shop_of_0_1_0;
+use crate::releases::shop_of_0_1_0;
 
 #[tokio::test]
 async fn an_order_of_release_0_1_gets_a_code_and_is_redeemed_when_the_upgrade_is_finished() {

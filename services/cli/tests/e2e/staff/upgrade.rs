@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{by_desk, history, stats, walk};
-use crate::upgrade::shop_of_0_1_0;
+use crate::releases::shop_of_0_1_0;
 
 #[tokio::test]
 async fn old_orders_are_read_at_once_and_changed_when_the_upgrade_is_finished() {
