@@ -138,6 +138,12 @@ pub(super) async fn redeem(
         )),
         Outcome::Redeemed(done) => Ok(("redeemed", StatusCode::CREATED, done.into())),
         Outcome::Repeat(first) => Ok(("repeat", StatusCode::OK, first.into())),
+        Outcome::ReferenceReused(first) => Err(Code::AlreadyRedeemed
+            .because(format!(
+                "this reference was used with the quantity {}; another redemption needs a new reference",
+                first.quantity
+            ))
+            .with(|details| details.redeemed_at = Some(first.order.updated_at))),
         Outcome::Unusable(refusal) => Err(refusal.into()),
         Outcome::AlreadyRedeemed { at } => {
             Err(Problem::from(Code::AlreadyRedeemed).with(|details| details.redeemed_at = Some(at)))

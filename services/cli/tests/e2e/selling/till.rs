@@ -52,10 +52,9 @@ async fn a_till_that_lost_its_answer_repeats_its_reference_and_hears_the_same() 
 
     assert_eq!(request().await.expect(200).body, *first);
     let more = redeem(&api, &code, "receipt-1", Some(2)).await;
-    assert_eq!(
-        more.expect_problem(409, "already_redeemed").body["redeemed_at"],
-        first["redeemed_at"]
-    );
+    let more = more.expect_problem(409, "already_redeemed");
+    assert_eq!(more.body["redeemed_at"], first["redeemed_at"]);
+    assert!(more.field("detail").contains("needs a new reference"));
     assert_eq!(shop.count("redemptions").await, 2);
 }
 

@@ -45,6 +45,8 @@ pub struct Standing {
 pub enum Outcome {
     /// The till has sent this request before, and gets the same answer again.
     Repeat(Redemption),
+    /// The till has used this reference before, for another quantity.
+    ReferenceReused(Redemption),
     Unusable(OrderRefusal),
     AlreadyRedeemed {
         at: Timestamp,
@@ -79,7 +81,7 @@ pub fn redeem(standing: Standing, request: &Request) -> Outcome {
     if let Some(first) = same_reference {
         return match request.quantity.is_none_or(|quantity| quantity == first.quantity) {
             true => Outcome::Repeat(first),
-            false => Outcome::AlreadyRedeemed { at: first.order.updated_at },
+            false => Outcome::ReferenceReused(first),
         };
     }
     let available = order.quantity - order.redeemed;
@@ -155,8 +157,8 @@ mod tests {
         let later = Standing { order, now: at(12), ..unused() };
         assert_eq!(ask(&later, None), Outcome::Unusable(OrderRefusal::Refunded));
         let again = Standing { same_reference: Some(first.clone()), ..later };
-        assert_eq!(ask(&again, Some(2)), Outcome::Repeat(first));
-        assert_eq!(ask(&again, Some(1)), Outcome::AlreadyRedeemed { at: at(10) });
+        assert_eq!(ask(&again, Some(2)), Outcome::Repeat(first.clone()));
+        assert_eq!(ask(&again, Some(1)), Outcome::ReferenceReused(first));
     }
 
     #[test]
