@@ -85,6 +85,11 @@ pub(super) async fn search(
         caller.is_support || !names_another,
         "listing another buyer's orders needs the scope seckill:support or seckill:admin",
     )?;
+    // A cashier would search only its own orders, and take the empty list to mean that nothing was bought.
+    require(
+        caller.is_support || !caller.takes_payments || params.payment_reference.is_none(),
+        "searching for a payment needs the scope seckill:support or seckill:admin",
+    )?;
     let user = if caller.is_support { params.user_id } else { Some(caller.user) };
     let search = OrderSearch {
         filter: OrderFilter { user, voucher: params.voucher_id, status: params.status },

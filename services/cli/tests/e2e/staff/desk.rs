@@ -121,6 +121,8 @@ async fn one_payment_finds_all_its_orders_and_a_buyer_finds_only_their_own() {
     };
     let [a, b, c] = [0, 1, 2].map(|index| &orders[index].0);
     assert_eq!(found(by_desk, "").await, json!([a, b, c]));
+    let by_cashier = shop.api().get("/v1/orders?payment_reference=another").by_cashier().await;
+    by_cashier.expect_problem(403, "forbidden");
     assert_eq!(found(by_desk, "sort=-created_at&").await, json!([c, b, a]));
     assert_eq!(found(by_desk, "status=refunded&").await, json!([a]));
     assert_eq!(found(|call| call.by("bob"), "").await, json!([b]));
