@@ -11,6 +11,17 @@ use super::{
 };
 use crate::spelling;
 
+/// Words that people use for a column, and that do not resemble its name.
+const OTHER_WORDS: [(&str, &str); 7] = [
+    ("draw", "line"),
+    ("lottery", "line"),
+    ("raffle", "line"),
+    ("waitlist", "line"),
+    ("waiting", "line"),
+    ("max", "max_quantity"),
+    ("limit", "max_quantity"),
+];
+
 pub struct Header {
     /// Each with its place in a row.
     pub columns: Vec<(usize, Column)>,
@@ -104,7 +115,12 @@ fn meant<'a>(heading: &str, missing: &[&'a str]) -> Option<&'a str> {
         return Some("metadata.KEY");
     }
     let sharing = missing.iter().copied().rev().filter(|name| shared_words(name) > 0);
-    missing.iter().copied().find(is_mistyped).or(sharing.max_by_key(|name| shared_words(name)))
+    let in_other_words = OTHER_WORDS
+        .into_iter()
+        .find(|(word, name)| missing.contains(name) && typed.iter().any(|typed| typed == word));
+    let resembled =
+        missing.iter().copied().find(is_mistyped).or(sharing.max_by_key(|name| shared_words(name)));
+    resembled.or(in_other_words.map(|(_, name)| name))
 }
 
 #[cfg(test)]
@@ -123,6 +139,8 @@ mod tests {
             ("Start time", "starts_at"),
             ("end", "ends_at"),
             ("members", "members.scope"),
+            ("Lottery?", "line"),
+            ("Max per customer", "max_quantity"),
             ("meta.sku", "metadata.KEY"),
             ("metadata", "metadata.KEY"),
         ] {
