@@ -52,7 +52,7 @@ pub async fn run(Command::Verify(args): &Command) -> anyhow::Result<Verdict> {
     }
     if let Some(ticket) = args.ticket.filter(|ticket| *ticket > record.tickets) {
         return is_false(&format!(
-            "it has {} tickets, which leaves out ticket {ticket}",
+            "it has {} tickets, which leaves out ticket {ticket}. Check that this is the number on your entry",
             count(record.tickets)
         ));
     }
