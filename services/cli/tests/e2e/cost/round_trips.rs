@@ -33,8 +33,12 @@ async fn a_commit_that_appends_an_event_wakes_the_relay_of_its_process() {
     shop.start("api").await;
     let voucher = shop.create_voucher(1).await.parse().unwrap();
 
-    ledger.heartbeat().await.unwrap();
-    assert!(ledger.appended().now_or_never().is_none(), "a commit with no event woke it");
+    // Other tests of this process append events too, so one try may be disturbed.
+    until("a commit with no event does not wake it", async || {
+        ledger.heartbeat().await.unwrap();
+        ledger.appended().now_or_never().is_none()
+    })
+    .await;
     ledger.delete_voucher(&voucher, TraceContext::default()).await.unwrap();
     assert!(ledger.appended().now_or_never().is_some());
 }
