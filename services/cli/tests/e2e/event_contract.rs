@@ -96,6 +96,8 @@ async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_f
         events.extend(shop.topic(topic).read().await);
     }
     events.iter().chain(&samples()).for_each(expect_documented);
+    // The draw's voucher has few terms, so the samples are compared with the others' events.
+    events.sort_by_key(|event| event.key == draw);
     let of_kind = |kind: &str| events.iter().find(|event| event.kind() == kind).unwrap();
     assert_eq!(of_kind("order.expired").json(), expired, "the value is what REST gives");
     assert_eq!(of_kind("order.redeemed").json(), used.body["order"]);
