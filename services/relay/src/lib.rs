@@ -57,28 +57,19 @@ pub fn start(
     health: &Health,
     shutdown: CancellationToken,
 ) -> Result<impl Future<Output = ()> + use<>, Error> {
-    start_polling(IDLE_PAUSE, settings, ledger, kafka, health, shutdown)
+    start_with(false, settings, ledger, kafka, health, shutdown)
 }
 
-/// The same for a process that also runs the api. It polls less often when idle.
-pub fn start_beside_api(
+/// As [`start`]. In a process that also runs the api, the relay polls less often when idle.
+pub fn start_with(
+    is_beside_api: bool,
     settings: &Settings,
     ledger: Ledger,
     kafka: Kafka,
     health: &Health,
     shutdown: CancellationToken,
 ) -> Result<impl Future<Output = ()> + use<>, Error> {
-    start_polling(IDLE_PAUSE_BESIDE_API, settings, ledger, kafka, health, shutdown)
-}
-
-fn start_polling(
-    idle_pause: Duration,
-    settings: &Settings,
-    ledger: Ledger,
-    kafka: Kafka,
-    health: &Health,
-    shutdown: CancellationToken,
-) -> Result<impl Future<Output = ()> + use<>, Error> {
+    let idle_pause = if is_beside_api { IDLE_PAUSE_BESIDE_API } else { IDLE_PAUSE };
     let vacuum = Arc::new(Vacuum::default());
     let topics = upkeep::keep_topics(
         kafka.clone(),

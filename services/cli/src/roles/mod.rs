@@ -149,16 +149,14 @@ impl Role {
                     .tasks
                     .spawn(seckill_api::start(&api, listener, ledger, stock, health, shutdown)?)
             }
-            Self::Relay(relay, kafka) if running.api_address.is_some() => {
-                let kafka = Kafka::new(&kafka, namespace)?;
-                running.tasks.spawn(seckill_relay::start_beside_api(
-                    &relay, ledger, kafka, health, shutdown,
-                )?)
-            }
-            Self::Relay(relay, kafka) => {
-                let kafka = Kafka::new(&kafka, namespace)?;
-                running.tasks.spawn(seckill_relay::start(&relay, ledger, kafka, health, shutdown)?)
-            }
+            Self::Relay(relay, kafka) => running.tasks.spawn(seckill_relay::start_with(
+                running.api_address.is_some(),
+                &relay,
+                ledger,
+                Kafka::new(&kafka, namespace)?,
+                health,
+                shutdown,
+            )?),
             Self::Consumer(kafka) => running.tasks.spawn(seckill_consumer::start(
                 ledger,
                 Kafka::new(&kafka, namespace)?,
