@@ -175,15 +175,16 @@ impl Shop {
     /// Ends the sale, so that no real buyer can take a unit that is left, and Redis lets its keys go.
     pub async fn close(&self) -> anyhow::Result<()> {
         let now = self.read("").await?["server_time"].take();
-        self.as_admin(self.client.patch(&self.voucher_url).json(&json!({ "ends_at": now })))
-            .await
-            .map(drop)
+        self.edit(json!({ "ends_at": now })).await
     }
 
     /// For a rehearsal that was cut short. A draw cannot be ended before its start, but it can be paused.
     pub async fn pause(&self) -> anyhow::Result<()> {
-        let request = self.client.patch(&self.voucher_url).json(&json!({ "paused": true }));
-        self.as_admin(request).await.map(drop)
+        self.edit(json!({ "paused": true })).await
+    }
+
+    async fn edit(&self, changes: Value) -> anyhow::Result<()> {
+        self.as_admin(self.client.patch(&self.voucher_url).json(&changes)).await.map(drop)
     }
 
     async fn as_admin(&self, request: RequestBuilder) -> anyhow::Result<Value> {
