@@ -5,7 +5,8 @@ import resource
 import time
 from collections.abc import Callable, Iterator
 
-from . import against_release, logins, offer, release, replication
+from . import broker_death, logins, offer, release, replication
+from .against_release import Comparison
 from .cost import flush, history, locked_rows, snapshot, status_page
 from .line import draw, returns
 from .measures import Measures
@@ -31,38 +32,54 @@ SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
     "returns": returns.measure,
     "standby": replication.measure,
     "logins": logins.measure,
-    "release": against_release.orders,
-    "refusals": against_release.refusals,
-    "delays": against_release.delays,
+    "broker_death": broker_death.measure,
 }
-NEED_THE_RELEASE = {"standby", "release", "refusals", "delays"}
 ALL = [*SALE, *SIZED]
 QUICK = ["one_voucher", "sold_out", "history", "locked_rows", "pages"]
+# Methods of `Comparison`.
+COMPARED = ["purchases", "refusals", "delays"]
+COMPARED_BY_DEFAULT = COMPARED[:2]
 
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--quick", action="store_true", help=f"--small --only {' '.join(QUICK)}")
-    groups = ["one_voucher", *ALL]
+    groups = ["one_voucher", *ALL, *COMPARED]
     which.add_argument(
         "--only", nargs="+", choices=groups, metavar="GROUP", help=f"some of {', '.join(groups)}"
     )
-    parser.add_argument("--small", action="store_true", help=f"shrink {', '.join(SIZED)}")
-    parser.add_argument("--pairs", type=int, default=3, help="interleaved pairs for each ratio")
+    parser.add_argument(
+        "--against",
+        nargs="?",
+        const=release.LAST,
+        metavar="COMMIT",
+        help=f"compare {' and '.join(COMPARED_BY_DEFAULT)} with a release, by default the last "
+        f"(%(const)s). --only chooses among {', '.join(COMPARED)}",
+    )
+    parser.add_argument(
+        "--small", action="store_true", help=f"shrink {', '.join([*SIZED, *COMPARED])}"
+    )
+    parser.add_argument(
+        "--pairs", type=int, default=3, help="interleaved pairs for each ratio of whole runs"
+    )
     args = parser.parse_args()
     if args.pairs < 1:
         parser.error("--pairs must be at least 1")
+    args.groups = args.only or (
+        QUICK if args.quick else COMPARED_BY_DEFAULT if args.against else ALL
+    )
+    if any((name in COMPARED) != bool(args.against) for name in args.groups):
+        parser.error(f"--against goes with the groups {', '.join(COMPARED)}, and with no others")
     return args
 
 
 def main() -> None:
     args = arguments()
-    names = args.only or (QUICK if args.quick else ALL)
-    sizes = SMALL if args.small or args.quick else FULL
-    if NEED_THE_RELEASE.intersection(names):
-        # Before any server starts, since it may take a long build.
-        release.binary()
+    names, sizes = args.groups, SMALL if args.small or args.quick else FULL
+    # Before any server starts, since it may take a long build.
+    if released := release.binary(args.against) if args.against else "":
+        print(f"The release is {released}", flush=True)
 
     clean_up_on_sigterm()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -70,8 +87,9 @@ def main() -> None:
     rows: list[Row] = []
     with private_servers() as stage:
         measures = Measures(stage, args.pairs)
+        comparison = Comparison(stage, released, sizes, args.pairs)
         print("Warming up the broker's JVM", flush=True)
-        measures.sale(2_000 if sizes is SMALL and set(names) <= set(SIZED) else 100_000)
+        measures.sale(2_000 if sizes is SMALL and set(names) <= {*SIZED, *COMPARED} else 100_000)
         try:
             for name in names:
                 print(name, flush=True)
@@ -79,7 +97,7 @@ def main() -> None:
                 if name in SIZED:
                     rows.extend(SIZED[name](stage, sizes, args.pairs))
                 else:
-                    rows.extend(getattr(measures, name)())
+                    rows.extend(getattr(comparison if name in COMPARED else measures, name)())
                 note(f"took {time.monotonic() - began:.0f} s")
         finally:
             print_table(rows)

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import itertools
+import os
 import re
 import signal
 import subprocess
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .processes import stop, wait_until
+from .release import REPOSITORY
 from .service import Service
 from .shop import Shop
 from .stage import Stage
@@ -112,6 +114,16 @@ def row_by_row(stage: Stage, clients: int, seconds: int) -> float:
     return float(re.findall(r"tps = ([\d.]+)", report)[0])
 
 
+def vegeta() -> str:
+    """The program, which Go builds when it is first needed."""
+    program = REPOSITORY / "target" / "tools" / "vegeta"
+    if not program.exists():
+        print(f"Building {program} with Go. This is done once.", flush=True)
+        command = ["go", "install", "github.com/tsenart/vegeta/v12@v12.13.0"]
+        subprocess.run(command, env=os.environ | {"GOBIN": str(program.parent)}, check=True)
+    return str(program)
+
+
 def percentile(values: list[float], share: float) -> float:
     return sorted(values)[int(share * (len(values) - 1))]
 
@@ -137,10 +149,10 @@ def at_fixed_rate(shop: Shop, service: Service, rate: int, seconds: int) -> Late
         for _, token in itertools.islice(csv.reader(tokens), 1, rate * seconds + 1):
             out.write(f"POST {url}\nAuthorization: Bearer {token}\n\n")
     time.sleep(3)
-    command = ["vegeta", "attack", f"-rate={rate}", f"-duration={seconds}s", "-max-body=0"]
+    command = [vegeta(), "attack", f"-rate={rate}", f"-duration={seconds}s", "-max-body=0"]
     command += ["-max-workers=2000", f"-targets={targets}", f"-output={results}"]
     subprocess.run(command, check=True)
-    text = subprocess.check_output(["vegeta", "encode", "-to=csv", str(results)], text=True)
+    text = subprocess.check_output([vegeta(), "encode", "-to=csv", str(results)], text=True)
     rows = [(int(r[0]) / 1e9, r[1], int(r[2]) / 1e6) for r in csv.reader(text.splitlines())]
     # vegeta may fit one more request into its time, which repeats the first buyer.
     if sum(status != "202" for _, status, _ in rows) > 1:

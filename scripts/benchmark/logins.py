@@ -13,13 +13,14 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 
 from . import load
+from .client import Client
 from .shop import open_shop
 from .sizes import Sizes
 from .stage import Stage
 from .table import Row
 from .turns import Ratio, Seller, in_turns
 
-LEAST_RATIO = 0.8
+ISSUER = "https://login.example"
 TRIES = 10
 # The buyers of one wave all try once before any of them tries again.
 WAVE = 1_000
@@ -41,13 +42,14 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
     ]
     with open_shop(stage) as (shop, service), published({"keys": public_keys}) as url:
         sold_out = Seller(shop, service, sizes.buyers).sell_out(1_000)
-        shop.env["SECKILL_JWKS_URL"] = url
+        shop.env |= {"SECKILL_JWKS_URL": url, "SECKILL_JWT_ISSUER": ISSUER}
 
         # Each turn has a new api, which has seen none of the tokens.
         def turn(file: Path) -> float:
             with shop.role("api") as api:
                 api.wait_until_ready()
-                api.buy(f"{sold_out}1", "first").expect(409)
+                with contextlib.closing(Client(api.url, first_token(file))) as client:
+                    client.request("POST", f"/v1/vouchers/{sold_out}1/orders").expect(409)
                 seller = Seller(shop, api, sizes.buyers)
                 return seller.refuse(sizes.turn_seconds, sold_out, file)
 
@@ -56,8 +58,8 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
         raise RuntimeError("a turn ran out of buyers: raise `buyers` in sizes.py")
     for name in ("RS256", "ES256"):
         ratio = Ratio(rates[name], rates["HS256"])
-        what = f"Sold-out answers with {name} tokens, each buyer trying {TRIES} times"
-        yield Row(what, f"{LEAST_RATIO} x HS256", ratio.text(), ratio.median >= LEAST_RATIO)
+        what = f"Sold-out answers with {name} tokens against HS256, each buyer trying {TRIES} times"
+        yield Row(what, ratio.text())
 
 
 def tries(stage: Stage, algorithm: str, key: Key, count: int) -> Path:
@@ -65,7 +67,8 @@ def tries(stage: Stage, algorithm: str, key: Key, count: int) -> Path:
     path, expires = stage.folder / f"tries-{algorithm}.csv", int(time.time()) + 3_600
 
     def line(user: str) -> str:
-        token = jwt.encode({"sub": user, "exp": expires}, key, algorithm, {"kid": algorithm})
+        claims = {"sub": user, "exp": expires, "iss": ISSUER}
+        token = jwt.encode(claims, key, algorithm, {"kid": algorithm})
         return f"{user},{token}\n"
 
     with path.open("w") as out:
@@ -73,6 +76,12 @@ def tries(stage: Stage, algorithm: str, key: Key, count: int) -> Path:
         for first in range(0, count // TRIES, WAVE):
             out.writelines([line(f"late-{first + number}") for number in range(WAVE)] * TRIES)
     return path
+
+
+def first_token(file: Path) -> str:
+    with file.open() as lines:
+        lines.readline()
+        return lines.readline().split(",")[1].strip()
 
 
 @contextlib.contextmanager

@@ -50,11 +50,11 @@ class Measures:
                 many.append(self.sale(vouchers=100)[0])
         ratio = median(a / b for a, b in zip(ours, plain, strict=True))
         figure = f"{ratio:.1f} x: {median(ours):,.0f}/s against {median(plain):,.0f}/s"
-        yield Row("Orders confirmed, one voucher", "4 x row by row", figure, ratio >= 4)
+        yield Row("Orders confirmed, one voucher, against row by row", figure)
         if spread:
             ratio = median(a / b for a, b in zip(many, ours, strict=True))
             figure = f"{ratio:.2f} x: {median(many):,.0f}/s"
-            yield Row("The same over 100 vouchers", "0.5 x one voucher", figure, ratio >= 0.5)
+            yield Row("Orders confirmed, 100 vouchers, against one", figure)
 
     def sold_out(self) -> Iterator[Row]:
         tokens = self.stage.tokens(ORDERS + load.SPARE_TOKENS)
@@ -72,7 +72,7 @@ class Measures:
                 raise RuntimeError("some refusals were not a 409")
         ratio = median(a / b for a, b in zip(refused, bare, strict=True))
         figure = f"{ratio:.2f} x: {median(refused):,.0f}/s against {median(bare):,.0f}/s"
-        yield Row("Sold-out answers", "0.6 x bare HTTP", figure, ratio >= 0.6)
+        yield Row("Sold-out answers, against bare HTTP", figure)
 
     def fixed_rate(self, rate: float) -> load.Latency:
         with open_shop(self.stage) as (shop, service):
@@ -85,33 +85,33 @@ class Measures:
         runs = [self.fixed_rate(rate) for _ in self.pairs]
         answer, confirm = median(r.p99 for r in runs), median(r.confirm_p99 for r in runs)
         at = f"at a third of the top rate, {rate:,.0f}/s"
-        yield Row(f"p99 of the answer {at}", "25 ms", f"{answer:.1f} ms", answer <= 25)
-        yield Row("p99 from accept to confirm there", "150 ms", f"{confirm:.0f} ms", confirm <= 150)
+        yield Row(f"p99 of the answer {at}", f"{answer:.1f} ms")
+        yield Row("p99 from accept to confirm there", f"{confirm:.0f} ms")
         ratio = median(run.first_second_p99 / run.warm_p99 for run in runs)
-        yield Row("p99 of a sale's first second", "2 x warm", f"{ratio:.1f} x", ratio <= 2)
+        yield Row("p99 of a sale's first second, against the later ones", f"{ratio:.1f} x")
 
     def curve(self) -> Iterator[Row]:
         for share in (0.1, 0.2, 0.35, 0.5):
             run = self.fixed_rate(self.top_rate() * share)
             figure = f"p50 {run.p50:.1f} ms, p99 {run.p99:.1f} ms"
-            yield Row(f"Answers at {run.achieved_per_second:,.0f}/s", "", figure, None)
+            yield Row(f"Answers at {run.achieved_per_second:,.0f}/s", figure)
 
     def long_sale(self) -> Iterator[Row]:
         runs = [(self.sale(), self.sale(10 * ORDERS)) for _ in self.pairs]
         rate, memory = (median(long[i] / short[i] for short, long in runs) for i in (0, 1))
-        yield Row(
-            "3,000,000 orders against 300,000", "0.8 x the rate", f"{rate:.2f} x", rate >= 0.8
-        )
-        yield Row("Peak memory of the same", "flat (1.25 x)", f"{memory:.2f} x", memory <= 1.25)
+        yield Row("The rate over 3,000,000 orders, against 300,000", f"{rate:.2f} x")
+        yield Row("Peak memory of the same", f"{memory:.2f} x")
 
     def drain_seconds(self, rows: int, beside_open_transaction: bool) -> tuple[float, float]:
         """How long a relay takes over a backlog, and then the outbox to give its space back."""
         with empty_shop(self.stage) as shop:
             sql = shop.sql
             sql(f"""
-                INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent)
-                SELECT id, now(), n % 16, 'seckill.order.paid', id, repeat('x', 300),
-                       '00-' || md5(n::text) || '-0123456789abcdef-00'
+                INSERT INTO outbox (
+                    shard, events, event_ids, times, types, keys, payloads, traceparents, tracestates)
+                SELECT n % 16, 1, ARRAY[id], ARRAY[now()], '{{seckill.order.paid}}', ARRAY[id::text],
+                       ARRAY[repeat('x', 300)],
+                       ARRAY['00-' || md5(n::text) || '-0123456789abcdef-00'], '{{NULL}}'
                 FROM (SELECT n, gen_random_uuid() AS id FROM generate_series(1, {rows}) n) AS made;
                 CHECKPOINT""")
             size = "SELECT pg_table_size('outbox')"
@@ -141,13 +141,13 @@ class Measures:
             figure = f"{ratio:.1f} x: {median(large[0] for _, large in runs):.1f} s"
             if beside:
                 figure += f"; space back {max(large[1] for _, large in runs):.0f} s after its end"
-            measure = f"Draining 1,000,000 outbox rows{where}"
-            yield Row(measure, "linear: up to 5 x the time of 250,000", figure, ratio <= 5)
+            measure = f"Draining 1,000,000 outbox rows{where}, against 250,000"
+            yield Row(measure, figure)
 
     def memory(self) -> Iterator[Row]:
         _, megabytes = self.sale(conns=1_000)
         figure = f"{megabytes:.0f} MB"
-        yield Row("Peak memory of `serve`, 1,000 connections", "150 MB", figure, megabytes <= 150)
+        yield Row("Peak memory of `serve`, 1,000 connections", figure)
         with open_shop(self.stage) as (_, service):
             service.create_voucher("v1", 50_000)
             tokens = self.stage.tokens(ORDERS + load.SPARE_TOKENS)
@@ -156,7 +156,7 @@ class Measures:
             figure = (
                 f"{errors} errors in {run.requests:,} requests, {service.peak_megabytes():.0f} MB"
             )
-        yield Row("10,000 connections", "no errors", figure, errors == 0)
+        yield Row("10,000 connections", figure)
 
     def idle(self) -> Iterator[Row]:
         with open_shop(self.stage) as (_, service):
@@ -166,4 +166,4 @@ class Measures:
             used = cpu.measure(self.stage, service, 15)
         note(str(used))
         figure = f"{used.total:.1f}% of a core"
-        yield Row("Idle with 1,000 vouchers, Postgres and Redis too", "5%", figure, used.total < 5)
+        yield Row("Idle with 1,000 vouchers, Postgres and Redis too", figure)

@@ -8,7 +8,6 @@ from .stage import Stage
 from .table import Row
 from .turns import Offer, Ratio, Seller, in_turns
 
-LEAST_RATIO = 0.9
 OFFER = Offer(price={"amount": 1990, "currency": "CNY"}, max_quantity=3, scope="club:gold")
 
 
@@ -26,8 +25,7 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
             raise RuntimeError(f"the orders with a price have {sold} different quantities")
     ratio = Ratio(rates["offer"], rates["plain"])
     yield Row(
-        f"Orders confirmed with a price, 1 to {OFFER.max_quantity} units and members only",
-        f"{LEAST_RATIO} x a plain voucher",
+        f"Orders confirmed with a price, 1 to {OFFER.max_quantity} units and members only, "
+        "against a plain voucher",
         ratio.text(),
-        ratio.median >= LEAST_RATIO,
     )

@@ -34,10 +34,12 @@ def stop(child: Process, how: signal.Signals = signal.SIGTERM) -> int:
 
 
 @contextlib.contextmanager
-def running(command: list[str], env: dict[str, str], log: Path) -> Iterator[Process]:
+def running(
+    command: list[str], env: dict[str, str], log: Path, folder: Path | None = None
+) -> Iterator[Process]:
     """Runs a process for the length of the block."""
     with log.open("w") as out:
-        child = subprocess.Popen(command, env=env, stdout=out, stderr=out)
+        child = subprocess.Popen(command, env=env, cwd=folder, stdout=out, stderr=out)
     try:
         yield child
     finally:

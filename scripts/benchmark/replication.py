@@ -1,4 +1,4 @@
-"""What a synchronous standby costs, and what the barrier adds. The release has no barrier."""
+"""What a synchronous standby costs, together with the barrier that waits for it."""
 
 import contextlib
 import time
@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-from . import load, release
-from .against_release import both_builds
+from . import load
 from .service import Service
+from .shop import open_shop
 from .sizes import Sizes
 from .stage import Stage
 from .standby import copy_of_postgres
@@ -26,30 +26,23 @@ FIGURES[FRESH_READ_TIME] = "{:.1f} ms"
 
 
 def measure(stage: Stage, sizes: Sizes, pairs: int) -> Iterator[Row]:
-    seconds = max(1, sizes.turn_seconds // 2)
-    figures: dict[tuple[str, str, bool], list[float]] = defaultdict(list)
-    with copy_of_postgres(stage) as standby, both_builds(stage, sizes) as sellers:
-        old_orders = {name: list_orders(seller) for name, seller in sellers.items()}
+    seconds = sizes.turn_seconds
+    figures: dict[tuple[str, bool], list[float]] = defaultdict(list)
+    with copy_of_postgres(stage) as standby, open_shop(stage) as (shop, service):
+        seller = Seller(shop, service, sizes.buyers)
+        seller.sell(1)
+        old_orders = list_orders(seller)
         for pair in range(pairs):
             for synchronous in alternating([False, True], pair):
                 with standby.synchronous() if synchronous else contextlib.nullcontext():
-                    for name in alternating(list(sellers), pair):
-                        turn = take_turn(sellers[name], old_orders[name], seconds)
-                        for what, figure in turn.items():
-                            figures[what, name, synchronous].append(figure)
-                        shown = ", ".join(FIGURES[what].format(turn[what]) for what in FIGURES)
-                        note(f"{name}, {'standby' if synchronous else 'no standby'}: {shown}")
-
-    last = f"release {release.VERSION}"
-    baselines = {
-        "a synchronous standby against none": (True, "today", False),
-        f"against {last}, both with the standby": (True, "release", True),
-        f"against {last}, both without": (False, "release", False),
-    }
+                    turn = take_turn(seller, old_orders, seconds)
+                for what, figure in turn.items():
+                    figures[what, synchronous].append(figure)
+                shown = ", ".join(FIGURES[what].format(turn[what]) for what in FIGURES)
+                note(f"{'standby' if synchronous else 'no standby'}: {shown}")
     for what, figure_format in FIGURES.items():
-        for how, (ours, other, theirs) in baselines.items():
-            ratio = Ratio(figures[what, "today", ours], figures[what, other, theirs])
-            yield Row(f"{what}: {how}", "", ratio.text(figure_format), None)
+        ratio = Ratio(figures[what, True], figures[what, False])
+        yield Row(f"{what}: a synchronous standby against none", ratio.text(figure_format))
 
 
 def list_orders(seller: Seller) -> Path:

@@ -1,6 +1,7 @@
 """One running seckill process, as its callers and its operator see it."""
 
 import contextlib
+import functools
 import json
 import re
 from collections.abc import Mapping
@@ -11,14 +12,20 @@ from .processes import Process, wait_until
 
 
 class Service:
-    def __init__(self, name: str, process: Process, log: Path, token: str, has_api: bool) -> None:
+    def __init__(self, name: str, process: Process, log: Path, token: str) -> None:
         self.name = name
         self.process = process
         self.log = log
         self.token = token
-        last_port = "api" if has_api else "ops"
-        wait_until(f"{name} listens", lambda: last_port in self.urls())
-        self.url, self.ops_url = self.urls()[last_port], self.urls()["ops"]
+        self.ops_url = self.wait_for_port("ops")
+
+    @functools.cached_property
+    def url(self) -> str:
+        return self.wait_for_port("api")
+
+    def wait_for_port(self, port: str) -> str:
+        wait_until(f"{self.name} listens", lambda: port in self.urls(), pause_seconds=0.02)
+        return self.urls()[port]
 
     def urls(self) -> dict[str, str]:
         if self.process.poll() is not None:
@@ -47,7 +54,10 @@ class Service:
             return client.request("GET", path)
 
     def wait_until_ready(self) -> None:
-        wait_until(f"{self.name} is ready", lambda: self.ops("/readyz").status == 200)
+        wait_until(f"{self.name} is ready", self.is_ready, pause_seconds=0.02)
+
+    def is_ready(self) -> bool:
+        return self.ops("/readyz").status == 200
 
     def metric(self, name: str, label: str = "") -> list[float]:
         """The value of each series of the metric that has `label`, such as `stage="writer"`."""

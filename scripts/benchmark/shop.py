@@ -13,11 +13,11 @@ from .stage import BINARY, Stage, seckill
 class Shop:
     """Its commands and roles are those of `binary`, unless a call names another."""
 
-    def __init__(self, stage: Stage, binary: str) -> None:
+    def __init__(self, stage: Stage, binary: str, **settings: str) -> None:
         self.stage = stage
         self.binary = binary
         self.name = next(stage.names)
-        self.env = stage.env | {"SECKILL_NAMESPACE": self.name}
+        self.env = stage.env | {"SECKILL_NAMESPACE": self.name} | settings
         self.numbers = itertools.count(1)
         self.seckill("migrate")
         self.sql = self.session()
@@ -34,10 +34,13 @@ class Shop:
 
     @contextlib.contextmanager
     def role(self, role: str, binary: str | None = None, name: str = "") -> Iterator[Service]:
+        """Postgres knows the process's connections by its name."""
         name = name or role
         log = self.stage.folder / f"{self.name}-{name}.log"
-        with running([binary or self.binary, role], self.env, log) as process:
-            yield Service(name, process, log, self.stage.admin, has_api=role in ("api", "serve"))
+        url = f"{self.stage.database_url}&application_name={name}"
+        env = self.env | {"SECKILL_DATABASE_URL": url}
+        with running([binary or self.binary, role], env, log) as process:
+            yield Service(name, process, log, self.stage.admin)
 
     @contextlib.contextmanager
     def serve(self) -> Iterator[Service]:
@@ -86,9 +89,9 @@ class Shop:
 
 
 @contextlib.contextmanager
-def empty_shop(stage: Stage, binary: str = BINARY) -> Iterator[Shop]:
+def empty_shop(stage: Stage, binary: str = BINARY, **settings: str) -> Iterator[Shop]:
     """A shop with no role running. It is audited at the end, and then cleared away."""
-    shop = Shop(stage, binary)
+    shop = Shop(stage, binary, **settings)
     stage.sql("CHECKPOINT")
     stage.open_shops += 1
     with contextlib.closing(shop.sql):

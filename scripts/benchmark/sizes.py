@@ -16,6 +16,7 @@ class Sizes:
     imported_rows: int
     entries: int
     returned_units: int
+    buyers_after_kill: int
     idle_seconds: int
     turn_seconds: int
     turn_pairs: int
@@ -35,8 +36,9 @@ FULL = Sizes(
     imported_rows=10_000,
     entries=1_000_000,
     returned_units=1_000,
+    buyers_after_kill=200,
     idle_seconds=10,
-    turn_seconds=4,
+    turn_seconds=3,
     turn_pairs=8,
     buyers=300_000,
 )
@@ -53,6 +55,7 @@ SMALL = Sizes(
     imported_rows=1_000,
     entries=50_000,
     returned_units=100,
+    buyers_after_kill=20,
     idle_seconds=3,
     turn_seconds=1,
     turn_pairs=2,

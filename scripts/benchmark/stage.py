@@ -25,12 +25,13 @@ def seckill(binary: str, env: dict[str, str], *arguments: str, codes: Container[
 
 
 class Stage:
-    def __init__(self, folder: Path, env: dict[str, str]) -> None:
+    def __init__(self, folder: Path, env: dict[str, str], dev_pid: int) -> None:
+        self.dev_pid = dev_pid
         self.folder = folder
         self.env = env
         self.database_url = env["SECKILL_DATABASE_URL"]
         self.sql = Sql(self.database_url)
-        scopes = [f"--scope=seckill:{scope}" for scope in ("admin", "pay", "redeem", "delegate")]
+        scopes = [f"--scope=seckill:{scope}" for scope in ("admin", "pay", "delegate")]
         self.admin = seckill(BINARY, env, "token", "--user", "bench", *scopes).strip()
         self.names = (f"bench{number}" for number in itertools.count())
         self.open_shops = 0
@@ -53,6 +54,9 @@ class Stage:
     def redis_pid(self) -> int:
         return int(self.redis("INFO", "server").split("process_id:")[1].split()[0])
 
+    def kafka_pid(self) -> int:
+        return int(subprocess.check_output(["pgrep", "-P", str(self.dev_pid), "-f", "kafka.Kafka"]))
+
     def postgres_pid(self) -> int:
         """The parent of all the server's other processes."""
         return int(self.sql("SELECT pg_read_file('postmaster.pid')").split()[0])
@@ -71,6 +75,6 @@ def private_servers() -> Iterator[Stage]:
             raise RuntimeError(f"the servers did not start:\n{log.read_text()}")
         env |= dict(line.split("=", 1) for line in env_file.read_text().splitlines())
         env |= {"SECKILL_LISTEN": "127.0.0.1:0", "SECKILL_OPS_LISTEN": "127.0.0.1:0"}
-        with contextlib.closing((stage := Stage(folder, env)).sql):
+        with contextlib.closing((stage := Stage(folder, env, dev.pid)).sql):
             yield stage
     shutil.rmtree(folder)

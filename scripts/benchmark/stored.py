@@ -1,4 +1,4 @@
-"""Loads past sales by SQL. It names the columns of release 0.1 only, so it suits either build."""
+"""Loads past sales by SQL. It names only the columns that every release has."""
 
 import contextlib
 import time
@@ -14,13 +14,15 @@ NOW_SECONDS = int(time.time())
 
 @dataclass
 class PastSales:
-    """Vouchers whose ids are `prefix` followed by 1 to `vouchers`. Orders are paid or refunded."""
+    """Vouchers whose ids are `prefix` followed by 1 to `vouchers`."""
 
     prefix: str
     vouchers: int
     orders_each: int
     unsold_each: int = 0
     ended: bool = True
+    # If not, the orders are confirmed and have no time to pay.
+    paid: bool = True
     # With N, every Nth order of each voucher was refunded. With 0, none was.
     refund_every: int = 0
     days_ago: int = 2
@@ -55,22 +57,33 @@ def load(shop: Shop, *sales: PastSales) -> None:
             for statement in statements:
                 sql(statement)
 
+    def fill(table: str) -> None:
+        run([*map(inserts[table], sales), f"VACUUM ANALYZE {table}"])
+
+    inserts = {
+        "reservations": insert_reservations,
+        "orders": insert_orders,
+        "order_history": insert_history,
+    }
+    # An older schema may lack a table.
+    exists = "SELECT to_regclass('{}')"
     # The vouchers come last, so that a running role never finds one without its orders.
     with ThreadPoolExecutor() as pool:
-        reservations = [*map(insert_reservations, sales), "VACUUM ANALYZE reservations"]
-        list(pool.map(run, [reservations, [*map(insert_orders, sales), "VACUUM ANALYZE orders"]]))
+        list(pool.map(fill, [table for table in inserts if shop.sql(exists.format(table))]))
     run([*map(insert_vouchers, sales), "VACUUM ANALYZE vouchers, quota, voucher_stock"])
     shop.sql("CHECKPOINT")
 
 
 def purchases(sales: PastSales) -> str:
     """Order ids are version 7 UUIDs. They and the buyers rise, so the indexes fill quickly."""
+    refunded = f"seq % {sales.refund_every} = 0" if sales.refund_every else "false"
     return f"""(
         SELECT ('{sales.id_start}' || lpad(to_hex(n), 8, '0'))::uuid AS id, {sales.sold_at} AS at,
                '{sales.prefix}' || (n - 1) / {sales.orders_each} + 1 AS voucher_id,
                '{sales.prefix}' || lpad(n::text, 10, '0') AS user_id,
-               (n - 1) % {sales.orders_each} + 1 AS seq
-        FROM generate_series(1, {sales.vouchers * sales.orders_each}) AS n
+               seq, CASE WHEN {refunded} THEN 4 WHEN {sales.paid} THEN 3 ELSE 2 END AS version
+        FROM generate_series(1, {sales.vouchers * sales.orders_each}) AS n,
+             LATERAL (SELECT (n - 1) % {sales.orders_each} + 1 AS seq) AS place
     ) AS purchases"""
 
 
@@ -81,13 +94,23 @@ def insert_reservations(sales: PastSales) -> str:
 
 
 def insert_orders(sales: PastSales) -> str:
-    refunded = f"seq % {sales.refund_every} = 0" if sales.refund_every else "false"
     return f"""
         INSERT INTO orders (id, created_at, confirmed_at, updated_at, paid_at, version, status,
                             voucher_id, user_id, payment_reference)
-        SELECT id, at, at, at, at, CASE WHEN {refunded} THEN 4 ELSE 3 END,
-               CASE WHEN {refunded} THEN 'refunded' ELSE 'paid' END, voucher_id, user_id, user_id
+        SELECT id, at, at, at, CASE WHEN version > 2 THEN at END, version,
+               CASE version WHEN 2 THEN 'confirmed' WHEN 3 THEN 'paid' ELSE 'refunded' END,
+               voucher_id, user_id, CASE WHEN version > 2 THEN user_id END
         FROM {purchases(sales)}"""
+
+
+def insert_history(sales: PastSales) -> str:
+    return f"""
+        INSERT INTO order_history (order_id, version, at, type, changes)
+        SELECT id, change.version, at, type, changes::jsonb
+        FROM {purchases(sales)}
+        JOIN (VALUES (3, 'paid', '{{"status": {{"from": "confirmed", "to": "paid"}}}}'),
+                     (4, 'refunded', '{{"status": {{"from": "paid", "to": "refunded"}}}}')
+        ) AS change (version, type, changes) ON change.version <= purchases.version"""
 
 
 def insert_vouchers(sales: PastSales) -> str:

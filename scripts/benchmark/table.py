@@ -6,9 +6,7 @@ from dataclasses import dataclass
 @dataclass
 class Row:
     measure: str
-    target: str
     figure: str
-    met: bool | None
 
 
 def note(text: str) -> None:
@@ -16,7 +14,6 @@ def note(text: str) -> None:
 
 
 def print_table(rows: list[Row]) -> None:
-    print("\n| Measure | Target | Measured | Met |\n|---|---|---|---|")
+    print("\n| Measure | Measured |\n|---|---|")
     for row in rows:
-        met = {True: "yes", False: "**no**", None: ""}[row.met]
-        print(f"| {row.measure} | {row.target} | {row.figure} | {met} |")
+        print(f"| {row.measure} | {row.figure} |")

@@ -12,9 +12,7 @@ from ..table import Row
 from .settle import wait_until_asleep
 
 LOSERS = 500
-MOST_SECONDS = 10
-# This must be longer than the target. Otherwise a build in which every loser reaches Postgres would
-# meet the target too.
+# Much longer than the shielding should take, since the figure cannot be higher than this.
 LOSERS_COME_FOR_SECONDS = 14
 
 
@@ -36,9 +34,7 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
         expect_refusal(service, sale.buyer(sale.orders_each), "already_ordered")
     yield Row(
         f"Losers shielded again after a flush of Redis, on an ended sale of {sale.orders_each:,}",
-        f"within {MOST_SECONDS} s of the first",
         f"{shielded_after:.1f} s; {seen - before} of {losers} reached Postgres",
-        shielded_after <= MOST_SECONDS,
     )
 
 

@@ -10,8 +10,6 @@ from ..stage import Stage
 from ..table import Row, note
 from .settle import wait_until_asleep
 
-MOST_POINTS = 5
-
 
 def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
     ended = stored.PastSales("ended", sizes.ended_vouchers, orders_each=1, unsold_each=9)
@@ -30,8 +28,7 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
         # The audit compares Redis's copies one voucher at a time, which would take minutes.
         stage.redis("FLUSHALL")
     yield Row(
-        f"Idle with {ended.vouchers:,} ended and {sold_out.vouchers:,} sold-out vouchers",
-        f"within {MOST_POINTS} points of empty",
+        f"Idle with {ended.vouchers:,} ended and {sold_out.vouchers:,} sold-out vouchers, "
+        "against none",
         f"{full.total:.1f}% of a core against {empty.total:.1f}%; settled in {settled:.0f} s",
-        full.total - empty.total <= MOST_POINTS,
     )

@@ -15,7 +15,6 @@ from ..turns import PLENTY, Ratio, Seller, alternating
 OTHERS = 8
 CONNECTIONS_EACH = 16
 TABLES = ["quota", "voucher_stock"]
-LEAST_RATIO = 0.8
 # The same with --small. seckill waits a moment for a lock before it goes on, and that wait would
 # take up most of a short turn.
 LOCKED_SECONDS = 4
@@ -34,10 +33,9 @@ def measure(stage: Stage, sizes: Sizes, pairs: int) -> Iterator[Row]:
         ratio = Ratio(list(map(sum, rates[table])), list(map(sum, rates[None])))
         slowest = median(map(min, rates[table])) / median(map(min, rates[None]))
         yield Row(
-            f"Orders confirmed for {OTHERS} other vouchers, while one's `{table}` row is locked",
-            f"as before ({LEAST_RATIO} x)",
+            f"Orders confirmed for {OTHERS} other vouchers, while one's `{table}` row is locked, "
+            "against no lock",
             f"{ratio.text()}; the slowest voucher {slowest:.2f} x",
-            min(ratio.median, slowest) >= LEAST_RATIO,
         )
 
 

@@ -13,12 +13,6 @@ QUIET_COMMANDS = 100
 def wait_until_asleep(shop: Shop) -> float:
     """Gives the seconds that it took. A voucher sleeps when its `unchecked` mark is cleared."""
     began = time.monotonic()
-    has_marks = shop.sql("""
-        SELECT count(*) FROM pg_attribute
-        WHERE attrelid = 'quota'::regclass AND attname = 'unchecked'""")
-    if has_marks == "0":
-        note("this build lets no voucher sleep, so there is nothing to wait for")
-        return 0
     awake = "SELECT voucher_id FROM quota WHERE unchecked LIMIT 1"
     wait_until("every voucher sleeps", lambda: not shop.sql(awake), 300, pause_seconds=0.5)
     # A step that had read them while they were awake may still be copying them to Redis.

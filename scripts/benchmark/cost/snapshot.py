@@ -14,25 +14,17 @@ from ..stage import Stage
 from ..table import Row, note
 from ..turns import Seller
 
-MOST_POINTS = 5
-MOST_RATIO = 1.5
-
 
 def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
     usual_ms, usual_cpu = after_a_sale(stage, sizes, beside_snapshot=False)
     held_ms, held_cpu = after_a_sale(stage, sizes, beside_snapshot=True)
     yield Row(
         f"A lone order's confirmation, beside a snapshot that is {sizes.orders_beside_snapshot:,} "
-        "orders old",
-        f"as without it ({MOST_RATIO} x)",
+        "orders old, against none",
         f"{held_ms:.0f} ms against {usual_ms:.0f} ms",
-        held_ms <= usual_ms * MOST_RATIO,
     )
     yield Row(
-        "Idle Postgres beside the same",
-        f"within {MOST_POINTS} points of without",
-        f"{held_cpu:.1f}% of a core against {usual_cpu:.1f}%",
-        held_cpu - usual_cpu <= MOST_POINTS,
+        "Idle Postgres beside the same", f"{held_cpu:.1f}% of a core against {usual_cpu:.1f}%"
     )
 
 

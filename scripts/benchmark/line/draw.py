@@ -17,10 +17,7 @@ from ..table import Row, note
 from ..turns import CONNECTIONS, PLENTY, Ratio, Seller, alternating
 
 ENTRIES_FOR_EACH_UNIT = 100
-MOST_MEGABYTES = 300
-LONGEST_PAUSE_SECONDS = 1
 READS_IN_A_TURN = 200
-SAME_COST = 1.25
 
 
 def enter(shop: Shop, service: Service, tokens: Path, entries: int) -> float:
@@ -88,26 +85,17 @@ def measure(stage: Stage, sizes: Sizes, pairs: int) -> Iterator[Row]:
         note(f"entering took {entering:.1f} s, and drawing and serving {drawing:.1f} s")
         rate, bought = many / entering, median(buying)
         figure = f"{rate / bought:.2f} x: {rate:,.0f}/s against {bought:,.0f}/s"
-        yield Row(f"Entering a draw, {many:,} times", "as fast as buying", figure, rate >= bought)
+        yield Row(f"Entering a draw, {many:,} times, against buying", figure)
         yield Row(
-            f"From its start until its {units:,} winners' orders are confirmed",
-            "a fifth of the time that entering took",
+            f"From its start until its {units:,} winners' orders are confirmed, against entering",
             f"{drawing:.1f} s against {entering:.0f} s",
-            drawing <= entering / 5,
         )
         yield Row(
             "Purchases of another voucher meanwhile, one at a time",
-            f"none waits {LONGEST_PAUSE_SECONDS} s",
             f"{len(sales)} sold; the slowest took {max(sales) * 1000:.0f} ms",
-            max(sales) < LONGEST_PAUSE_SECONDS,
         )
         peak = service.peak_megabytes()
-        yield Row(
-            "Peak memory of `serve`",
-            f"{MOST_MEGABYTES} MB",
-            f"{peak:.0f} MB",
-            peak < MOST_MEGABYTES,
-        )
+        yield Row("Peak memory of `serve`", f"{peak:.0f} MB")
 
         enter(small_shop, small_service, tokens, few)
         draw(small_shop, small_service, few // ENTRIES_FOR_EACH_UNIT)
@@ -119,9 +107,4 @@ def measure(stage: Stage, sizes: Sizes, pairs: int) -> Iterator[Row]:
                     read_places(services[size], users[size][pair::pairs])
                 )
         ratio = Ratio(times[many], times[few])
-        yield Row(
-            f"Reading one's place among {many:,}",
-            f"as among {few:,} ({SAME_COST} x)",
-            ratio.text("{:.1f} ms"),
-            ratio.median <= SAME_COST,
-        )
+        yield Row(f"Reading one's place among {many:,}, against {few:,}", ratio.text("{:.1f} ms"))

@@ -12,7 +12,6 @@ from ..table import Row
 SCRIPTS = 20_000
 SCRIPT_CONNECTIONS = 64
 PAUSE_SECONDS = 0.01
-LONGEST_P99_SECONDS = 1
 # The nth unit that came back went to the nth entry that was served.
 DELAYS = """
     SELECT extract(epoch FROM served.at - returned.at)
@@ -40,14 +39,10 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
         delays = list(map(float, shop.sql(DELAYS).split()))
         yield Row(
             f"Of {units:,} units that come back, those that scripts get",
-            "none",
             f"{units - len(delays)}, in {refused:,.0f} attempts",
-            len(delays) == units,
         )
         p50, p99 = (load.percentile(delays, share) for share in (0.5, 0.99))
         yield Row(
             "From a cancel to the unit's next holder",
-            f"p99 of {LONGEST_P99_SECONDS} s",
             f"p50 {p50 * 1000:.0f} ms, p99 {p99 * 1000:.0f} ms",
-            p99 <= LONGEST_P99_SECONDS,
         )

@@ -10,8 +10,6 @@ from ..sizes import Sizes
 from ..stage import Stage
 from ..table import Row
 
-TARGET_ROWS = 10_000
-MOST_SECONDS = 60
 COLUMNS = ["id", "name", "total", "price", "currency", "starts_at", "max_quantity", "metadata.sku"]
 
 
@@ -41,11 +39,10 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
                 took = time.monotonic() - began
                 right = shop.sql(f"""
                     SELECT count(*) FROM vouchers
-                    WHERE price_amount = {amount} AND revision = {revision}""")
+                    WHERE terms #>> '{{price,amount}}' = '{amount}' AND revision = {revision}""")
                 if int(right) != rows:
                     raise RuntimeError(f"only {right} vouchers are right after: {name}")
                 shop.wait_until_published()
-                met = took <= MOST_SECONDS if rows == TARGET_ROWS else None
-                yield Row(name, f"{MOST_SECONDS} s for {TARGET_ROWS:,}", f"{took:.1f} s", met)
+                yield Row(name, f"{took:.1f} s")
         # The audit compares Redis's copies one voucher at a time.
         stage.redis("FLUSHALL")

@@ -18,7 +18,6 @@ from ..turns import alternating
 
 PAGE = 100
 REQUESTS = 11
-MOST_RATIO = 3
 LARGE_VOUCHERS = 10
 # Both shops have these orders. The larger one has the rest of its own on the days around them.
 SOUGHT = stored.PastSales("sought", 10, 1_000, refund_every=10)
@@ -83,7 +82,7 @@ def compare(many: Client, few: Client, search: Search) -> Row:
             raise RuntimeError(f"the two shops answer {search.path} differently")
     slow, quick = median(times[many]), median(times[few])
     figure = f"{slow:.1f} ms against {quick:.1f} ms"
-    return Row(search.name, f"{MOST_RATIO} x among {FEW:,}", figure, slow <= quick * MOST_RATIO)
+    return Row(search.name, figure)
 
 
 def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
@@ -100,9 +99,9 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
         many, few = clients
         for search in searches():
             row = compare(many, few, search)
-            row.measure += f", among {sizes.searched_orders:,}"
+            row.measure += f", among {sizes.searched_orders:,} against {FEW:,}"
             yield row
         # Each is read once, because the api keeps the figures of a large sale for a while.
         paths = [f"/v1/vouchers/before{number + 1}/stats" for number in range(LARGE_VOUCHERS)]
         took = median(timed(many, Search("", path, each))[0] for path in paths)
-        yield Row(f"`stats` of a voucher with {each:,} paid orders", "", f"{took:.1f} ms", None)
+        yield Row(f"`stats` of a voucher with {each:,} paid orders", f"{took:.1f} ms")

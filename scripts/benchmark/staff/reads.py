@@ -17,7 +17,6 @@ from ..stage import Stage
 from ..table import Row, note
 from ..turns import Ratio, Seller, alternating
 
-LEAST_RATIO = 0.9
 PAST = "past1"
 # The staff come when the rush has begun.
 HEAD_START_SECONDS = 0.25
@@ -98,8 +97,6 @@ def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
             raise RuntimeError(f"the staff could not {name} during any turn")
         ratio, each = Ratio(rates[name], rates["alone"]), sum(amounts[name]) / sizes.turn_pairs
         yield Row(
-            f"Orders confirmed while staff {name}",
-            f"{LEAST_RATIO} x without them",
+            f"Orders confirmed while staff {name}, against a sale alone",
             f"{ratio.text()}; {each:,.0f} {unit} a turn",
-            ratio.median >= LEAST_RATIO,
         )

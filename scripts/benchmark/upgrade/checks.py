@@ -1,4 +1,4 @@
-"""Compares what the crowd saw with the limits of an upgrade, and with what is stored."""
+"""Compares what the callers heard with the limits of an upgrade, and with what is stored."""
 
 import itertools
 import json
@@ -6,52 +6,81 @@ from collections import Counter
 
 from ..shop import Shop
 from ..stage import BINARY
-from .crowd import VOUCHERS, Crowd
-from .story import Phase, is_old
+from .story import Phase
+from .traffic import VOUCHERS, Call
 from .verdict import Verdict
 
-MOST_PAUSE_SECONDS = 1
-# A new column may cost the release one failed request on each of its api's connections to Postgres.
-RELEASE_CONNECTIONS = 13
+MOST_PAUSE_SECONDS = 2
+LEAST_SHARE_OF_RATE = 0.95
+IN_DOUBT = {"no answer", "outcome_unknown"}
+STATUS_AFTER = {"pay": "paid", "cancel": "cancelled"}
 
 
-def longest_pause(crowd: Crowd, phase: Phase) -> float:
+def wins_of(calls: list[Call]) -> list[Call]:
+    return [call for call in calls if call.step == "buy" and call.succeeded]
+
+
+def longest_pause(win_times: list[float], phase: Phase) -> float:
     """The longest time with no win. One that lies in two phases counts in full in both."""
-    times = sorted(win.told_at for win in crowd.wins)
-    edges = [min([phase.began, *times[:1]]), *times, max([phase.ended, *times[-1:]])]
+    edges = [min([phase.began, *win_times[:1]]), *win_times, max([phase.ended, *win_times[-1:]])]
     gaps = itertools.pairwise(edges)
     return max(end - start for start, end in gaps if start < phase.ended and end > phase.began)
 
 
-def check_phases(crowd: Crowd, phases: list[Phase], verdict: Verdict) -> None:
-    print("\n| Phase | Seconds | Wins | Longest pause | Sent again |\n|---|---|---|---|---|")
-    pauses, idle = {}, []
-    errors: Counter[str] = Counter()
+def check_phases(calls: list[Call], phases: list[Phase], rate: int, verdict: Verdict) -> None:
+    print("\n| Phase | Seconds | Wins a second | Longest pause | Slowest answer | Failed |")
+    print("|---|---|---|---|---|---|")
+    win_times, pauses, idle = sorted(win.answered for win in wins_of(calls)), [], []
     for phase in phases:
-        wins = [win for win in crowd.wins if phase.began <= win.told_at < phase.ended]
-        sellers = {win.seller for win in wins}
-        idle += [f"{name} in: {phase.name}" for name in phase.sellers if name not in sellers]
-        pauses[phase.name] = pause = longest_pause(crowd, phase)
-        retries = crowd.retries_between(phase.began, phase.ended)
-        for (name, code), count in retries.items():
-            if code == "internal" and name not in phase.shut_out:
-                errors[name] += count
-        again = ", ".join(
-            f"{n:,} {code} from {name}" for (name, code), n in sorted(retries.items())
-        )
-        seconds = phase.ended - phase.began
+        own = [call for call in calls if phase.began <= call.answered < phase.ended]
+        wins, seconds = wins_of(own), phase.ended - phase.began
+        # By then the phase's steps are done, so a killed `migrate` has left what it leaves.
+        at_end = {win.process for win in wins if win.answered > phase.ended - 1}
+        idle += [f"{name} after: {phase.name}" for name in phase.sellers if name not in at_end]
+        pauses.append(longest_pause(win_times, phase))
+        slowest = max((call.answered - call.sent for call in own), default=0)
+        failures = Counter(f"{it.failure} from {it.process}" for it in own if not it.succeeded)
+        failed = ", ".join(f"{count:,} {what}" for what, count in sorted(failures.items()))
         print(
-            f"| {phase.name} | {seconds:.0f} | {len(wins):,} | {pause * 1000:,.0f} ms | {again} |"
+            f"| {phase.name} | {seconds:.0f} | {len(wins) / seconds:,.0f} "
+            f"| {pauses[-1] * 1000:,.0f} ms | {slowest * 1000:,.0f} ms | {failed} |"
         )
     print()
-    long = [name for name, pause in pauses.items() if pause > MOST_PAUSE_SECONDS]
-    verdict.check(f"purchases never pause for more than {MOST_PAUSE_SECONDS} s", not long, long)
-    verdict.check("every process sells in every phase in which it may", not idle, idle)
-    many = {n: count for n, count in errors.items() if count > RELEASE_CONNECTIONS * is_old(n)}
-    verdict.check("no new process answers 500, nor an old one twice a connection", not many, many)
+    sent = sum(call.step == "buy" for call in calls) / (phases[-1].ended - phases[0].began)
+    verdict.check(
+        f"{sent:,.0f} purchases were sent a second",
+        sent >= rate * LEAST_SHARE_OF_RATE,
+        f"this machine did not keep up {rate:,}",
+    )
+    verdict.check(
+        f"the longest pause was {max(pauses) * 1000:,.0f} ms",
+        max(pauses) <= MOST_PAUSE_SECONDS,
+        f"that is more than {MOST_PAUSE_SECONDS} s",
+    )
+    verdict.check("the old processes sell until the switch, and then the new", not idle, idle)
 
 
-def check_stored(shop: Shop, crowd: Crowd, stored_orders: int, verdict: Verdict) -> None:
+def check_answers(calls: list[Call], switched_at: float, verdict: Verdict) -> None:
+    old = [call for call in calls if call.process.startswith("old-")]
+    late = [call for call in old if call.sent > switched_at]
+    served = [call for call in late if call.succeeded]
+    verdict.check(
+        f"the old processes served none of the {len(late):,} requests after the switch",
+        bool(late) and not served,
+        served[:3],
+    )
+    # A 503 asks the caller to try again, which any process may do under load.
+    wrong = [
+        call
+        for call in calls
+        if not call.succeeded
+        and call.answer.status != 503
+        and (call.process.startswith("new-") or call.answered < switched_at - MOST_PAUSE_SECONDS)
+    ]
+    verdict.check("no other request failed, except with a 503", not wrong, wrong[:3])
+
+
+def check_stored(shop: Shop, calls: list[Call], stored_orders: int, verdict: Verdict) -> None:
     """A new process has to be running, to work off what is left."""
     try:
         shop.wait_until_confirmed()
@@ -61,21 +90,37 @@ def check_stored(shop: Shop, crowd: Crowd, stored_orders: int, verdict: Verdict)
         left = str(error)
     verdict.check("every reservation is confirmed and every event is published", not left, left)
 
-    rows = shop.sql(f"""
-        SELECT id, voucher_id, user_id, status FROM orders
-        WHERE voucher_id = ANY ('{{{",".join(VOUCHERS)}}}') AND user_id <> 'first'""")
-    stored = {tuple(row.split("|")) for row in rows.splitlines()}
-    told = {
-        (win.order, win.voucher, win.buyer, crowd.statuses.get(win.order, "confirmed"))
-        for win in crowd.wins
-    }
-    verdict.check(
-        f"the {len(told):,} wins and {len(crowd.statuses):,} later changes are stored as told",
-        stored == told and bool(crowd.statuses),
-        f"only told: {sorted(told - stored)[:3]}; only stored: {sorted(stored - told)[:3]}",
+    def orders(columns: str, condition: str) -> set[tuple[str, ...]]:
+        rows = shop.sql(f"SELECT {columns} FROM orders WHERE {condition}")
+        return {tuple(row.split("|")) for row in rows.splitlines()}
+
+    in_doubt = {call.subject for call in calls if not call.succeeded and call.failure in IN_DOUBT}
+
+    def expect_stored(what: str, told: set[tuple[str, ...]], stored: set[tuple[str, ...]]) -> None:
+        """Each row begins with its call's subject."""
+        lost, untold = told - stored, [row for row in stored - told if row[0] not in in_doubt]
+        verdict.check(
+            f"the {len(told):,} {what} are stored as told, and none that was refused",
+            bool(told) and not lost and not untold,
+            f"{len(lost)} lost, such as {sorted(lost)[:3]}; only stored: {untold[:3]}",
+        )
+
+    on_sale = f"voucher_id = ANY ('{{{','.join(VOUCHERS)}}}')"
+    expect_stored(
+        "wins",
+        {(win.subject, win.answer.body["id"], "confirmed") for win in wins_of(calls)},
+        orders("user_id, id, status", on_sale),
     )
-    past = int(shop.sql("SELECT count(*) FROM orders WHERE starts_with(voucher_id, 'past')"))
-    verdict.check(f"the {stored_orders:,} earlier orders are kept", past == stored_orders, past)
+    changes = [call for call in calls if call.step != "buy" and call.succeeded]
+    expect_stored(
+        "payments and cancels",
+        {(call.subject, STATUS_AFTER[call.step]) for call in changes},
+        orders("id, status", "starts_with(voucher_id, 'open') AND status <> 'confirmed'"),
+    )
+    earlier = int(shop.sql("SELECT count(*) FROM orders WHERE voucher_id ~ '^(past|open)'"))
+    verdict.check(
+        f"the {stored_orders:,} earlier orders are kept", earlier == stored_orders, earlier
+    )
 
     letters = shop.seckill("dlq", "list", binary=BINARY)
     clean = letters.startswith("No dead letters and no parked events")

@@ -1,7 +1,6 @@
-"""The steps of an upgrade, a roll-back and the finish, as an operator takes them."""
+"""The steps of an upgrade, as an operator takes them whose `migrate` is killed again and again."""
 
 import contextlib
-import signal
 import subprocess
 import time
 from collections.abc import Iterator
@@ -11,12 +10,15 @@ from ..processes import stop
 from ..service import Service
 from ..shop import Shop
 from ..stage import BINARY
-from .abilities import Abilities
-from .crowd import VOUCHERS, Crowd
+from ..stored import PastSales
+from . import witness
+from .migrator import Migrator
+from .traffic import VOUCHERS, Call, Traffic
 from .verdict import Verdict
 from .writes import Writes
 
 UNITS = 10_000_000
+READY_SECONDS = 1
 REFUSAL_SECONDS = 20
 
 
@@ -27,8 +29,6 @@ class Phase:
     ended: float
     # The processes that have to sell in it.
     sellers: list[str]
-    # Those that cannot write in some or all of it, and so may answer with errors.
-    shut_out: list[str]
 
 
 class Story:
@@ -38,108 +38,99 @@ class Story:
         self, shop: Shop, processes: contextlib.ExitStack, verdict: Verdict, dwell_seconds: float
     ) -> None:
         self.shop = shop
-        self.processes = processes
         self.verdict = verdict
         self.dwell_seconds = dwell_seconds
-        self.crowd = Crowd()
         self.phases: list[Phase] = []
-        self.shut_out: list[str] = []
+        self.switched_at = 0.0
+        self.processes = processes
+        witness.install(shop)
+        self.old = self.start("old", shop.binary)
+        self.new: list[Service] = []
 
-    def play(self, per_second: int) -> None:
-        old = [self.join("old-1"), self.join("old-2")]
+    def start(self, age: str, binary: str) -> list[Service]:
+        roles = (self.shop.role("serve", binary, f"{age}-{number}") for number in (1, 2))
+        return [self.processes.enter_context(role) for role in roles]
+
+    def play(self, per_second: int, unpaid: PastSales) -> list[Call]:
+        for service in self.old:
+            service.wait_until_ready()
         for voucher in VOUCHERS:
-            old[0].create_voucher(voucher, UNITS)
-        old[0].buy(VOUCHERS[0], "first", wait_seconds=30).expect(201)
-        abilities = Abilities(old[0], self.verdict)
-        with self.crowd.buying(per_second):
+            self.old[0].create_voucher(voucher, UNITS)
+        writes, migrator = Writes(self.shop, self.old[0]), Migrator(self.shop)
+        traffic = Traffic(self.shop.stage, unpaid, self.old)
+        with traffic.flowing(per_second):
             with self.phase("The release sells"):
                 pass
-            with self.phase("`migrate` runs"):
-                self.migrate()
-            with self.phase("New processes join"):
-                new = [self.join("new-1"), self.join("new-2")]
-                abilities.expect_refused(new[0])
-            with self.phase("The old ones stop"):
-                self.retire(*old)
-            with self.phase("An old one is started again"):
-                running = self.join("old-3")
-            with self.phase("It sells alone, as after a roll-back"):
-                self.retire(*new)
-                self.expect_writes(Writes(self.shop, running), running)
-            with self.phase("The new ones return, beside two old ones"):
-                new = [self.join("new-3"), self.join("new-4")]
-                frozen = self.join("old-4")
-                writes = Writes(self.shop, new[0])
-            self.finish(running, frozen, writes)
-            with self.phase("The new ones sell alone"):
-                self.retire(running, frozen)
-                self.expect_writes(writes, new[0])
-                abilities.expect_working(new[0])
-
-    def finish(self, running: Service, frozen: Service, writes: Writes) -> None:
-        with self.phase("One old one freezes"):
-            # A frozen api keeps a voucher's row for 2 s, in any release. That pause is not the
-            # upgrade's, so its buyers leave first. Its other roles are frozen in mid-work.
-            self.leave_balancer(frozen)
-            frozen.process.send_signal(signal.SIGSTOP)
-        self.shut_out = [running.name, frozen.name]
-        with self.phase("`migrate --finish` runs"):
-            self.migrate("--finish")
-            frozen.process.send_signal(signal.SIGCONT)
-        with self.phase("The old ones are shut out"):
-            old, sold = [running, frozen], len(self.crowd.wins)
-            changes = list(map(order_changes, old))
-            self.crowd.services = [*self.crowd.services, frozen]
-            self.expect_no_writes(writes, running, "the old process that kept running")
-            self.expect_no_writes(writes, frozen, "the old process that was frozen")
-            self.expect_no_start()
-            time.sleep(self.dwell_seconds)
-            late = [win for win in self.crowd.wins[sold:] if win.seller in self.shut_out]
-            self.verdict.check("they sell nothing to the crowd", not late, late[:3])
-            after = list(map(order_changes, old))
-            self.verdict.check("they confirm no order", after == changes, f"{changes}, {after}")
+            with self.phase("New processes start, and wait"):
+                self.new = self.start("new", BINARY)
+            while not self.switched_at:
+                self.expect_waiting()
+                with self.phase(f"Run {migrator.kills + 1} of `migrate`") as phase:
+                    with migrator.run() as switched_at:
+                        if switched_at:
+                            self.hand_over(switched_at, traffic)
+                    phase.name += " makes the switch" if switched_at else " is killed"
+                    if not switched_at:
+                        self.expect_writes(writes, self.old[0])
+                        writes = Writes(self.shop, self.old[0])
+            self.verdict.check(f"`migrate` was killed {migrator.kills} times", migrator.kills > 0)
+            with self.phase("The old processes still get requests"):
+                for service in self.old:
+                    done = writes.succeed_on(service)
+                    claim = f"{service.name} can make none of these writes"
+                    self.verdict.check(claim, not any(done.values()), done)
+                self.expect_no_start()
+            with self.phase("They stop"):
+                traffic.services = self.new
+                time.sleep(0.5)
+                for service in self.old:
+                    stop(service.process)
+            with self.phase("The new processes sell alone"):
+                self.expect_writes(writes, self.new[0])
+        before, after = witness.tables_written(self.shop, migrator.first_version)
+        self.verdict.check(
+            f"Postgres saw the old processes write to {len(before)} tables before the switch, "
+            "and to none after it",
+            {"reservations", "orders", "outbox"} <= set(before) and not after,
+            f"before: {before}; after: {after}",
+        )
+        return traffic.calls()
 
     @contextlib.contextmanager
-    def phase(self, name: str) -> Iterator[None]:
+    def phase(self, name: str) -> Iterator[Phase]:
         """The block's steps, and then some seconds of selling."""
         print(name, flush=True)
-        began = self.phases[-1].ended if self.phases else time.monotonic()
-        yield
+        phase = Phase(name, self.phases[-1].ended if self.phases else time.time(), 0, [])
+        yield phase
         time.sleep(self.dwell_seconds)
-        sellers = [it.name for it in self.crowd.services if it.name not in self.shut_out]
-        self.phases.append(Phase(name, began, time.monotonic(), sellers, self.shut_out))
+        phase.sellers = [it.name for it in (self.new if self.switched_at else self.old)]
+        phase.ended = time.time()
+        self.phases.append(phase)
 
-    def join(self, name: str) -> Service:
-        binary = self.shop.binary if is_old(name) else BINARY
-        service = self.processes.enter_context(self.shop.role("serve", binary, name))
-        service.wait_until_ready()
-        self.crowd.services = [*self.crowd.services, service]
-        return service
+    def hand_over(self, switched_at: float, traffic: Traffic) -> None:
+        """The load balancer takes each new process in when it is ready, and keeps the old ones."""
+        self.switched_at = switched_at
+        for service in self.new:
+            service.wait_until_ready()
+            traffic.services = [*traffic.services, service]
+        took = time.time() - switched_at
+        self.verdict.check(
+            f"the new processes are ready {took * 1000:,.0f} ms after the switch",
+            took <= READY_SECONDS,
+            f"that is more than {READY_SECONDS} s",
+        )
 
-    def leave_balancer(self, service: Service) -> None:
-        self.crowd.services = [other for other in self.crowd.services if other is not service]
-        time.sleep(0.5)
-
-    def retire(self, *services: Service) -> None:
-        for service in services:
-            self.leave_balancer(service)
-            code = stop(service.process)
-            self.verdict.check(f"{service.name} stops cleanly", code == 0, f"exit code {code}")
-
-    def migrate(self, *flags: str) -> None:
-        for line in self.shop.seckill("migrate", *flags, binary=BINARY).splitlines():
-            print(f"  > {line}", flush=True)
+    def expect_waiting(self) -> None:
+        states = [
+            (it.ops("/healthz").status == 200, it.is_ready(), "api" in it.urls()) for it in self.new
+        ]
+        holds = set(states) == {(True, False, False)}
+        self.verdict.check("the new processes are alive, not ready, and closed", holds, states)
 
     def expect_writes(self, writes: Writes, service: Service) -> None:
-        """This also shows that the same requests fail later only because they are shut out."""
-        before, succeeded = writes.stored(), writes.succeed_on(service)
-        holds = all(succeeded.values()) and writes.stored() != before
-        self.verdict.check(f"{service.name} can {', '.join(succeeded)}", holds, succeeded)
-
-    def expect_no_writes(self, writes: Writes, service: Service, who: str) -> None:
-        before, succeeded = writes.stored(), writes.succeed_on(service)
-        holds = not any(succeeded.values()) and writes.stored() == before
-        self.verdict.check(f"{who} can do none of the writes", holds, succeeded)
+        """This also shows that the same requests fail elsewhere only because they are shut out."""
+        done = writes.succeed_on(service)
+        self.verdict.check(f"{service.name} can {', '.join(done)}", all(done.values()), done)
 
     def expect_no_start(self) -> None:
         try:
@@ -155,11 +146,3 @@ class Story:
         except subprocess.TimeoutExpired:
             refused, said = False, f"it was still running after {REFUSAL_SECONDS} s"
         self.verdict.check("the release cannot start, and says why", refused, said)
-
-
-def is_old(name: str) -> bool:
-    return name.startswith("old-")
-
-
-def order_changes(service: Service) -> float:
-    return sum(service.metric("seckill_order_changes_total"))

@@ -1,5 +1,8 @@
 """One request of each kind that writes, to try on a process that may or may not be shut out."""
 
+from collections.abc import Callable
+
+from ..client import NO_ANSWER, Answer
 from ..service import Service
 from ..shop import Shop
 
@@ -8,7 +11,6 @@ class Writes:
     """Prepares a voucher, orders and a block, on which each of the requests would succeed once."""
 
     def __init__(self, shop: Shop, service: Service) -> None:
-        self.shop = shop
         self.name = name = f"writes{next(shop.numbers)}-"
         service.create_voucher(name, 10)
         self.unpaid, self.unwanted, self.paid = (
@@ -21,28 +23,25 @@ class Writes:
 
     def succeed_on(self, service: Service) -> dict[str, bool]:
         name, request = self.name, service.request
-        answers = {
-            "buy": service.buy(name, f"{name}new"),
-            "pay": request("POST", f"/v1/orders/{self.unpaid}/pay", {"payment_reference": name}),
-            "cancel": request("POST", f"/v1/orders/{self.unwanted}/cancel"),
-            "refund": request("POST", f"/v1/orders/{self.paid}/refund"),
-            "create": request(
-                "POST", "/v1/vouchers", {"id": f"{name}new", "name": "-", "total": 1}
+        voucher = {"id": f"{name}new", "name": "-", "total": 1}
+        writes: dict[str, Callable[[], Answer]] = {
+            "buy": lambda: service.buy(name, f"{name}new"),
+            "pay": lambda: request(
+                "POST", f"/v1/orders/{self.unpaid}/pay", {"payment_reference": name}
             ),
-            "edit": request("PATCH", f"/v1/vouchers/{name}", {"total": 20}),
-            "block": request("PUT", f"/v1/blocked-users/{name}new", {}),
-            "unblock": request("DELETE", f"/v1/blocked-users/{name}blocked"),
+            "cancel": lambda: request("POST", f"/v1/orders/{self.unwanted}/cancel"),
+            "refund": lambda: request("POST", f"/v1/orders/{self.paid}/refund"),
+            "create": lambda: request("POST", "/v1/vouchers", voucher),
+            "edit": lambda: request("PATCH", f"/v1/vouchers/{name}", {"total": 20}),
+            "block": lambda: request("PUT", f"/v1/blocked-users/{name}new", {}),
+            "unblock": lambda: request("DELETE", f"/v1/blocked-users/{name}blocked"),
         }
-        return {what: answer.status < 300 for what, answer in answers.items()}
+        return {what: succeeds(write) for what, write in writes.items()}
 
-    def stored(self) -> str:
-        """All that the requests can change."""
-        return self.shop.sql(f"""
-            SELECT id, total, revision FROM vouchers
-            WHERE starts_with(id, '{self.name}') ORDER BY 1;
-            SELECT free, taken FROM quota WHERE voucher_id = '{self.name}';
-            SELECT count(*) FROM reservations WHERE voucher_id = '{self.name}';
-            SELECT id, status FROM orders
-            WHERE id IN ('{self.unpaid}', '{self.unwanted}', '{self.paid}') ORDER BY 1;
-            SELECT user_id FROM blocked_users
-            WHERE starts_with(user_id, '{self.name}') ORDER BY 1""")
+
+def succeeds(write: Callable[[], Answer]) -> bool:
+    try:
+        return write().status < 300
+    except NO_ANSWER:
+        # A process that finds a newer schema may have ended.
+        return False

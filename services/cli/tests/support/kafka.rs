@@ -177,16 +177,6 @@ impl Topic {
         spawn_blocking(leaders).await.unwrap()
     }
 
-    pub async fn is_in_sync(&self) -> bool {
-        let topic = self.clone();
-        let in_sync = move || {
-            let consumer = topic.consumer("test-reader");
-            let metadata = consumer.fetch_metadata(Some(&topic.name), PATIENCE).unwrap();
-            metadata.topics()[0].partitions().iter().all(|it| it.isr().len() == it.replicas().len())
-        };
-        spawn_blocking(in_sync).await.unwrap()
-    }
-
     /// How many replicas each partition has.
     pub async fn copies(&self) -> Vec<usize> {
         let topic = self.clone();

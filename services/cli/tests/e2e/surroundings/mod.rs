@@ -1,6 +1,5 @@
 //! Servers as providers set them up: codecs, client properties, least privileges and poolers.
 
-mod broker_death;
 mod codecs;
 mod leaders;
 mod log_pipe;
