@@ -1,4 +1,4 @@
-# The first step of an installation or an upgrade. It only adds, so the running release goes on.
+# Installs or upgrades the schema and the topics. Run it once the new pods are waiting for it.
 # Not run on a cluster: see docs/deploying.md.
 apiVersion: batch/v1
 kind: Job

@@ -6,7 +6,10 @@ metadata:
 spec:
   replicas: 2
   strategy:
-    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    # Every new pod starts at once, and waits for `migrate` while the old ones work.
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 100%}
+  # Longer than the wait for `migrate` in docs/deploying.md.
+  progressDeadlineSeconds: 2400
   selector:
     matchLabels: {app.kubernetes.io/name: seckill, app.kubernetes.io/component: api}
   template:
@@ -41,7 +44,7 @@ spec:
             - {name: ops, containerPort: 9464}
           readinessProbe:
             httpGet: {path: /readyz, port: ops}
-            periodSeconds: 2
+            periodSeconds: 1
             timeoutSeconds: 2
           # /healthz does not follow the servers, so their outages restart no pod.
           livenessProbe:

@@ -6,7 +6,10 @@ metadata:
 spec:
   replicas: 2
   strategy:
-    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    # Every new pod starts at once, and waits for `migrate` while the old ones work.
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 100%}
+  # Longer than the wait for `migrate` in docs/deploying.md.
+  progressDeadlineSeconds: 2400
   selector:
     matchLabels: {app.kubernetes.io/name: seckill, app.kubernetes.io/component: relay}
   template:

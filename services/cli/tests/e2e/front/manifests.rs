@@ -47,7 +47,6 @@ async fn the_pods_commands_run_and_answer_their_probes() {
             assert!(read_repository("docker/Dockerfile").contains(&format!("=0.0.0.0:{port}")));
         }
     }
-    shop.run(&arguments(&manifest("finish"))).await.expect_code(0);
 }
 
 #[test]
