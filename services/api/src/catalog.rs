@@ -190,7 +190,8 @@ async fn load(
             continue;
         }
         let began = Instant::now();
-        let read = monitor.step(ledger.vouchers(&ids)).await.map_err(|error| Code::from(&error));
+        let read =
+            monitor.step(None, ledger.vouchers(&ids)).await.map_err(|error| Code::from(&error));
         asks.answer(read.map(|vouchers| {
             found.extend(
                 vouchers

@@ -38,8 +38,10 @@ impl EntryWatch {
         let monitor = health.monitor("api", "read_entries", Need::Optional);
         workers.spawn(async move {
             while let Some(keys) = asks.next().await {
-                let found =
-                    monitor.step(ledger.entries(&keys)).await.map_err(|error| Code::from(&error));
+                let found = monitor
+                    .step(None, ledger.entries(&keys))
+                    .await
+                    .map_err(|error| Code::from(&error));
                 let keyed =
                     |entry: Entry| ((entry.voucher_id.clone(), entry.user_id.clone()), entry);
                 asks.answer(found.map(|entries| entries.into_iter().map(keyed).collect()));

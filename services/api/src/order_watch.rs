@@ -54,8 +54,10 @@ impl OrderWatch {
             (ledger.with_own_pool(1), health.monitor("api", "read_orders", Need::Optional));
         workers.spawn(async move {
             while let Some(ids) = asks.next().await {
-                let found =
-                    monitor.step(ledger.orders(&ids)).await.map_err(|error| Code::from(&error));
+                let found = monitor
+                    .step(None, ledger.orders(&ids))
+                    .await
+                    .map_err(|error| Code::from(&error));
                 asks.answer(
                     found.map(|orders| orders.into_iter().map(|order| (order.id, order)).collect()),
                 );

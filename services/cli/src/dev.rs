@@ -68,7 +68,9 @@ pub async fn on_private_servers(
     work: impl AsyncFnOnce(Settings) -> anyhow::Result<Verdict>,
 ) -> anyhow::Result<Verdict> {
     eprintln!("Starting a private Postgres, Redis and Kafka...");
-    let Some(sandbox) = shutdown.run_until_cancelled(Sandbox::start(dir)).await.transpose()? else {
+    let Some(sandbox) =
+        shutdown.run_until_cancelled(Sandbox::start(dir, Default::default())).await.transpose()?
+    else {
         return Ok(Verdict::Good);
     };
     let mut variables = sandbox.settings();

@@ -93,7 +93,7 @@ impl Selection {
         let kafka = Kafka::new(&self.kafka, namespace)?;
         let ledger = servers::open_ledger(&self.postgres, namespace).await?;
         let (mut letters, mut parked) =
-            (kafka.dead_letters_with_discarded().await?, ledger.parked_events().await?);
+            (kafka.dead_letters().await?, ledger.parked_events().await?);
         let unknown = self.id.iter().filter(|id| !has_id(&letters, &parked, id));
         let unknown: Vec<_> = unknown.map(|id| printable(id)).collect();
         if !unknown.is_empty() {

@@ -2,15 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use seckill_domain::{Order, Topic, TraceContext};
-use seckill_events::{Batch, Content, Fault, Kafka, Producer, Reason};
+use seckill_domain::Topic;
+use seckill_events::{Batch, Content, Fault, Kafka, Producer};
 use seckill_ledger::{Claim, Confirmation, Ledger};
-use seckill_telemetry::{
-    BatchSpans, Health, Job, Monitor, Need, Operation, Stage, metrics, trace_id,
-};
+use seckill_telemetry::{BatchSpans, Health, Monitor, Need, Operation, Stage, metrics, trace_id};
 use tokio_util::sync::CancellationToken;
 
-use crate::deferred::{self, Deferred};
+use crate::{
+    claims::{claim, fault},
+    deferred::{self, Deferred},
+};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const SMALLEST_RETRY: usize = 100;
@@ -118,7 +119,7 @@ impl Applier {
                     result => result.map(Ok),
                 }
             };
-            let result = self.confirming.step_for(Some(&claims[first].trace), step).await;
+            let result = self.confirming.step(Some(&claims[first].trace), step).await;
             spans.record(&result);
             drop(spans);
             match result {
@@ -147,25 +148,6 @@ impl Applier {
             }
             result
         };
-        self.dead_letters.step(attempt).await
-    }
-}
-
-pub(crate) fn claim(order: Order, trace: TraceContext) -> Claim {
-    // The confirmation has to carry a trace even if the message did not.
-    let trace =
-        if trace_id(&trace).is_empty() { Job::start("confirm an order").context() } else { trace };
-    Claim { order: order.id, voucher: order.voucher_id, user: order.user_id, trace }
-}
-
-pub(crate) fn fault(outcome: &Confirmation) -> Option<Fault> {
-    match outcome {
-        Confirmation::Confirmed { .. } | Confirmation::Repeat => None,
-        Confirmation::Unbacked => {
-            Some(Reason::Unbacked.because("no reservation has this id, voucher and buyer"))
-        }
-        Confirmation::OutOfStock => {
-            Some(Reason::OutOfStock.because("the voucher's stock is too low; run `seckill audit`"))
-        }
+        self.dead_letters.step(None, attempt).await
     }
 }

@@ -12,7 +12,7 @@ use seckill_domain::VoucherId;
 use seckill_ledger::{Claim, Confirmation, Ledger};
 use seckill_telemetry::{Monitor, metrics};
 
-use crate::{BATCH_MESSAGES, apply::fault};
+use crate::{BATCH_MESSAGES, claims::fault};
 
 pub(crate) const RETRY_PAUSE: Duration = Duration::from_millis(100);
 const MOST_CLAIMS: usize = 100_000;

@@ -6,6 +6,7 @@
 //! voucher that is kept locked are left behind: see `deferred`.
 
 mod apply;
+mod claims;
 mod deferred;
 pub mod replay;
 

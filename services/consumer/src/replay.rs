@@ -6,10 +6,13 @@
 use std::collections::HashMap;
 
 use seckill_domain::{OrderId, OrderStatus};
-use seckill_events::{Content, DeadLetter, Fault, Kafka};
+use seckill_events::{Content, DeadLetter, Fault};
 use seckill_ledger::{Claim, Confirmation, Ledger};
 
-use crate::{Error, apply};
+use crate::{
+    Error,
+    claims::{claim, fault},
+};
 
 const BATCH_LETTERS: usize = 1_000;
 
@@ -20,11 +23,6 @@ pub enum Replayed {
     /// The order has been confirmed in the meantime.
     AlreadyApplied,
     StillFaulty(Fault),
-}
-
-/// The dead letters that are still open: those whose order has not been confirmed since.
-pub async fn open_letters(ledger: &Ledger, kafka: &Kafka) -> Result<Vec<DeadLetter>, Error> {
-    keep_open(ledger, kafka.dead_letters().await?).await
 }
 
 /// Those of `letters` whose order has not been confirmed since.
@@ -72,7 +70,7 @@ pub async fn replay(
                 Content::OtherEvent => Replayed::AlreadyApplied,
                 Content::Reservation { order, trace } => {
                     places.push(results.len());
-                    claims.push(apply::claim((**order).clone(), trace.clone()));
+                    claims.push(claim((**order).clone(), trace.clone()));
                     Replayed::Applied
                 }
             });
@@ -82,7 +80,7 @@ pub async fn replay(
             false => ledger.confirm(&claims).await?,
         };
         for (place, outcome) in places.into_iter().zip(outcomes) {
-            if let Some(fault) = apply::fault(&outcome) {
+            if let Some(fault) = fault(&outcome) {
                 results[place] = Replayed::StillFaulty(fault);
             } else if outcome == Confirmation::Repeat {
                 results[place] = Replayed::AlreadyApplied;

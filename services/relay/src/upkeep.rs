@@ -52,7 +52,7 @@ pub(crate) async fn watch_postgres(ledger: Ledger, monitor: Monitor) {
 pub(crate) async fn raise_floor(ledger: Ledger, monitor: Monitor) {
     let mut mark = None;
     loop {
-        mark = monitor.step(ledger.raise_outbox_floor(mark)).await.ok().flatten();
+        mark = monitor.step(None, ledger.raise_outbox_floor(mark)).await.ok().flatten();
         tokio::time::sleep(if mark.is_some() { FLOOR_PAUSE } else { IDLE_FLOOR_PAUSE }).await;
     }
 }

@@ -110,7 +110,7 @@ async fn enter(
     let mut buyers: Vec<Buyer> = waiters.iter().map(|waiter| waiter.buyer.clone()).collect();
     let operation = Operation::PostgresTransaction("INSERT entries outbox");
     let mut spans = BatchSpans::enter(operation, buyers.iter_mut().map(|buyer| &mut buyer.trace));
-    let entrance = monitor.step_for(Some(&buyers[0].trace), Box::pin(ledger.enter(&buyers))).await;
+    let entrance = monitor.step(Some(&buyers[0].trace), Box::pin(ledger.enter(&buyers))).await;
     spans.record(&entrance);
     let Entrance { outcomes, attempts, quotas } = entrance?;
     let outcomes = outcomes.into_iter().zip(lines(waiters, &quotas));
@@ -127,7 +127,7 @@ async fn admit(
     let mut buyers: Vec<Buyer> = waiters.iter().map(|waiter| waiter.buyer.clone()).collect();
     let operation = Operation::PostgresTransaction("INSERT reservations outbox");
     let mut spans = BatchSpans::enter(operation, buyers.iter_mut().map(|buyer| &mut buyer.trace));
-    let admission = monitor.step_for(Some(&buyers[0].trace), ledger.admit(&buyers)).await;
+    let admission = monitor.step(Some(&buyers[0].trace), ledger.admit(&buyers)).await;
     spans.record(&admission);
     let Admission { purchases, attempts, quotas } = admission?;
     for (index, purchase) in purchases.iter().enumerate() {

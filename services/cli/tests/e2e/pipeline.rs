@@ -10,7 +10,7 @@ use crate::support::{Mishap, Proxy, Shop, buyers, eventually, shared_servers, un
 #[tokio::test]
 async fn purchases_made_while_kafka_is_stopped_are_confirmed_when_it_returns() {
     let scratch = Scratch::new().unwrap();
-    let kafka = Kafka::start(scratch.path()).await.unwrap();
+    let kafka = Kafka::start(scratch.path(), &[]).await.unwrap();
     let shop = Shop::on(kafka.settings()).await;
     shop.start("serve").await;
     let voucher = shop.create_voucher(50).await;

@@ -7,7 +7,7 @@ use crate::support::{Shop, buyers, eventually, until};
 #[tokio::test]
 async fn an_api_without_redis_is_ready_and_says_what_it_lacks() {
     let scratch = Scratch::new().unwrap();
-    let redis = Redis::start(scratch.path()).await.unwrap();
+    let redis = Redis::start(scratch.path(), &[]).await.unwrap();
     let shop = Shop::on(redis.settings()).await;
     redis.stop().await;
     let api = shop.start("api").await;

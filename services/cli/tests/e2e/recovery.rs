@@ -122,7 +122,7 @@ async fn an_overloaded_api_sheds_keeps_its_memory_and_recovers() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_redis_that_remembers_more_than_a_restored_postgres_mends_itself() {
     let dir = Scratch::new().unwrap();
-    let postgres = Postgres::start(&dir.path().join("postgres")).await.unwrap();
+    let postgres = Postgres::start(&dir.path().join("postgres"), &[]).await.unwrap();
     let (data, backup) = (postgres.data_dir(), dir.path().join("backup"));
     let shop = Shop::on(postgres.settings()).await;
     let serve = shop.start("serve").await;

@@ -34,7 +34,7 @@ async fn the_sale_goes_on_when_redis_is_flushed() {
 #[tokio::test]
 async fn the_sale_goes_on_while_redis_is_stopped() {
     let scratch = Scratch::new().unwrap();
-    let redis = Redis::start(scratch.path()).await.unwrap();
+    let redis = Redis::start(scratch.path(), &[]).await.unwrap();
     let shop = Shop::on(redis.settings()).await;
     shop.start("serve").await;
     let voucher = shop.create_voucher(100).await;

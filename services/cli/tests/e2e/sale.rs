@@ -19,7 +19,7 @@ async fn five_thousand_buyers_get_exactly_one_hundred_units_and_redis_shields_po
     // Postgres's own log is the witness of what reached it. The apis log in as a user of their own.
     let scratch = Scratch::new().unwrap();
     let logging = [("log_statement", "all"), ("log_line_prefix", "%u ")];
-    let postgres = Postgres::start_with(scratch.path(), &logging).await.unwrap();
+    let postgres = Postgres::start(scratch.path(), &logging).await.unwrap();
     let sql_log = || std::fs::read_to_string(postgres.log_file()).unwrap();
     let shop = Shop::on(postgres.settings()).await;
     shop.execute(&format!("CREATE USER api SUPERUSER PASSWORD '{}'", postgres.password())).await;

@@ -159,7 +159,7 @@ async fn redis_cluster_with_a_sale_on_each_node() {
 #[tokio::test]
 async fn kafka_with_tls_and_scram() {
     let (scratch, authority, other_ca) = authorities();
-    let kafka = Kafka::start_secure(&scratch.path().join("kafka"), &authority).await.unwrap();
+    let kafka = Kafka::start_secure(&scratch.path().join("kafka"), &authority, &[]).await.unwrap();
     let shop = Shop::on(kafka.settings()).await;
     shop.start("serve").await;
     small_sale(&shop).await;
@@ -248,7 +248,8 @@ async fn a_consumer_goes_on_when_a_topic_whose_leaders_have_changed_is_replaced(
 #[tokio::test]
 async fn roles_started_before_their_servers_wait_for_them_and_say_so() {
     let scratch = Scratch::new().unwrap();
-    let servers = seckill_sandbox::Sandbox::start(scratch.path()).await.unwrap();
+    let servers =
+        seckill_sandbox::Sandbox::start(scratch.path(), Default::default()).await.unwrap();
     let shop = Shop::on(servers.settings()).await;
     servers.stop().await;
 

@@ -12,7 +12,7 @@ pub async fn shared_servers() -> &'static Sandbox {
         let scratch = Scratch::new()?;
         // A machine with many cores runs many shops at once.
         let options = Options { postgres: &[("max_connections", "2000")], ..Options::default() };
-        Ok((Sandbox::start_with(scratch.path(), options).await?, scratch))
+        Ok((Sandbox::start(scratch.path(), options).await?, scratch))
     };
     match SERVERS.get_or_init(start).await {
         Ok((sandbox, _)) => sandbox,

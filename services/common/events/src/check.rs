@@ -1,26 +1,17 @@
 //! Looks whether the topics are set up as seckill needs them. It changes nothing.
 
-use rdkafka::{
-    admin::{AdminClient, AdminOptions, ConfigResource, ResourceSpecifier},
-    error::KafkaResult,
-};
+use rdkafka::admin::{AdminClient, AdminOptions, ConfigResource, ResourceSpecifier};
 use seckill_domain::Topic;
 
 use crate::{
     Error, Kafka,
-    client::{Context, blocking},
+    client::blocking,
     inspect::{FIRST_TIMEOUT, TIMEOUT},
+    partitions::Partitions,
     properties::Kind,
 };
 
 const HOUR_MS: i64 = 3_600_000;
-
-/// How many brokers there are, and the fewest replicas that a partition of the topic has.
-#[derive(Clone, Copy)]
-struct Copies {
-    brokers: i64,
-    replicas: i64,
-}
 
 impl Kafka {
     /// A sentence for each thing that is wrong or risky. It fails if Kafka cannot be asked, or
@@ -32,7 +23,9 @@ impl Kafka {
         for name in Topic::ALL.map(|topic| self.topic(topic)) {
             let (topic, found) = (name.clone(), admin);
             let counted;
-            (counted, admin) = blocking(move || (copies(&found, &topic), found)).await;
+            (counted, admin) =
+                blocking(move || (Partitions::fetch(found.inner(), &topic, FIRST_TIMEOUT), found))
+                    .await;
             let copies = counted.map_err(failed)?.ok_or(Error::MissingTopic(name.clone()))?;
             let options = AdminOptions::new().request_timeout(Some(TIMEOUT));
             let described =
@@ -46,14 +39,10 @@ impl Kafka {
     }
 }
 
-fn copies(admin: &AdminClient<Context>, topic: &str) -> KafkaResult<Option<Copies>> {
-    let metadata = admin.inner().fetch_metadata(Some(topic), FIRST_TIMEOUT)?;
-    let partitions = metadata.topics().iter().flat_map(|topic| topic.partitions());
-    let fewest = partitions.map(|partition| partition.replicas().len() as i64).min();
-    Ok(fewest.map(|replicas| Copies { brokers: metadata.brokers().len() as i64, replicas }))
-}
-
-fn judge(Copies { brokers, replicas }: Copies, config: Option<ConfigResource>) -> Vec<String> {
+fn judge(
+    Partitions { brokers, replicas, .. }: Partitions,
+    config: Option<ConfigResource>,
+) -> Vec<String> {
     let mut findings = Vec::new();
     if replicas == 1 && brokers > 1 {
         findings.push("has a replication factor of 1, so it needs every broker; use 3".into());
@@ -65,7 +54,7 @@ fn judge(Copies { brokers, replicas }: Copies, config: Option<ConfigResource>) -
     let text = |name| config.get(name).and_then(|entry| entry.value.as_deref());
     let number = |name| text(name).and_then(|value| value.parse::<i64>().ok());
     match number("min.insync.replicas") {
-        Some(least) if least > replicas => findings.push(format!(
+        Some(least) if least > replicas as i64 => findings.push(format!(
             "has min.insync.replicas={least} and a replication factor of {replicas}, so Kafka may \
              refuse every write"
         )),

@@ -1,10 +1,11 @@
 //! What every Kafka client of seckill has in common.
 
 use std::{
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use rdkafka::{
     ClientContext, TopicPartitionList,
     config::{FromClientConfigAndContext, RDKafkaLogLevel},
@@ -33,22 +34,21 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn failed(&self, operation: &'static str, source: KafkaError) -> Error {
-        let hint = self.complaint.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let hint = self.complaint.lock().clone();
         Error::Failed { operation, hint, source }
     }
 
     pub(crate) fn note_obstacle(&self, error: Error) {
-        *self.obstacle.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some((Instant::now(), error));
+        *self.obstacle.lock() = Some((Instant::now(), error));
     }
 
     pub(crate) fn recent_obstacle(&self) -> Option<Error> {
-        let (met, error) = self.obstacle.lock().unwrap_or_else(PoisonError::into_inner).clone()?;
+        let (met, error) = self.obstacle.lock().clone()?;
         (met.elapsed() < OBSTACLE_MEMORY).then_some(error)
     }
 
     pub(crate) fn forget_complaint(&self) {
-        *self.complaint.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *self.complaint.lock() = None;
     }
 }
 
@@ -62,7 +62,7 @@ impl ClientContext for Context {
         // `AllBrokersDown` always comes after the message that gives the cause, so it must not
         // replace that message.
         if error.rdkafka_error_code() != Some(rdkafka::types::RDKafkaErrorCode::AllBrokersDown) {
-            *self.complaint.lock().unwrap_or_else(PoisonError::into_inner) = Some(reason.into());
+            *self.complaint.lock() = Some(reason.into());
         }
     }
 }

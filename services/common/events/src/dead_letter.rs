@@ -11,15 +11,16 @@ use seckill_domain::Topic;
 use crate::{
     Batch, Content, Delivery, Error, Fault, Kafka, Producer, Reason,
     cloud_event::{self, Envelope},
-    discard::DISCARDS,
     produce::Record,
 };
 
-pub(crate) const REASON: &str = "seckill_reason";
-pub(crate) const DETAIL: &str = "seckill_detail";
-pub(crate) const ORIGIN_TOPIC: &str = "seckill_origin_topic";
-pub(crate) const ORIGIN_PARTITION: &str = "seckill_origin_partition";
-pub(crate) const ORIGIN_OFFSET: &str = "seckill_origin_offset";
+const REASON: &str = "seckill_reason";
+const DETAIL: &str = "seckill_detail";
+const ORIGIN_TOPIC: &str = "seckill_origin_topic";
+const ORIGIN_PARTITION: &str = "seckill_origin_partition";
+const ORIGIN_OFFSET: &str = "seckill_origin_offset";
+/// On a discard note: the `PARTITION:OFFSET` in the dead-letter topic of the letter that it discards.
+pub(crate) const DISCARDS: &str = "seckill_discards";
 /// Set when the original was too large to be kept with the added headers.
 const ORIGINAL_DROPPED: &str = "seckill_original_dropped";
 
@@ -43,11 +44,6 @@ impl DeadLetter {
 }
 
 impl Producer {
-    #[deprecated(note = "renamed to `send_to_dead_letters`")]
-    pub async fn bury(&self, batch: &Batch<'_>, faults: &[(usize, Fault)]) -> Result<(), Error> {
-        self.send_to_dead_letters(batch, faults).await
-    }
-
     /// Sends the messages at the given places of `batch` to the dead-letter topic.
     pub async fn send_to_dead_letters(
         &self,
@@ -79,14 +75,36 @@ impl Producer {
                     delivery = self.deliver(vec![alone]).await.remove(0);
                 }
             }
-            match delivery {
-                Delivery::Acknowledged { .. } => {}
-                Delivery::Failed(error) => return Err(error),
-                Delivery::Refused(why) => return Err(Error::LetterRefused(why)),
-            }
+            acknowledged(delivery)?;
         }
         Ok(())
     }
+}
+
+pub(crate) fn acknowledged(delivery: Delivery) -> Result<(), Error> {
+    match delivery {
+        Delivery::Acknowledged { .. } => Ok(()),
+        Delivery::Failed(error) => Err(error),
+        Delivery::Refused(why) => Err(Error::LetterRefused(why)),
+    }
+}
+
+/// Adds the headers that every message of the dead-letter topic has.
+pub(crate) fn explain(
+    headers: OwnedHeaders,
+    fault: &Fault,
+    [topic, partition, offset]: [&str; 3],
+) -> OwnedHeaders {
+    let added = [
+        (REASON, fault.reason.as_str()),
+        (DETAIL, &fault.detail),
+        (ORIGIN_TOPIC, topic),
+        (ORIGIN_PARTITION, partition),
+        (ORIGIN_OFFSET, offset),
+    ];
+    added
+        .into_iter()
+        .fold(headers, |all, (key, value)| all.insert(Header { key, value: Some(value) }))
 }
 
 fn letter<'a>(
@@ -95,35 +113,20 @@ fn letter<'a>(
     fault: &Fault,
     whole: bool,
 ) -> Record<'a> {
-    let original = Envelope::of(message).0.into_iter().filter(|_| whole);
+    // With the header `DISCARDS`, the letter would be read as a discard note.
+    let kept = Envelope::of(message).0.into_iter().filter(|it| whole && it.key != DISCARDS);
+    let dropped = (!whole).then_some(Header { key: ORIGINAL_DROPPED, value: Some(&b"true"[..]) });
+    let headers = kept.chain(dropped).fold(OwnedHeaders::new(), OwnedHeaders::insert);
     let (partition, offset) = (message.partition().to_string(), message.offset().to_string());
-    let added = [
-        (REASON, fault.reason.as_str()),
-        (DETAIL, &fault.detail),
-        (ORIGIN_TOPIC, message.topic()),
-        (ORIGIN_PARTITION, &partition),
-        (ORIGIN_OFFSET, &offset),
-    ];
-    let added = added.into_iter().chain((!whole).then_some((ORIGINAL_DROPPED, "true")));
-    let headers = original
-        // With this header, the letter would be read as a discard note.
-        .filter(|header| header.key != DISCARDS)
-        .chain(added.map(|(key, value)| Header { key, value: Some(value.as_bytes()) }))
-        .fold(OwnedHeaders::new(), OwnedHeaders::insert);
+    let headers = explain(headers, fault, [message.topic(), &partition, &offset]);
     let (key, payload) = if whole { (message.key(), message.payload()) } else { (None, None) };
     Record { topic, partition: None, key, payload, headers }
 }
 
 impl Kafka {
-    /// Every dead letter that Kafka still keeps and nobody has discarded. One that was sent twice
+    /// Every dead letter that Kafka still keeps, also the discarded ones. One that was sent twice
     /// counts once.
     pub async fn dead_letters(&self) -> Result<Vec<DeadLetter>, Error> {
-        let mut letters = self.dead_letters_with_discarded().await?;
-        letters.retain(|letter| !letter.is_discarded());
-        Ok(letters)
-    }
-
-    pub async fn dead_letters_with_discarded(&self) -> Result<Vec<DeadLetter>, Error> {
         let found = self.read_all(Topic::DeadLetters, |message| Some(Stored::of(message))).await?;
         let (mut letters, mut discarded) = (BTreeMap::<_, DeadLetter>::new(), HashSet::new());
         for stored in found {

@@ -8,19 +8,16 @@ use rdkafka::message::{Header, OwnedHeaders};
 use seckill_domain::Topic;
 
 use crate::{
-    DeadLetter, Delivery, Error, Kafka,
-    dead_letter::{DETAIL, ORIGIN_OFFSET, ORIGIN_PARTITION, ORIGIN_TOPIC, REASON},
+    DeadLetter, Error, Kafka,
+    dead_letter::{DISCARDS, acknowledged, explain},
     produce::Record,
 };
-
-/// On a note: the `PARTITION:OFFSET` in the dead-letter topic of the message that it discards.
-pub(crate) const DISCARDS: &str = "seckill_discards";
 
 /// Far fewer than librdkafka's queue holds.
 const BATCH_NOTES: usize = 5_000;
 
 impl Kafka {
-    /// After this, [`Kafka::dead_letters`] leaves the letters out. It is safe to repeat.
+    /// After this, [`DeadLetter::is_discarded`] holds for the letters. It is safe to repeat.
     pub async fn discard(&self, letters: &[DeadLetter]) -> Result<(), Error> {
         let (topic, orders) = (self.topic(Topic::DeadLetters), self.topic(Topic::Orders));
         let copies: Vec<_> = letters
@@ -32,11 +29,7 @@ impl Kafka {
         for copies in copies.chunks(BATCH_NOTES) {
             let notes = copies.iter().map(|(letter, place)| note(&topic, &orders, letter, *place));
             let deliveries = producer.deliver(notes.collect()).await;
-            result = deliveries.into_iter().try_for_each(|delivery| match delivery {
-                Delivery::Acknowledged { .. } => Ok(()),
-                Delivery::Failed(error) => Err(error),
-                Delivery::Refused(why) => Err(Error::LetterRefused(why)),
-            });
+            result = deliveries.into_iter().try_for_each(acknowledged);
             if result.is_err() {
                 break;
             }
@@ -46,8 +39,7 @@ impl Kafka {
     }
 }
 
-/// A note has the key and the headers of its letter. So a reader that does not know about notes
-/// takes it for a repeat of that letter.
+/// A note has the key of its letter, and the headers that the topic's schema requires.
 fn note<'a>(
     topic: &'a str,
     orders: &str,
@@ -56,20 +48,8 @@ fn note<'a>(
 ) -> Record<'a> {
     let (origin_partition, origin_offset) = letter.origin.split_once(':').unwrap_or_default();
     let place = format!("{partition}:{offset}");
-    let headers = [
-        (REASON, letter.fault.reason.as_str()),
-        (DETAIL, &letter.fault.detail),
-        (ORIGIN_TOPIC, orders),
-        (ORIGIN_PARTITION, origin_partition),
-        (ORIGIN_OFFSET, origin_offset),
-        (DISCARDS, &place),
-    ];
-    let headers = headers.map(|(key, value)| Header { key, value: Some(value) });
-    Record {
-        topic,
-        partition: Some(partition),
-        key: letter.key.as_deref().map(str::as_bytes),
-        payload: None,
-        headers: headers.into_iter().fold(OwnedHeaders::new(), OwnedHeaders::insert),
-    }
+    let headers = OwnedHeaders::new().insert(Header { key: DISCARDS, value: Some(&place) });
+    let headers = explain(headers, &letter.fault, [orders, origin_partition, origin_offset]);
+    let key = letter.key.as_deref().map(str::as_bytes);
+    Record { topic, partition: Some(partition), key, payload: None, headers }
 }

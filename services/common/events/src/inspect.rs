@@ -109,7 +109,7 @@ impl Inspector {
         self.ask("describe the topics", move |client| {
             let mut missing = Vec::new();
             for (topic, name) in names {
-                match partitions(client, &name, timeout) {
+                match Partitions::fetch(client.client(), &name, timeout) {
                     Err(KafkaError::MetadataFetch(RDKafkaErrorCode::TopicAuthorizationFailed)) => {
                         return Ok(Err(Error::ForbiddenTopic(name)));
                     }
@@ -134,7 +134,8 @@ impl Inspector {
         let missing = Error::MissingTopic(topic.clone());
         let timeout = self.timeout();
         let progress = self.ask("report the consumer group's progress", move |client| {
-            let Some(Partitions { led: ids, leaderless }) = partitions(client, &topic, timeout)?
+            let Some(Partitions { led: ids, leaderless, .. }) =
+                Partitions::fetch(client.client(), &topic, timeout)?
             else {
                 return Ok(None);
             };
@@ -185,15 +186,6 @@ impl Inspector {
 /// or without a result.
 pub(crate) fn drain_complaints(client: &Client) {
     while client.poll(Duration::from_millis(1)).is_some() {}
-}
-
-/// `None` if the topic does not exist.
-pub(crate) fn partitions(
-    client: &Client,
-    topic: &str,
-    timeout: Duration,
-) -> KafkaResult<Option<Partitions>> {
-    Partitions::fetch(client.client(), topic, timeout)
 }
 
 /// The first offset and the end of each partition.

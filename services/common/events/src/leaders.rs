@@ -5,10 +5,10 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use rdkafka::producer::{FutureProducer, Producer as _};
 
 use crate::{
@@ -33,14 +33,14 @@ impl Leaders {
 
     /// The partition of `key`, if it is known to have no leader.
     pub(crate) fn leaderless(&self, topic: &str, key: &[u8]) -> Option<i32> {
-        let impaired = self.impaired();
+        let impaired = self.impaired.lock();
         let (_, partitions) = impaired.get(topic)?;
         partitions.of_key(key).filter(|id| partitions.leaderless.contains(id))
     }
 
     /// A partition with a leader, in a topic where some other has none.
     pub(crate) fn substitute(&self, topic: &str) -> Option<i32> {
-        self.impaired().get(topic)?.1.led.first().copied()
+        self.impaired.lock().get(topic)?.1.led.first().copied()
     }
 
     /// Resolves once the partition of `key` is found to have no leader.
@@ -56,7 +56,7 @@ impl Leaders {
 
     /// Looks whether the missing leaders of `topic` are back.
     pub(crate) async fn refresh(&self, topic: &str) {
-        if self.impaired().get(topic).is_some_and(|(asked, _)| asked.elapsed() > FRESH) {
+        if self.impaired.lock().get(topic).is_some_and(|(asked, _)| asked.elapsed() > FRESH) {
             self.ask(topic).await;
         }
     }
@@ -65,14 +65,10 @@ impl Leaders {
         let (client, name) = (self.client.clone(), topic.to_owned());
         match blocking(move || Partitions::fetch(client.client(), &name, ASK_TIMEOUT)).await {
             Ok(Some(partitions)) if !partitions.leaderless.is_empty() => {
-                self.impaired().insert(topic.to_owned(), (Instant::now(), partitions))
+                self.impaired.lock().insert(topic.to_owned(), (Instant::now(), partitions))
             }
             // Without an answer the messages are sent, and their deliveries report what is wrong.
-            _ => self.impaired().remove(topic),
+            _ => self.impaired.lock().remove(topic),
         };
-    }
-
-    fn impaired(&self) -> MutexGuard<'_, HashMap<String, (Instant, Partitions)>> {
-        self.impaired.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

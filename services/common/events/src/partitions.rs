@@ -14,6 +14,10 @@ pub(crate) struct Partitions {
     /// The ids of those that have a leader.
     pub led: Vec<i32>,
     pub leaderless: Vec<i32>,
+    /// The fewest replicas that one of them has.
+    pub replicas: usize,
+    /// How many brokers are up.
+    pub brokers: usize,
 }
 
 impl Partitions {
@@ -30,7 +34,8 @@ impl Partitions {
             Some(RDKafkaErrorCode::UnknownTopicOrPartition) => return Ok(None),
             Some(code) => return Err(KafkaError::MetadataFetch(code)),
         }
-        let mut found = Self::default();
+        let replicas = topic.partitions().iter().map(|it| it.replicas().len()).min().unwrap_or(0);
+        let mut found = Self { replicas, brokers: metadata.brokers().len(), ..Self::default() };
         for partition in topic.partitions() {
             let list = if partition.leader() < 0 { &mut found.leaderless } else { &mut found.led };
             list.push(partition.id());

@@ -16,6 +16,7 @@ use crate::{
     client::blocking,
     cloud_event::Envelope,
     inspect::{self, Client},
+    partitions::Partitions,
     properties::Kind,
 };
 
@@ -51,7 +52,7 @@ impl Kafka {
                 inspect::drain_complaints(&client);
                 context.failed("read a topic", error)
             };
-            let found = inspect::partitions(&client, &name, inspect::FIRST_TIMEOUT);
+            let found = Partitions::fetch(client.client(), &name, inspect::FIRST_TIMEOUT);
             let Some(partitions) = found.map_err(failed)? else {
                 return Err(Error::MissingTopic(name));
             };

@@ -2,11 +2,11 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
 use futures_util::FutureExt;
+use parking_lot::Mutex;
 use rdkafka::{
     Message, Offset, TopicPartitionList,
     consumer::{CommitMode, Consumer, StreamConsumer},
@@ -76,7 +76,7 @@ impl Subscription {
                 None => break,
             }
         }
-        self.stalls().delivered(messages.iter().map(Message::partition));
+        self.stalls.lock().delivered(messages.iter().map(Message::partition));
         Ok(Batch { subscription: self, messages })
     }
 
@@ -95,18 +95,17 @@ impl Subscription {
         })?;
         let ids = assigned.elements().into_iter().map(|element| element.partition());
         let behind = ids.filter(|id| progress.is_some_and(|progress| progress.is_behind_in(*id)));
-        self.stalls().behind(behind, Instant::now()).map_or(Ok(()), |id| Err(Error::Stalled(id)))
-    }
-
-    fn stalls(&self) -> MutexGuard<'_, Stalls> {
-        self.stalls.lock().unwrap_or_else(PoisonError::into_inner)
+        self.stalls
+            .lock()
+            .behind(behind, Instant::now())
+            .map_or(Ok(()), |id| Err(Error::Stalled(id)))
     }
 
     /// librdkafka's automatic commit never lowers an offset, but the offset must go down after the
     /// topic has been replaced. So seckill also commits each partition that has messages, about
     /// once in `COMMIT_GAP`.
     fn commit_is_due(&self, partitions: impl Iterator<Item = i32> + Clone) -> bool {
-        let mut committed_at = self.committed_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut committed_at = self.committed_at.lock();
         let is_recent = |id| committed_at.get(&id).is_some_and(|at| at.elapsed() < COMMIT_GAP);
         let is_due = !partitions.clone().all(is_recent);
         if is_due {

@@ -2,11 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use rcgen::{
-    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose,
-};
-
 use crate::Error;
 use crate::folder::Folder;
 
@@ -20,6 +15,7 @@ pub struct Authority {
 
 impl Authority {
     /// Makes new keys, and writes the root certificate into `dir`.
+    #[cfg(feature = "certificates")]
     pub fn create(dir: &Path) -> Result<Self, Error> {
         let (ca_pem, server_pem) = issue().map_err(Error::Certificate)?;
         Ok(Self { ca_file: Folder::claim(dir)?.write("ca.pem", &ca_pem)?, server_pem })
@@ -35,7 +31,13 @@ impl Authority {
     }
 }
 
+#[cfg(feature = "certificates")]
 fn issue() -> Result<(String, String), rcgen::Error> {
+    use rcgen::{
+        BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer,
+        KeyPair, KeyUsagePurpose,
+    };
+
     let mut ca = CertificateParams::default();
     ca.distinguished_name
         .push(DnType::CommonName, format!("seckill sandbox {:08x}", rand::random::<u32>()));

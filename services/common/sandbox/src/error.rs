@@ -20,11 +20,9 @@ pub enum Error {
     Stalled { what: &'static str, seconds: u64 },
     #[error("{0} is not running")]
     NotRunning(&'static str),
-    #[error("Postgres answered: {0}")]
-    PostgresRefused(String),
-    #[error("Redis answered: {0}")]
-    RedisRefused(String),
-    #[cfg(feature = "test-servers")]
+    #[error("the server answered: {0}")]
+    Refused(String),
+    #[cfg(feature = "certificates")]
     #[error("could not make a certificate")]
     Certificate(#[source] rcgen::Error),
     #[error("could not {action}")]

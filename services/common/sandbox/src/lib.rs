@@ -4,15 +4,12 @@
 //! caller names. None outlives the process that started it, however that process ends. Nothing here is
 //! tied to a tokio runtime, so a server started on one may be used and stopped from another.
 //!
-//! [`Sandbox`] is one plain server of each kind. The feature `test-servers` adds the topologies of
-//! production: `PostgresPair`, `RedisSentinel`, `RedisCluster`, `KafkaCluster`, and each server's
-//! `start_secure` with an `Authority`. It also adds a `Disk` that can be filled.
+//! [`Sandbox`] is one plain server of each kind. Tests also use the topologies of production:
+//! [`PostgresPair`], [`RedisSentinel`], [`RedisCluster`], [`KafkaCluster`], and each server's
+//! `start_secure` with an [`Authority`].
 
-#[cfg(feature = "test-servers")]
 mod authority;
-#[cfg(feature = "test-servers")]
 mod cleanup;
-#[cfg(feature = "test-servers")]
 mod disk;
 mod error;
 mod folder;
@@ -27,19 +24,15 @@ mod server;
 
 use std::path::Path;
 
-pub use crate::error::Error;
 use crate::folder::Folder;
-pub use crate::kafka::{Kafka, kafka_jars};
-pub use crate::postgres::Postgres;
-pub use crate::redis::Redis;
-pub use crate::scratch::Scratch;
-#[cfg(feature = "test-servers")]
 pub use crate::{
     authority::Authority,
     disk::Disk,
-    kafka::KafkaCluster,
-    postgres::{Frozen, PostgresPair},
-    redis::{RedisCluster, RedisSentinel},
+    error::Error,
+    kafka::{Kafka, KafkaCluster, kafka_jars},
+    postgres::{Frozen, Postgres, PostgresPair},
+    redis::{Redis, RedisCluster, RedisSentinel},
+    scratch::Scratch,
 };
 
 /// The `SECKILL_*` environment variables that point a role at a server.
@@ -63,18 +56,14 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// Starts the three servers on the data in `dir`, creating it if need be, and waits until all are ready.
-    pub async fn start(dir: &Path) -> Result<Self, Error> {
-        Self::start_with(dir, Options::default()).await
-    }
-
-    pub async fn start_with(dir: &Path, options: Options<'_>) -> Result<Self, Error> {
+    pub async fn start(dir: &Path, options: Options<'_>) -> Result<Self, Error> {
         let folder = Folder::claim(dir)?;
         let [postgres_dir, redis_dir, kafka_dir] =
             ["postgres", "redis", "kafka"].map(|name| folder.join(name));
         let (postgres, redis, kafka) = tokio::try_join!(
-            Postgres::start_with(&postgres_dir, options.postgres),
-            Redis::start_with(&redis_dir, options.redis),
-            Kafka::start_with(&kafka_dir, options.kafka),
+            Postgres::start(&postgres_dir, options.postgres),
+            Redis::start(&redis_dir, options.redis),
+            Kafka::start(&kafka_dir, options.kafka),
         )?;
         Ok(Self { postgres, redis, kafka, _folder: folder })
     }

@@ -17,6 +17,7 @@ use crate::Error;
 
 pub(crate) const POLL: Duration = Duration::from_millis(20);
 const DROP_PATIENCE: Duration = Duration::from_secs(5);
+const CLIENT_LIMIT: Duration = Duration::from_secs(180);
 const TAIL_LINES: usize = 20;
 
 pub(crate) struct Process {
@@ -146,6 +147,19 @@ impl Process {
         // Java's stack frames would push the cause out of sight.
         let lines: Vec<_> = output.lines().filter(|line| !line.starts_with("\tat ")).collect();
         lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n")
+    }
+}
+
+/// Runs a client program to its end, and returns what it printed.
+pub(crate) async fn ask(command: &mut tokio::process::Command) -> Result<String, Error> {
+    let program = command.as_std().get_program().display().to_string();
+    let run = command.stdin(Stdio::null()).kill_on_drop(true).output();
+    let output = tokio::time::timeout(CLIENT_LIMIT, run).await.map_err(io::Error::from).flatten();
+    let output = output.map_err(Error::io(format!("run {program}")))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+    match output.status.success() {
+        true => Ok(text(&output.stdout)),
+        false => Err(Error::Refused(text(&[output.stdout, output.stderr].concat()))),
     }
 }
 

@@ -1,41 +1,29 @@
 //! A temporary folder for servers' data that is removed even when no destructor runs.
 
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::path::Path;
+
+use tempfile::TempDir;
 
 use crate::Error;
+use crate::cleanup::Cleanup;
+
+/// If this process is killed, its servers are ending at the same moment, and may write a last file.
+const SWEEP: &str = r#"for _ in 1 2 3 4 5; do [ -e "$1" ] || exit; sleep 1; rm -rf -- "$1"; done"#;
 
 /// Drop it after the servers that use it.
 pub struct Scratch {
-    path: PathBuf,
-    sweeper: Child,
+    folder: TempDir,
+    _sweeper: Cleanup,
 }
 
 impl Scratch {
     pub fn new() -> Result<Self, Error> {
-        let folder = tempfile::Builder::new().prefix("seckill-").tempdir();
-        let folder = folder.map_err(Error::io("create a temporary folder"))?;
-        let sweeper = Command::new("/bin/sh")
-            .args(["-c", include_str!("scratch.sh"), "seckill-sweeper"])
-            .arg(folder.path())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()
-            .map_err(Error::io("start /bin/sh"))?;
-        Ok(Self { path: folder.keep(), sweeper })
+        let folder =
+            TempDir::with_prefix("seckill-").map_err(Error::io("create a temporary folder"))?;
+        Ok(Self { _sweeper: Cleanup::arrange(SWEEP, [folder.path()])?, folder })
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_dir_all(&self.path);
-        let _ = self.sweeper.wait();
+        self.folder.path()
     }
 }

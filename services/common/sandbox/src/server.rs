@@ -3,10 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
+use parking_lot::Mutex;
 
 use crate::Error;
 use crate::process::Process;
@@ -54,7 +54,7 @@ impl Server {
             let mut process = Process::spawn(self.kind.name, command, &self.log, self.kind.abort)?;
             match process.logged(self.kind.ready, START_LIMIT).await {
                 Ok(()) => {
-                    *self.process() = Some(process);
+                    *self.process.lock() = Some(process);
                     return Ok(());
                 }
                 Err(Error::Exited { tail, .. })
@@ -77,13 +77,12 @@ impl Server {
     }
 
     /// A crash that lets the server give back what the kernel would not, such as shared memory.
-    #[cfg(feature = "test-servers")]
     pub async fn abort(&self) {
         self.end(self.kind.abort).await;
     }
 
     async fn end(&self, signal: Signal) {
-        let Some(mut process) = self.process().take() else { return };
+        let Some(mut process) = self.process.lock().take() else { return };
         process.signal(signal);
         // A server that was frozen with SIGSTOP acts on no other signal until it is thawed.
         process.signal(Signal::SIGCONT);
@@ -91,7 +90,7 @@ impl Server {
     }
 
     pub fn pid(&self) -> Option<u32> {
-        self.process().as_ref().map(Process::id)
+        self.process.lock().as_ref().map(Process::id)
     }
 
     pub fn log_file(&self) -> &Path {
@@ -100,7 +99,7 @@ impl Server {
 
     pub async fn exited(&self) -> Error {
         loop {
-            if let Some(process) = self.process().as_mut()
+            if let Some(process) = self.process.lock().as_mut()
                 && let Some(status) = process.status()
             {
                 return process.exited(status);
@@ -108,14 +107,9 @@ impl Server {
             tokio::time::sleep(WATCH_INTERVAL).await;
         }
     }
-
-    fn process(&self) -> MutexGuard<'_, Option<Process>> {
-        self.process.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 /// Polls `check` until it is true. `what` completes the sentence "waited in vain until ...".
-#[cfg(feature = "test-servers")]
 pub(crate) async fn wait_until<F>(what: &'static str, check: impl Fn() -> F) -> Result<(), Error>
 where
     F: Future<Output = Result<bool, Error>>,

@@ -1,11 +1,12 @@
 //! A gauge whose series are replaced as a whole, so that a voucher that is gone stops being reported.
 
 use std::{
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use opentelemetry::{KeyValue, metrics::Meter};
+use parking_lot::Mutex;
 
 /// A value that has not been updated for this long is no longer reported, so that nobody takes it
 /// for a current one.
@@ -29,7 +30,7 @@ impl Gauge {
             .with_unit(unit)
             .with_description(about)
             .with_callback(move |observer| {
-                let measured = measured.lock().unwrap_or_else(PoisonError::into_inner);
+                let measured = measured.lock();
                 let fresh = measured.iter().filter(|(at, _)| at.elapsed() < FRESH);
                 for (value, labels) in fresh.flat_map(|(_, series)| series) {
                     observer.observe(*value, labels);
@@ -44,6 +45,6 @@ impl Gauge {
     }
 
     pub(crate) fn set_series(&self, series: Series) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some((Instant::now(), series));
+        *self.0.lock() = Some((Instant::now(), series));
     }
 }

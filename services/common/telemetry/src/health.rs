@@ -4,10 +4,11 @@
 //! failure is logged, so an outage makes a line every few seconds and not one for each request.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use seckill_domain::TraceContext;
 use tokio_util::sync::CancellationToken;
 
@@ -77,18 +78,18 @@ impl Health {
         metrics().watch_task(role, task, move || {
             watched.stalled(stall).or_else(|| watched.failure()).is_none()
         });
-        lock(&self.monitors).push(monitor.clone());
+        self.monitors.lock().push(monitor.clone());
         monitor
     }
 
     /// Logs something risky in how a server is set up, and keeps it for `/readyz` to show.
     pub fn warn(&self, finding: String) {
         tracing::warn!(finding, "a server is not set up as seckill needs");
-        lock(&self.warnings).push(finding);
+        self.warnings.lock().push(finding);
     }
 
     pub(crate) fn warnings(&self) -> Vec<String> {
-        lock(&self.warnings).clone()
+        self.warnings.lock().clone()
     }
 
     /// Why the process is not ready: each failing task that it needs, with the cause.
@@ -97,7 +98,7 @@ impl Health {
     }
 
     pub(crate) fn failures(&self, counts: impl Fn(Need) -> bool) -> Vec<String> {
-        let monitors = lock(&self.monitors);
+        let monitors = self.monitors.lock();
         monitors
             .iter()
             .filter(|monitor| counts(monitor.need))
@@ -106,28 +107,21 @@ impl Health {
     }
 
     pub(crate) fn stalls(&self) -> Vec<String> {
-        lock(&self.monitors).iter().filter_map(|monitor| monitor.stalled(self.stall)).collect()
+        self.monitors.lock().iter().filter_map(|monitor| monitor.stalled(self.stall)).collect()
     }
 }
 
 impl Monitor {
-    /// Runs one step, watching that it ends, and records its outcome.
+    /// Runs one step, watching that it ends, and records its outcome. A failure is logged with the
+    /// id of `trace`.
     pub async fn step<T, E: std::error::Error>(
-        &self,
-        step: impl Future<Output = Result<T, E>>,
-    ) -> Result<T, E> {
-        self.step_for(None, step).await
-    }
-
-    /// The same for a step that serves `trace`, whose id a failure is logged with.
-    pub async fn step_for<T, E: std::error::Error>(
         &self,
         trace: Option<&TraceContext>,
         step: impl Future<Output = Result<T, E>>,
     ) -> Result<T, E> {
-        lock(&self.state).step_began = Some(Instant::now());
+        self.state.lock().step_began = Some(Instant::now());
         let result = step.await;
-        lock(&self.state).step_began = None;
+        self.state.lock().step_began = None;
         self.record(trace, &result);
         result
     }
@@ -139,7 +133,7 @@ impl Monitor {
         shutdown: &CancellationToken,
         step: impl Future<Output = Result<Duration, E>>,
     ) -> bool {
-        let pause = self.step(step).await.unwrap_or(RETRY_PAUSE);
+        let pause = self.step(None, step).await.unwrap_or(RETRY_PAUSE);
         if !pause.is_zero() {
             shutdown.run_until_cancelled(tokio::time::sleep(pause)).await;
         }
@@ -153,7 +147,7 @@ impl Monitor {
         result: &Result<T, impl std::error::Error>,
     ) {
         let Self { role, task, .. } = *self;
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.failure = result.as_ref().err().map(|error| chain(error));
         match &state.failure {
             None if state.owes_recovery_line => {
@@ -175,20 +169,17 @@ impl Monitor {
     }
 
     fn failure(&self) -> Option<String> {
-        lock(&self.state)
+        self.state
+            .lock()
             .failure
             .as_ref()
             .map(|cause| format!("{} {}: {cause}", self.role, self.task))
     }
 
     fn stalled(&self, limit: Duration) -> Option<String> {
-        let running = lock(&self.state).step_began?.elapsed();
+        let running = self.state.lock().step_began?.elapsed();
         (running > limit).then(|| {
             format!("{} {}: one step has run for {} s", self.role, self.task, running.as_secs())
         })
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

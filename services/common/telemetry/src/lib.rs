@@ -4,6 +4,7 @@
 //! dropped when the collector cannot keep up.
 
 mod batch_span;
+mod error;
 mod gauge;
 mod health;
 mod metrics;
@@ -15,11 +16,12 @@ mod trace;
 mod voucher_counter;
 
 pub use batch_span::{BatchSpans, Operation};
+pub use error::SetupError;
 pub use health::{Health, Monitor, Need};
 pub use metrics::{Metrics, Stage, VoucherUnits, metrics};
 pub use ops::serve_ops;
 pub use request_span::{RequestSpan, SpanIds};
-pub use setup::{SetupError, Telemetry, init_logs};
+pub use setup::{Telemetry, init_logs};
 pub use trace::{Job, trace_id};
 
 /// An error and its causes on one line, for the edge where it is logged.

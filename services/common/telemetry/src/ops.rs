@@ -66,7 +66,7 @@ mod tests {
             healthz(State(health.clone())).await.into_response().status()
         };
         assert_eq!(probe().await, StatusCode::OK);
-        let during = monitor.step(async { Ok::<_, std::fmt::Error>(probe().await) }).await;
+        let during = monitor.step(None, async { Ok::<_, std::fmt::Error>(probe().await) }).await;
         assert_eq!(during, Ok(StatusCode::SERVICE_UNAVAILABLE));
         assert_eq!(probe().await, StatusCode::OK);
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use reqwest::{Certificate, Identity, blocking::Client};
 
-use crate::{SetupError, setup::variable};
+use crate::SetupError;
 
 /// OpenTelemetry's default.
 const TIMEOUT_MS: u64 = 10_000;
@@ -87,6 +87,10 @@ impl Signal {
             .map(|name| format!("OTEL_EXPORTER_OTLP_{name}"))
             .find_map(|name| Some(Setting { value: variable(&name)?.trim().to_owned(), name }))
     }
+}
+
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
 fn certificates(file: &Setting) -> Result<Vec<Certificate>, SetupError> {

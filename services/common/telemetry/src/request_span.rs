@@ -50,10 +50,6 @@ impl RequestSpan {
         Self(span)
     }
 
-    pub fn context(&self) -> TraceContext {
-        trace::inject(self.0.span_context())
-    }
-
     pub fn ids(&self) -> SpanIds {
         SpanIds(self.0.span_context().clone())
     }

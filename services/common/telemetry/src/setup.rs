@@ -3,40 +3,25 @@
 use std::{io::IsTerminal, time::Duration};
 
 use opentelemetry::{KeyValue, global};
-use opentelemetry_otlp::{ExporterBuildError, MetricExporter, SpanExporter, WithHttpConfig};
+use opentelemetry_otlp::{MetricExporter, SpanExporter, WithHttpConfig};
 use opentelemetry_sdk::{
     Resource,
-    error::OTelSdkError,
     metrics::SdkMeterProvider,
     trace::{Config, Sampler, SdkTracerProvider},
 };
 use tracing_subscriber::EnvFilter;
 use uuid::Uuid;
 
-use crate::{otlp::Signal, trace};
+use crate::{
+    SetupError,
+    otlp::{Signal, variable},
+    trace,
+};
 
 /// With ten thousand buyers a second, this keeps a hundred traces a second.
 const DEFAULT_SAMPLING: f64 = 0.01;
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 const INSTANCE_ID: &str = "service.instance.id";
-
-#[derive(Debug, thiserror::Error)]
-pub enum SetupError {
-    #[error("SECKILL_LOG is not a filter such as `info` or `info,seckill_relay=debug`")]
-    LogFilter(#[from] tracing_subscriber::filter::ParseError),
-    #[error("the OTEL_EXPORTER_OTLP_* variables cannot be used; seckill exports http/protobuf")]
-    Otlp(#[from] ExporterBuildError),
-    #[error("{variable} {problem}")]
-    OtlpVariable { variable: String, problem: &'static str },
-    #[error("cannot read the file that {variable} names")]
-    OtlpFile { variable: String, source: std::io::Error },
-    #[error(
-        "cannot make a client from OTEL_EXPORTER_OTLP_CERTIFICATE, _CLIENT_CERTIFICATE and _CLIENT_KEY"
-    )]
-    OtlpClient(#[source] reqwest::Error),
-    #[error("cannot set up /metrics")]
-    Prometheus(#[from] OTelSdkError),
-}
 
 /// Logs to standard error: for people on a terminal, and otherwise as JSON lines.
 pub fn init_logs(filter: &str) -> Result<(), SetupError> {
@@ -130,8 +115,4 @@ fn resource(service: &str) -> Resource {
         resource = resource.with_attribute(KeyValue::new(INSTANCE_ID, Uuid::now_v7().to_string()));
     }
     resource.build()
-}
-
-pub(crate) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }

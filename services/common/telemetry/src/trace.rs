@@ -1,11 +1,11 @@
 //! The tracer, and the conversion between its contexts and the W3C headers that rows and messages
 //! carry.
 
-use std::sync::{LazyLock, OnceLock};
+use std::{collections::HashMap, sync::OnceLock};
 
 use opentelemetry::{
     Context, KeyValue,
-    propagation::{Extractor, TextMapPropagator},
+    propagation::TextMapPropagator,
     trace::{Link, Span as _, SpanContext, SpanKind, TraceId, TraceState, Tracer, TracerProvider},
 };
 use opentelemetry_sdk::{
@@ -15,7 +15,6 @@ use opentelemetry_sdk::{
 use seckill_domain::TraceContext;
 
 static TRACER: OnceLock<SdkTracer> = OnceLock::new();
-static PROPAGATOR: LazyLock<TraceContextPropagator> = LazyLock::new(TraceContextPropagator::new);
 
 pub(crate) fn install(provider: &SdkTracerProvider) {
     TRACER.get_or_init(|| provider.tracer("seckill"));
@@ -49,19 +48,9 @@ impl ShouldSample for KeepBatches {
 }
 
 pub(crate) fn extract(parent: &str, state: Option<&str>) -> Context {
-    struct Pair<'a>(&'a str, Option<&'a str>);
-
-    impl Extractor for Pair<'_> {
-        fn get(&self, key: &str) -> Option<&str> {
-            if key == "traceparent" { Some(self.0) } else { self.1 }
-        }
-
-        fn keys(&self) -> Vec<&str> {
-            vec!["traceparent", "tracestate"]
-        }
-    }
-
-    PROPAGATOR.extract_with_context(&Context::new(), &Pair(parent, state))
+    let headers = [("traceparent", parent), ("tracestate", state.unwrap_or_default())];
+    let headers = HashMap::from(headers.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    TraceContextPropagator::new().extract_with_context(&Context::new(), &headers)
 }
 
 pub(crate) fn inject(span: &SpanContext) -> TraceContext {

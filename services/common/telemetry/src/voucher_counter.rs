@@ -6,11 +6,12 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use opentelemetry::{KeyValue, metrics::Meter};
+use parking_lot::Mutex;
 use seckill_domain::VoucherId;
 
 /// With 13 outcomes each on average, this stays under the SDK's 2,000 series for one instrument.
@@ -43,7 +44,7 @@ impl VoucherCounter {
             .u64_observable_counter(name)
             .with_description(about)
             .with_callback(move |observer| {
-                let mut tallies = observed.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut tallies = observed.lock();
                 for (voucher, value, count) in tallies.collect(Instant::now()) {
                     let voucher = KeyValue::new("voucher", voucher.to_owned());
                     observer.observe(count, &[voucher, KeyValue::new(label, value)]);
@@ -54,7 +55,7 @@ impl VoucherCounter {
     }
 
     pub(crate) fn count(&self, voucher: Option<&VoucherId>, value: &'static str) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).count(voucher, value);
+        self.0.lock().count(voucher, value);
     }
 }
 

@@ -41,7 +41,7 @@ impl DrawRecords {
             (ledger.clone(), health.monitor("api", "read_draws", Need::Optional));
         workers.spawn(async move {
             while let Some(ids) = asks.next().await {
-                let found = monitor.step(ledger.draw_records(&ids)).await;
+                let found = monitor.step(None, ledger.draw_records(&ids)).await;
                 asks.answer(found.map(HashMap::from_iter).map_err(|error| Code::from(&error)));
                 tokio::time::sleep(QUERY_GAP).await;
             }

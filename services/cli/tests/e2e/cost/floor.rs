@@ -23,7 +23,7 @@ fn append(keys: &str) -> String {
 async fn dead_outbox_rows_are_not_read_again_beside_an_open_snapshot() {
     const DEAD: i64 = 10_000;
     let dir = Scratch::new().unwrap();
-    let postgres = Postgres::start(dir.path()).await.unwrap();
+    let postgres = Postgres::start(dir.path(), &[]).await.unwrap();
     let shop = Shop::on(postgres.settings()).await;
     let dump = shop.connect().await;
     dump.batch_execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT FROM outbox")
@@ -66,7 +66,7 @@ async fn expect_published(shop: &Shop, key: &str) {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_row_that_commits_long_after_later_ones_were_published_is_published() {
     let dir = Scratch::new().unwrap();
-    let postgres = Postgres::start(dir.path()).await.unwrap();
+    let postgres = Postgres::start(dir.path(), &[]).await.unwrap();
     let shop = Shop::on(postgres.settings()).await;
     shop.start("relay").await;
 
@@ -82,7 +82,7 @@ async fn a_row_that_commits_long_after_later_ones_were_published_is_published() 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_row_that_is_written_long_after_it_took_its_id_is_published() {
     let dir = Scratch::new().unwrap();
-    let postgres = Postgres::start(dir.path()).await.unwrap();
+    let postgres = Postgres::start(dir.path(), &[]).await.unwrap();
     let shop = Shop::on(postgres.settings()).await;
     shop.execute(
         "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql

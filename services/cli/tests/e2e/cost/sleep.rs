@@ -15,7 +15,7 @@ async fn end_sale(shop: &Shop, voucher: &str) {
 async fn quiet_ended_and_sold_out_vouchers_cost_no_periodic_work() {
     const OF_EACH_KIND: i64 = 500;
     let dir = Scratch::new().unwrap();
-    let redis = Redis::start(dir.path()).await.unwrap();
+    let redis = Redis::start(dir.path(), &[]).await.unwrap();
     let shop = Shop::on(redis.settings()).await;
     shop.start("serve").await;
     for (id, total) in [("quiet", 5), ("ended", 5), ("sold-out", 1)] {
@@ -56,7 +56,7 @@ async fn quiet_ended_and_sold_out_vouchers_cost_no_periodic_work() {
 #[tokio::test(flavor = "multi_thread")]
 async fn losers_are_kept_from_postgres_again_after_redis_loses_a_sleeping_sale() {
     let dir = Scratch::new().unwrap();
-    let redis = Redis::start(dir.path()).await.unwrap();
+    let redis = Redis::start(dir.path(), &[]).await.unwrap();
     let shop = Shop::on(redis.settings()).await;
     let serve = shop.start("serve").await;
     let (voucher, crowd) = (shop.create_voucher(50).await, buyers(0..30));

@@ -23,7 +23,7 @@ impl Watched {
     async fn open() -> Self {
         let scratch = Scratch::new().unwrap();
         let logging = [("log_statement", "all"), ("log_line_prefix", "%u ")];
-        let postgres = Postgres::start_with(scratch.path(), &logging).await.unwrap();
+        let postgres = Postgres::start(scratch.path(), &logging).await.unwrap();
         let shop = Shop::on(postgres.settings()).await;
         let user = format!("CREATE USER api SUPERUSER PASSWORD '{}'", postgres.password());
         shop.execute(&user).await;

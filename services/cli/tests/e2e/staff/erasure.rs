@@ -166,7 +166,7 @@ async fn a_message_with_the_old_id_is_a_repeat_however_late_or_often_it_comes() 
 #[tokio::test]
 async fn a_redis_that_missed_the_erasure_drops_the_id_when_it_is_back() {
     let scratch = Scratch::new().unwrap();
-    let redis = Redis::start(scratch.path()).await.unwrap();
+    let redis = Redis::start(scratch.path(), &[]).await.unwrap();
     let shop = Shop::on(redis.settings()).await;
     let api = shop.start("api").await;
     let voucher = shop.create_voucher(1).await;

@@ -34,7 +34,7 @@ async fn a_sale_runs_on_the_least_privileges_of_the_manual() {
         ("super.users", "User:ANONYMOUS"),
     ];
     let dir = scratch.path().join("kafka");
-    let kafka = Kafka::start_secure_with(&dir, &authority, &guarded).await.unwrap();
+    let kafka = Kafka::start_secure(&dir, &authority, &guarded).await.unwrap();
     let unguarded = vec![("SECKILL_KAFKA_BROKERS", kafka.plain_address().to_string())];
     let shop = Shop::unmigrated(unguarded).await;
     let name = &shop.namespace;

@@ -17,7 +17,7 @@ async fn expect_warning(role: &Role, text: &str) {
 async fn a_redis_that_evicts_is_named_also_if_it_was_down_at_the_start() {
     let scratch = Scratch::new().unwrap();
     let evicting = [("maxmemory", "100mb"), ("maxmemory-policy", "volatile-lru")];
-    let redis = Redis::start_with(scratch.path(), &evicting).await.unwrap();
+    let redis = Redis::start(scratch.path(), &evicting).await.unwrap();
     let shop = Shop::on(redis.settings()).await;
     redis.stop().await;
     let api = shop.start("api").await;
@@ -28,7 +28,7 @@ async fn a_redis_that_evicts_is_named_also_if_it_was_down_at_the_start() {
 #[tokio::test]
 async fn a_redis_login_that_may_not_run_the_scripts_is_named_and_the_sale_goes_on() {
     let scratch = Scratch::new().unwrap();
-    let redis = Redis::start(scratch.path()).await.unwrap();
+    let redis = Redis::start(scratch.path(), &[]).await.unwrap();
     let shop = Shop::on(redis.settings()).await;
     for (user, rules, warning) in [
         ("scriptless", ["~*", "-@scripting"], "does not run seckill's scripts"),

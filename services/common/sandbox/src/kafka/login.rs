@@ -15,12 +15,8 @@ const CONFIG: &str = "ssl.keystore.type=PEM\nssl.keystore.location=server.pem\n\
 
 impl Kafka {
     /// A node whose clients use TLS and log in with SASL/SCRAM. `dir` must not hold a plain node's data.
-    pub async fn start_secure(dir: &Path, authority: &Authority) -> Result<Self, Error> {
-        Self::start_secure_with(dir, authority, &[]).await
-    }
-
     /// `extra` holds broker settings by their names in `server.properties`.
-    pub async fn start_secure_with(
+    pub async fn start_secure(
         dir: &Path,
         authority: &Authority,
         extra: &[(&str, &str)],

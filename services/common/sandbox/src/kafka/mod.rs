@@ -1,10 +1,8 @@
 //! Private Apache Kafka in KRaft mode: nodes that are each both a broker and a controller.
 
-#[cfg(feature = "test-servers")]
 mod cluster;
 mod jars;
 mod jvm;
-#[cfg(feature = "test-servers")]
 mod login;
 
 use std::net::SocketAddr;
@@ -14,7 +12,6 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use nix::sys::signal::Signal;
 
-#[cfg(feature = "test-servers")]
 pub use self::cluster::KafkaCluster;
 pub use self::jars::locate as kafka_jars;
 use self::jvm::Jvm;
@@ -88,12 +85,8 @@ impl Quorum {
 }
 
 impl Kafka {
-    pub async fn start(dir: &Path) -> Result<Self, Error> {
-        Self::start_with(dir, &[]).await
-    }
-
     /// `extra` holds broker settings by their names in `server.properties`.
-    pub async fn start_with(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
+    pub async fn start(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
         let seat = Seat::claim(1)?;
         Self::launch(Folder::claim(dir)?, &Quorum::of(&[&seat]), seat, None, extra).await
     }

@@ -1,13 +1,10 @@
 //! Postgres's own client programs, logged in to a private server.
 
-use std::io::ErrorKind;
-use std::process::Stdio;
-
 use tokio::process::Command;
 
 use super::Postgres;
 use crate::Error;
-use crate::server::START_LIMIT;
+use crate::process::ask;
 
 impl Postgres {
     /// Runs one statement with `psql`, and returns what that prints: a line for each row.
@@ -19,18 +16,7 @@ impl Postgres {
     /// Runs a program such as `pg_dump` against this server, and returns its output.
     pub async fn run_client(&self, program: &str, arguments: &[&str]) -> Result<String, Error> {
         let mut command = Command::new(self.bin.join(program));
-        command.env_clear().envs(self.login_variables()).args(arguments);
-        let run = command.stdin(Stdio::null()).kill_on_drop(true).output();
-        let output = tokio::time::timeout(START_LIMIT, run)
-            .await
-            .unwrap_or_else(|_| Err(ErrorKind::TimedOut.into()))
-            .map_err(Error::io(format!("run {program}")))?;
-        let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
-        if output.status.success() {
-            Ok(text(&output.stdout))
-        } else {
-            Err(Error::PostgresRefused(text(&output.stderr)))
-        }
+        ask(command.env_clear().envs(self.login_variables()).args(arguments)).await
     }
 
     /// Variables, unlike arguments, are hidden from the machine's other users.

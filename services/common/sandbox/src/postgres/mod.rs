@@ -1,13 +1,9 @@
 //! A private PostgreSQL server that keeps its commits, as the promises require.
 
 mod account;
-#[cfg(feature = "test-servers")]
 mod client;
-#[cfg(feature = "test-servers")]
 mod freeze;
-#[cfg(feature = "test-servers")]
 mod pair;
-#[cfg(feature = "test-servers")]
 mod secure;
 
 use std::net::SocketAddr;
@@ -16,7 +12,6 @@ use std::path::{Path, PathBuf};
 use nix::sys::signal::Signal;
 
 use self::account::Account;
-#[cfg(feature = "test-servers")]
 pub use self::{freeze::Frozen, pair::PostgresPair};
 use crate::folder::Folder;
 use crate::port::Port;
@@ -61,12 +56,8 @@ pub struct Postgres {
 }
 
 impl Postgres {
-    pub async fn start(dir: &Path) -> Result<Self, Error> {
-        Self::start_with(dir, &[]).await
-    }
-
     /// `extra` holds settings by their names in `postgresql.conf`.
-    pub async fn start_with(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
+    pub async fn start(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
         let postgres = Self::prepare(dir, extra).await?;
         postgres.launch(PLAIN_LOGIN).await?;
         Ok(postgres)

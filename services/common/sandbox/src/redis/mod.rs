@@ -1,9 +1,7 @@
 //! A private Redis server that never evicts, alone or as a node of a larger topology.
 
 mod access;
-#[cfg(feature = "test-servers")]
 mod cluster;
-#[cfg(feature = "test-servers")]
 mod sentinel;
 
 use std::net::SocketAddr;
@@ -13,7 +11,6 @@ use std::process::{Command, Stdio};
 use nix::sys::signal::Signal;
 
 use self::access::Access;
-#[cfg(feature = "test-servers")]
 pub use self::{cluster::RedisCluster, sentinel::RedisSentinel};
 use crate::folder::Folder;
 use crate::port::Port;
@@ -42,17 +39,12 @@ pub struct Redis {
 }
 
 impl Redis {
-    pub async fn start(dir: &Path) -> Result<Self, Error> {
-        Self::start_with(dir, &[]).await
-    }
-
     /// `extra` holds directives as `redis.conf` spells them.
-    pub async fn start_with(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
+    pub async fn start(dir: &Path, extra: &[(&str, &str)]) -> Result<Self, Error> {
         Self::start_data(dir, &Access::default(), extra).await
     }
 
     /// A server that takes only TLS connections with a password.
-    #[cfg(feature = "test-servers")]
     pub async fn start_secure(dir: &Path, authority: &crate::Authority) -> Result<Self, Error> {
         Self::start_data(dir, &Access::with_password(Some(authority)), &[]).await
     }

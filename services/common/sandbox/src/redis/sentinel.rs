@@ -43,7 +43,7 @@ impl RedisSentinel {
             );
         }
         // Sentinels ask the primary for its replicas when they start, and then only every 10 s.
-        replicas_follow(&nodes[0]).await?;
+        wait_until("the Redis replicas follow their primary", || followed(&nodes[0])).await?;
 
         let watch = [
             format!("monitor {NAME} {primary} {QUORUM}"),
@@ -99,10 +99,7 @@ impl RedisSentinel {
             .unwrap_or(&self.sentinels[0]);
         let reply = sentinel.command(&["SENTINEL", "GET-MASTER-ADDR-BY-NAME", NAME]).await?;
         let port = reply.lines().nth(1).and_then(|port| port.parse().ok());
-        self.nodes
-            .iter()
-            .find(|node| Some(node.port.number()) == port)
-            .ok_or(Error::RedisRefused(reply))
+        self.nodes.iter().find(|node| Some(node.port.number()) == port).ok_or(Error::Refused(reply))
     }
 
     pub async fn replicas(&self) -> Result<Vec<&Redis>, Error> {
@@ -147,10 +144,6 @@ impl RedisSentinel {
             server.stop().await;
         }
     }
-}
-
-async fn replicas_follow(primary: &Redis) -> Result<(), Error> {
-    wait_until("the Redis replicas follow their primary", || followed(primary)).await
 }
 
 async fn followed(primary: &Redis) -> Result<bool, Error> {

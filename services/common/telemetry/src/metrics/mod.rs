@@ -157,10 +157,7 @@ impl Metrics {
         let labels = [
             KeyValue::new("http.request.method", method),
             KeyValue::new("http.response.status_code", i64::from(status)),
-            route.map_or_else(
-                || KeyValue::new("http.route", ""),
-                |route| KeyValue::new("http.route", route),
-            ),
+            KeyValue::new("http.route", route.unwrap_or_default()),
             KeyValue::new("url.scheme", "http"),
         ];
         self.requests.record(took.as_secs_f64(), &labels);

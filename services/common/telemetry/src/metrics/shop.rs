@@ -74,29 +74,21 @@ impl Metrics {
     }
 
     pub fn stock(&self, vouchers: impl Iterator<Item = VoucherUnits>) {
-        let mut lines = Vec::new();
-        let series = vouchers.flat_map(
-            |VoucherUnits { voucher, total, available, unconfirmed, written_off, waiting }| {
-                lines.push((waiting as f64, vec![KeyValue::new("voucher", voucher.to_string())]));
-                let states = [
-                    ("total", total),
-                    ("available", available),
-                    ("sold", total - available - written_off),
-                    ("written_off", written_off),
-                    ("unconfirmed", unconfirmed),
-                ];
-                states.map(|(state, units)| {
-                    (
-                        units as f64,
-                        vec![
-                            KeyValue::new("voucher", voucher.to_string()),
-                            KeyValue::new("state", state),
-                        ],
-                    )
-                })
-            },
-        );
-        self.shop.units.set_series(series.collect());
+        let (mut units, mut lines) = (Vec::new(), Vec::new());
+        for stock in vouchers {
+            let voucher = KeyValue::new("voucher", stock.voucher.to_string());
+            for (state, count) in [
+                ("total", stock.total),
+                ("available", stock.available),
+                ("sold", stock.total - stock.available - stock.written_off),
+                ("written_off", stock.written_off),
+                ("unconfirmed", stock.unconfirmed),
+            ] {
+                units.push((count as f64, vec![voucher.clone(), KeyValue::new("state", state)]));
+            }
+            lines.push((stock.waiting as f64, vec![voucher]));
+        }
+        self.shop.units.set_series(units);
         self.shop.waiting.set_series(lines);
     }
 

@@ -42,7 +42,7 @@ fn every_statement_is_explained_or_exempt() {
 async fn no_statement_reads_a_whole_table() {
     let dir = Scratch::new().unwrap();
     // The test decides when the tables are analysed.
-    let postgres = Postgres::start_with(dir.path(), &[("autovacuum_naptime", "1d")]).await.unwrap();
+    let postgres = Postgres::start(dir.path(), &[("autovacuum_naptime", "1d")]).await.unwrap();
     let shop = Shop::on(postgres.settings()).await;
     let explainer = Explainer::new(&shop, planner_settings(&shop).await).await;
     shop.execute(include_str!("names.sql")).await;
