@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use seckill_domain::Namespace;
 
 use crate::{
-    audit, demo, dev, dlq, draw, exit::Verdict, import, migrate, resync, roles, rush, status, token,
+    audit, demo, dev, dlq, exit::Verdict, migrate, resync, roles, settings::variables, token,
 };
 
 const EXAMPLES: &str = "\
@@ -73,21 +73,21 @@ pub enum Command {
     #[command(after_help = "Example:\n  seckill demo --buyers 100000 --units 5000")]
     Demo(demo::Args),
     /// Create or update vouchers from a spreadsheet's CSV file. Safe to repeat
-    #[command(after_help = import::help())]
-    Import(import::Args),
+    #[command(after_help = seckill_import::help())]
+    Import(seckill_import::Args),
     /// Show the live sales: sold, paid, waiting, rate and backlog
     #[command(
         after_help = "Examples:\n  seckill status --watch\n  seckill status --voucher coffee --json"
     )]
-    Status(status::Args),
+    Status(seckill_status::Args),
     /// Check a draw
     #[command(subcommand)]
-    Draw(draw::Command),
+    Draw(seckill_audit::draw::Command),
     /// Rehearse a sale against a running api, on a voucher of its own
     #[command(
         after_help = "Examples:\n  seckill rush --url http://127.0.0.1:8080 --buyers 50000 --units 500\n  seckill rush --max-quantity 3 --price \"19.90 CNY\" --members 20 --redeem"
     )]
-    Rush(rush::Args),
+    Rush(seckill_rehearsal::Args),
     /// Check the promises on the stored data, and name the rows that break one
     #[command(after_help = "Example:\n  seckill audit --voucher coffee --json")]
     Audit(audit::Args),
@@ -135,13 +135,6 @@ impl Cli {
     }
 }
 
-/// Every flag that has a variable.
-fn variables(command: &clap::Command) -> std::collections::BTreeMap<&str, &str> {
-    let own =
-        command.get_arguments().filter_map(|arg| Some((arg.get_long()?, arg.get_env()?.to_str()?)));
-    own.chain(command.get_subcommands().flat_map(variables)).collect()
-}
-
 /// Templates of deployments often leave `NAME=` for a setting that is not used.
 fn ignoring_empty_variables(command: clap::Command) -> clap::Command {
     let is_empty =
@@ -149,22 +142,6 @@ fn ignoring_empty_variables(command: clap::Command) -> clap::Command {
     command
         .mut_args(|arg| if is_empty(&arg) { arg.env(None) } else { arg })
         .mut_subcommands(ignoring_empty_variables)
-}
-
-/// Settings made from the given variables and the defaults, whatever the environment holds.
-pub fn settings_from<T: Args>(values: &[(&str, String)]) -> Result<T, clap::Error> {
-    let command = T::augment_args(clap::Command::new("seckill"));
-    let known = variables(&command);
-    let flags = values.iter().filter_map(|(variable, value)| {
-        known
-            .iter()
-            .find(|(_, name)| *name == variable)
-            .map(|(flag, _)| format!("--{flag}={value}"))
-    });
-    let flags: Vec<String> = flags.collect();
-    T::from_arg_matches(
-        &command.no_binary_name(true).mut_args(|arg| arg.env(None)).try_get_matches_from(flags)?,
-    )
 }
 
 pub fn completions(shell: clap_complete::Shell) -> anyhow::Result<Verdict> {

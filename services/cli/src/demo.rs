@@ -3,20 +3,20 @@
 use std::{collections::HashSet, time::Duration};
 
 use anyhow::{Context, bail};
-use seckill_api::Signer;
 use seckill_domain::{EventKind, Namespace, OrderStatus, Topic};
 use seckill_events::Kafka;
+use seckill_rehearsal::{Crowd, rehearse};
 use seckill_sandbox::{Scratch, Settings};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    args::settings_from,
-    audit, dev,
+    audit,
     exit::Verdict,
     output::{count, say},
+    private_servers,
     roles::{Roles, ServeArgs},
-    rush::{self, Crowd},
     servers::Servers,
+    settings::settings_from,
     signals,
 };
 
@@ -30,7 +30,7 @@ pub struct Args {
 pub async fn run(args: &Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
     let (interrupted, dir) = (signals::shutdown_on_signal()?, Scratch::new()?);
     let verdict =
-        dev::on_private_servers(dir.path(), namespace, &interrupted, async |mut variables| {
+        private_servers::run(dir.path(), namespace, &interrupted, async |mut variables| {
             variables.extend(
                 ["SECKILL_LISTEN", "SECKILL_OPS_LISTEN"]
                     .map(|name| (name, "127.0.0.1:0".to_owned())),
@@ -64,9 +64,9 @@ async fn sell(
     namespace: &Namespace,
 ) -> anyhow::Result<Verdict> {
     let servers: Servers = settings_from(variables)?;
-    let signer = Signer::new(&settings_from(variables)?)?;
+    let tokens = settings_from(variables)?;
     // An interruption ends the whole demo, together with its servers.
-    let outcome = rush::rehearse(crowd, url, &signer, &CancellationToken::new()).await?;
+    let outcome = rehearse(crowd, &url.parse()?, &tokens, &CancellationToken::new()).await?;
 
     let kafka = Kafka::new(&servers.kafka, namespace)?;
     let mut seen = HashSet::new();

@@ -1,35 +1,11 @@
 //! Turns a command's result into its error message and its exit code.
 
 use std::{
-    fmt,
     io::{ErrorKind, Write},
     process::ExitCode,
 };
 
-/// What a command found, once it has done its job.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
-    Good,
-    Bad,
-}
-
-impl Verdict {
-    pub fn good_if(good: bool) -> Self {
-        if good { Self::Good } else { Self::Bad }
-    }
-}
-
-/// A wrong argument or setting that is found after clap has parsed them. It gives exit code 2.
-#[derive(Debug)]
-pub struct UsageError(pub String);
-
-impl fmt::Display for UsageError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for UsageError {}
+pub use seckill_terminal::{UsageError, Verdict};
 
 pub fn report(result: anyhow::Result<Verdict>) -> ExitCode {
     let error = match result {

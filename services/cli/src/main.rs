@@ -2,23 +2,17 @@
 
 mod args;
 mod audit;
-mod client;
 mod demo;
 mod dev;
 mod dlq;
-mod draw;
 mod exit;
-mod import;
 mod migrate;
-mod output;
+mod private_servers;
 mod resync;
 mod roles;
-mod rush;
 mod servers;
-mod signals;
-mod spelling;
+mod settings;
 mod start_checks;
-mod status;
 mod token;
 
 use std::{process::ExitCode, time::Duration};
@@ -26,6 +20,7 @@ use std::{process::ExitCode, time::Duration};
 use args::{Cli, Command};
 use exit::Verdict;
 use roles::Roles;
+use seckill_terminal::{output, signals};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -55,10 +50,10 @@ async fn dispatch(Cli { namespace, log, command }: Cli) -> anyhow::Result<Verdic
         Command::Migrate(args) => migrate::run(&args, namespace).await,
         Command::Dev(args) => dev::run(args, namespace).await,
         Command::Demo(args) => demo::run(&args, namespace).await,
-        Command::Import(args) => import::run(&args).await,
-        Command::Status(args) => status::run(&args).await,
-        Command::Draw(command) => draw::run(&command).await,
-        Command::Rush(args) => rush::run(&args).await,
+        Command::Import(args) => seckill_import::run(&args).await,
+        Command::Status(args) => seckill_status::run(&args).await,
+        Command::Draw(command) => seckill_audit::draw::run(&command).await,
+        Command::Rush(args) => seckill_rehearsal::run(&args).await,
         Command::Audit(args) => audit::run(&args, namespace).await,
         Command::Resync(args) => resync::run(&args, namespace).await,
         Command::Token(args) => token::run(&args),

@@ -8,8 +8,7 @@ use std::{
 use jiff::SignedDuration;
 use seckill_api::{Signer, TokenSettings};
 use seckill_domain::UserId;
-
-use crate::{exit::Verdict, spelling};
+use seckill_terminal::{Verdict, spelling};
 
 const SCOPES: [&str; 5] =
     ["seckill:admin", "seckill:support", "seckill:pay", "seckill:redeem", "seckill:delegate"];

@@ -32,14 +32,25 @@ fn each_driver_is_known_to_one_crate_and_the_api_cannot_reach_kafka() {
     for driver in ["tokio-postgres", "deadpool-postgres"] {
         assert_eq!(users_of(driver), ["seckill-ledger"]);
     }
-    for service in ["api", "relay", "consumer", "reconciler"] {
-        assert_eq!(users_of(&format!("seckill-{service}")), ["seckill"]);
+    for role in ["relay", "consumer", "reconciler"] {
+        assert_eq!(users_of(&format!("seckill-{role}")), ["seckill"]);
+    }
+    // These tools sign tokens or check vouchers as the api does.
+    assert_eq!(
+        users_of("seckill-api"),
+        ["seckill", "seckill-client", "seckill-import", "seckill-rehearsal"]
+    );
+    for tool in ["audit", "import", "rehearsal", "status"] {
+        assert_eq!(users_of(&format!("seckill-{tool}")), ["seckill"]);
     }
     assert_eq!(
         users_of("seckill-events"),
-        ["seckill", "seckill-consumer", "seckill-reconciler", "seckill-relay"]
+        ["seckill", "seckill-audit", "seckill-consumer", "seckill-reconciler", "seckill-relay"]
     );
-    assert_eq!(users_of("seckill-stock"), ["seckill", "seckill-api", "seckill-reconciler"]);
+    assert_eq!(
+        users_of("seckill-stock"),
+        ["seckill", "seckill-api", "seckill-audit", "seckill-reconciler"]
+    );
     assert!(
         !users_of("seckill-ledger")
             .iter()

@@ -1,0 +1,50 @@
+//! `seckill audit`: opens the servers for the audit, and prints its report.
+
+use anyhow::bail;
+use seckill_audit::Report;
+use seckill_domain::{Namespace, VoucherId};
+use seckill_events::Kafka;
+use seckill_stock::Stock;
+
+use crate::{
+    exit::{UsageError, Verdict},
+    output::{printable_json, say},
+    servers::{self, Servers},
+};
+
+#[derive(Debug, clap::Args)]
+#[group(id = "audit")]
+pub struct Args {
+    /// Only this voucher
+    #[arg(long, value_name = "ID")]
+    voucher: Option<VoucherId>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    servers: Servers,
+}
+
+pub async fn run(args: &Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
+    let report = examine(&args.servers, namespace, args.voucher.as_ref()).await?;
+    match args.json {
+        true => say!("{}", printable_json(&serde_json::to_string_pretty(&report)?))?,
+        false => say!("{report}")?,
+    }
+    Ok(Verdict::good_if(report.ok))
+}
+
+pub async fn examine(
+    servers: &Servers,
+    namespace: &Namespace,
+    voucher: Option<&VoucherId>,
+) -> anyhow::Result<Report> {
+    let kafka = Kafka::new(&servers.kafka, namespace)?;
+    let stock = Stock::connect(&servers.redis, namespace).await?;
+    let ledger = servers::open_ledger(&servers.postgres, namespace).await?;
+    let report = seckill_audit::examine(&ledger, &stock, &kafka, voucher).await?;
+    if let Some(voucher) = voucher.filter(|_| report.vouchers.is_empty() && report.ok) {
+        bail!(UsageError(format!("there is no voucher {voucher} in {namespace}")));
+    }
+    Ok(report)
+}

@@ -1,0 +1,35 @@
+//! `seckill audit`: checks the promises on the stored data. It is safe during a sale, and tells what
+//! is still in flight from what is broken.
+
+mod counters;
+pub mod draw;
+mod line;
+mod pipeline;
+mod redis_copy;
+mod report;
+
+use seckill_domain::VoucherId;
+use seckill_events::Kafka;
+use seckill_ledger::Ledger;
+use seckill_stock::Stock;
+
+pub use report::Report;
+
+/// The most rows that one check reads.
+const MAX_ROWS: i64 = 10_000;
+
+pub async fn examine(
+    ledger: &Ledger,
+    stock: &Stock,
+    kafka: &Kafka,
+    voucher: Option<&VoucherId>,
+) -> anyhow::Result<Report> {
+    let mut report = Report::default();
+    let snapshot = ledger.audit_snapshot(voucher, MAX_ROWS).await?;
+    counters::check(&snapshot, &mut report);
+    line::check(&snapshot, &mut report);
+    pipeline::check(ledger, kafka, &snapshot, voucher, &mut report).await?;
+    redis_copy::check(ledger, stock, voucher, &mut report).await?;
+    report.ok = report.broken.is_empty();
+    Ok(report)
+}

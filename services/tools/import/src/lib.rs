@@ -1,0 +1,86 @@
+//! `seckill import`: creates and updates vouchers from a spreadsheet's CSV.
+//!
+//! The file is compared with the stored vouchers, and only the differences are sent. That is why a
+//! second run changes nothing, and why an interrupted run needs no record of how far it got. Nothing
+//! is sent until every row has passed.
+
+mod cells;
+mod columns;
+mod fault;
+mod file;
+mod header;
+mod plan;
+mod quotes;
+mod report;
+mod row;
+mod sheet;
+mod store;
+
+use std::path::{Path, PathBuf};
+
+use jiff::tz::TimeZone;
+use seckill_terminal::{
+    UsageError, Verdict,
+    output::{count, printable},
+};
+
+use self::{fault::Fault, plan::Plan, sheet::Sheet, store::Store};
+
+#[derive(Debug, clap::Args)]
+#[group(id = "import")]
+pub struct Args {
+    /// A CSV file with a row for each voucher
+    file: PathBuf,
+    /// Check the file and print what would change, but change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// The zone of the times that have no UTC offset, such as Asia/Shanghai or UTC
+    #[arg(long, value_name = "ZONE", value_parser = cells::time_zone)]
+    time_zone: Option<TimeZone>,
+    #[command(flatten)]
+    api: seckill_client::Settings,
+}
+
+/// The end of `--help`.
+pub fn help() -> String {
+    format!(
+        "Columns:\n  {}, metadata.KEY\n\n\
+         A new voucher needs id, name and total. An empty cell or a missing column leaves the stored \
+         value alone, and {} clears it. A file may have {} rows and {} MiB.\n\n\
+         Example:\n  seckill import friday.csv --time-zone Asia/Shanghai --dry-run",
+        columns::names().collect::<Vec<_>>().join(", "),
+        cells::NONE,
+        count(sheet::MAX_ROWS),
+        file::MAX_MIB,
+    )
+}
+
+pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
+    let client = args.api.client("seckill-import")?;
+    let sheet = match read_sheet(&args.file)? {
+        Ok(sheet) => sheet,
+        Err(faults) => return report::refusal(&faults),
+    };
+    report::notes(&sheet.notes)?;
+
+    let store = Store::open(client).await?;
+    let may_set_lines = sheet.header.columns.iter().any(|(_, column)| column.name == "line");
+    let stored = store.read_all(sheet.ids(), may_set_lines).await?;
+    let plan = match Plan::new(&sheet, &stored, args.time_zone.as_ref()) {
+        Ok(plan) => plan,
+        Err(faults) => return report::refusal(&faults),
+    };
+    report::plan(&plan)?;
+    if args.dry_run {
+        return report::dry_run(&plan);
+    }
+    let refused = store.write_all(&plan.steps).await?;
+    report::outcome(&plan, &refused)
+}
+
+fn read_sheet(path: &Path) -> Result<Result<Sheet, Vec<Fault>>, UsageError> {
+    let bytes = file::read(path).map_err(|error| {
+        UsageError(printable(&format!("cannot read {}: {error}", path.display())))
+    })?;
+    Ok(file::text(&bytes).map_err(|fault| vec![fault]).and_then(|text| Sheet::parse(&text)))
+}
