@@ -11,16 +11,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use moka::{Expiry, future, sync};
+use moka::{future, sync};
 use seckill_domain::{Voucher, VoucherId, line::LineKind};
-use seckill_ledger::{Ledger, VoucherSearch};
-use seckill_telemetry::{Health, Monitor, Need};
-use tokio::{sync::Semaphore, task::JoinSet};
+use seckill_ledger::{Error, Ledger, VoucherSearch};
+use tokio::sync::Semaphore;
 
 use crate::{
-    lookup::{self, Asks, Lookup},
-    problem::Code,
-    request,
+    lookup::Lookup,
+    problem::{Code, Problem},
+    workers::Workers,
 };
 
 const FRESH: Duration = Duration::from_millis(250);
@@ -35,31 +34,6 @@ struct Entry {
     read_at: Instant,
 }
 
-/// Counts an entry's age from the start of its query, so that a slow query does not extend its
-/// life.
-struct SinceRead;
-
-impl Expiry<VoucherId, Arc<Entry>> for SinceRead {
-    fn expire_after_create(
-        &self,
-        _: &VoucherId,
-        entry: &Arc<Entry>,
-        now: Instant,
-    ) -> Option<Duration> {
-        Some((entry.read_at + FRESH).saturating_duration_since(now))
-    }
-
-    fn expire_after_update(
-        &self,
-        id: &VoucherId,
-        entry: &Arc<Entry>,
-        now: Instant,
-        _: Option<Duration>,
-    ) -> Option<Duration> {
-        self.expire_after_create(id, entry, now)
-    }
-}
-
 #[derive(Clone)]
 struct Vouchers {
     fresh: sync::Cache<VoucherId, Arc<Entry>>,
@@ -68,6 +42,27 @@ struct Vouchers {
 }
 
 impl Vouchers {
+    /// An entry's age counts from the start of its query, so a slow query does not extend its life.
+    fn get(&self, id: &VoucherId) -> Option<Arc<Entry>> {
+        self.fresh.get(id).filter(|entry| entry.read_at.elapsed() < FRESH)
+    }
+
+    async fn load(
+        self,
+        ledger: Ledger,
+        mut ids: Vec<VoucherId>,
+    ) -> Result<HashMap<VoucherId, Arc<Entry>>, Error> {
+        // Most requests that came during the last query want a voucher that it has just cached.
+        let (mut found, began) = (HashMap::new(), Instant::now());
+        ids.retain(|id| self.get(id).map(|entry| found.insert(id.clone(), entry)).is_none());
+        if !ids.is_empty() {
+            for voucher in ledger.vouchers(&ids).await? {
+                found.insert(voucher.id.clone(), self.store(voucher, began));
+            }
+        }
+        Ok(found)
+    }
+
     /// Keeps whichever was read later: a query may end after a write that began later.
     fn store(&self, voucher: Voucher, read_at: Instant) -> Arc<Entry> {
         self.existing.get_with_by_ref(&voucher.id, || ());
@@ -86,28 +81,28 @@ pub(crate) struct Catalog {
     ledger: Ledger,
     pages: future::Cache<(VoucherSearch, usize), Arc<Vec<Voucher>>>,
     page_queries: Arc<Semaphore>,
-    monitor: Monitor,
 }
 
 impl Catalog {
-    pub(crate) fn start(ledger: &Ledger, health: &Health, workers: &mut JoinSet<()>) -> Self {
+    pub(crate) fn start(ledger: &Ledger, workers: &mut Workers) -> Self {
         let vouchers = Vouchers {
-            fresh: sync::Cache::builder()
-                .max_capacity(MAX_VOUCHERS)
-                .expire_after(SinceRead)
-                .build(),
+            fresh: sync::Cache::builder().max_capacity(MAX_VOUCHERS).time_to_live(FRESH).build(),
             existing: sync::Cache::new(MAX_VOUCHERS),
         };
-        let (misses, asks) = lookup::channel();
-        let monitor = health.monitor("api", "read_vouchers", Need::Optional);
-        workers.spawn(load(asks, vouchers.clone(), ledger.with_own_pool(1), monitor.clone()));
+        let cache = vouchers.clone();
+        let load = move |ledger, ids| cache.clone().load(ledger, ids);
         Self {
             vouchers,
-            misses,
+            misses: Lookup::start(
+                workers,
+                "read_vouchers",
+                ledger.with_own_pool(1),
+                QUERY_GAP,
+                load,
+            ),
             ledger: ledger.clone(),
             pages: future::Cache::builder().max_capacity(MAX_PAGES).time_to_live(FRESH).build(),
             page_queries: Arc::new(Semaphore::new(PAGE_QUERIES_AT_ONCE)),
-            monitor,
         }
     }
 
@@ -121,7 +116,7 @@ impl Catalog {
     }
 
     pub(crate) async fn get(&self, id: &VoucherId) -> Result<Voucher, Code> {
-        let entry = match self.vouchers.fresh.get(id) {
+        let entry = match self.vouchers.get(id) {
             Some(entry) => entry,
             None => self.misses.get(id.clone()).await?.ok_or(Code::VoucherNotFound)?,
         };
@@ -140,25 +135,22 @@ impl Catalog {
         &self,
         search: VoucherSearch,
         limit: usize,
-    ) -> Result<Arc<Vec<Voucher>>, Code> {
+    ) -> Result<Arc<Vec<Voucher>>, Problem> {
         let key = (search.clone(), limit);
         if let Some(page) = self.pages.get(&key).await {
             return Ok(page);
         }
         let (ledger, queries) = (self.ledger.clone(), Arc::clone(&self.page_queries));
-        let (monitor, trace) = (self.monitor.clone(), request::trace());
         let read = async move {
             let turn = tokio::time::timeout(PAGE_QUEUE_LIMIT, queries.acquire()).await;
             let _turn = turn.map_err(|_| Code::Busy)?;
-            let page = ledger.search_vouchers(&search, limit).await;
-            monitor.record(Some(&trace), &page);
-            page.map(Arc::new).map_err(|error| Code::from(&error))
+            Ok(Arc::new(ledger.search_vouchers(&search, limit).await?))
         };
         // Everyone who asks for this page waits for the first caller's query. It runs in a task of
         // its own, because it would otherwise start again whenever that caller hangs up.
         let pages = self.pages.clone();
         let shared = tokio::spawn(async move { pages.try_get_with(key, read).await });
-        shared.await.map_err(|_| Code::Internal)?.map_err(|code| *code)
+        shared.await.map_err(|_| Code::Internal)?.map_err(Arc::unwrap_or_clone)
     }
 
     /// Takes in a voucher that this process has just written, so that its author reads it back.
@@ -172,34 +164,5 @@ impl Catalog {
         self.vouchers.existing.invalidate(id);
         self.vouchers.fresh.invalidate(id);
         self.pages.invalidate_all();
-    }
-}
-
-async fn load(
-    mut asks: Asks<VoucherId, Arc<Entry>>,
-    cache: Vouchers,
-    ledger: Ledger,
-    monitor: Monitor,
-) {
-    while let Some(mut ids) = asks.next().await {
-        // Most requests that came during the last query want a voucher that it has just cached.
-        let mut found = HashMap::new();
-        ids.retain(|id| cache.fresh.get(id).map(|entry| found.insert(id.clone(), entry)).is_none());
-        if ids.is_empty() {
-            asks.answer(Ok(found));
-            continue;
-        }
-        let began = Instant::now();
-        let read =
-            monitor.step(None, ledger.vouchers(&ids)).await.map_err(|error| Code::from(&error));
-        asks.answer(read.map(|vouchers| {
-            found.extend(
-                vouchers
-                    .into_iter()
-                    .map(|voucher| (voucher.id.clone(), cache.store(voucher, began))),
-            );
-            found
-        }));
-        tokio::time::sleep_until((began + QUERY_GAP).into()).await;
     }
 }

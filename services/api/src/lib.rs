@@ -2,19 +2,19 @@
 
 mod auth;
 mod catalog;
-mod entry_watch;
 mod idle;
 mod input;
 mod lookup;
 mod openapi;
-mod order_watch;
 mod problem;
+mod reads;
 mod request;
 mod routes;
 mod sale;
 mod server;
 mod settings;
 mod throttle;
+mod workers;
 
 use std::{sync::Arc, time::Duration};
 
@@ -39,9 +39,7 @@ struct Shared {
     stock: Stock,
     auth: auth::Authenticator,
     catalog: catalog::Catalog,
-    orders: order_watch::OrderWatch,
-    entries: entry_watch::EntryWatch,
-    draws: routes::DrawRecords,
+    reads: reads::Reads,
     sale: sale::Sale,
     guesses: auth::Guesses,
     stats: routes::StatsReader,
@@ -52,17 +50,6 @@ impl Shared {
     /// The ledger, with the caller named in the history and the events of what it changes.
     fn ledger_of(&self, caller: &auth::Caller) -> Ledger {
         self.ledger.acting_as(caller.actor())
-    }
-
-    /// Fails until `seckill migrate --finish` has run. Until then, processes of release 0.1 may
-    /// still be running, and they would mishandle what the new features store.
-    async fn require_finished_upgrade(&self) -> Result<(), problem::Problem> {
-        match self.ledger.upgrade_is_finished().await? {
-            true => Ok(()),
-            false => Err(problem::Code::UpgradeInProgress.because(
-                "once no process of the earlier release is left, run `seckill migrate --finish`",
-            )),
-        }
     }
 }
 
@@ -77,26 +64,28 @@ pub fn start(
     health: &Health,
     shutdown: CancellationToken,
 ) -> Result<impl Future<Output = ()> + use<>, InvalidSettings> {
-    let mut workers = JoinSet::new();
+    let mut workers = workers::Workers {
+        tasks: JoinSet::new(),
+        health: health.clone(),
+        shutdown: shutdown.clone(),
+    };
     let throttle = throttle::Throttle::default();
     let app = Arc::new(Shared {
-        auth: auth::Authenticator::start(settings, health, &mut workers)?,
-        catalog: catalog::Catalog::start(&ledger, health, &mut workers),
-        orders: order_watch::OrderWatch::start(&ledger, health, &mut workers, shutdown.clone()),
-        entries: entry_watch::EntryWatch::start(&ledger, health, &mut workers, shutdown.clone()),
-        draws: routes::DrawRecords::start(&ledger, health, &mut workers),
-        sale: sale::Sale::start(settings, &ledger, &stock, &throttle, health, &mut workers),
+        auth: auth::Authenticator::start(settings, &mut workers)?,
+        catalog: catalog::Catalog::start(&ledger, &mut workers),
+        reads: reads::Reads::start(&ledger, &mut workers),
+        sale: sale::Sale::start(settings, &ledger, &stock, &throttle, &mut workers),
         guesses: auth::Guesses::new(),
         stats: routes::StatsReader::new(),
         throttle,
         ledger: ledger.clone(),
         stock,
     });
-    let postgres = health.monitor("api", "postgres", Need::Required);
+    let postgres = workers.monitor("postgres", Need::Required);
     // The probe has its own connection, so that cancels which wait for a lock and fill the shared
     // pool do not make the api unready.
     let ledger = ledger.with_own_pool(1);
-    workers.spawn(async move {
+    workers.tasks.spawn(async move {
         let probe = || async { ledger.heartbeat().await.map(|()| deadlines::HEARTBEAT) };
         while postgres.turn(&CancellationToken::new(), probe()).await {}
     });
@@ -105,9 +94,8 @@ pub fn start(
     Ok(async move {
         tokio::select! {
             () = serving => {}
-            // The workers never end, unless one panics. The api needs all of them, so it then stops
-            // too.
-            _ = workers.join_all() => {}
+            // The api needs all its workers, so it stops if one panics.
+            _ = workers.tasks.join_all() => {}
         }
     })
 }

@@ -1,4 +1,5 @@
-//! What surrounds every request: its span, its duration, its language and the limits on its body.
+//! What surrounds every request: its span, its duration, its language, the limits on its body,
+//! and the headers that all answers share.
 
 use std::{cell::Cell, sync::Arc, time::Instant};
 
@@ -9,7 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use seckill_domain::TraceContext;
-use seckill_telemetry::{RequestSpan, SpanIds, metrics};
+use seckill_telemetry::{BatchSpans, Operation, RequestSpan, SpanIds, metrics};
 
 use crate::input;
 
@@ -30,6 +31,18 @@ struct Current {
 /// The context of the request's span.
 pub(crate) fn trace() -> TraceContext {
     CURRENT.try_with(|current| current.span.context()).unwrap_or_default()
+}
+
+/// Runs a transaction in a span of its own, whose context goes into the events that it writes.
+pub(crate) async fn in_span<T, F: Future<Output = Result<T, seckill_ledger::Error>>>(
+    summary: &'static str,
+    transaction: impl FnOnce(TraceContext) -> F,
+) -> F::Output {
+    let mut trace = trace();
+    let mut span = BatchSpans::enter_alone(Operation::PostgresTransaction(summary), &mut trace);
+    let result = transaction(trace).await;
+    span.record(&result);
+    result
 }
 
 pub(crate) fn wants_chinese() -> bool {
@@ -71,7 +84,12 @@ pub(crate) async fn trace_request(request: Request, next: Next) -> Response {
             Err(problem) => ([(header::CONNECTION, "close")], problem).into_response(),
         }
     };
-    let response = CURRENT.scope(current, answer).await;
+    let mut response = CURRENT.scope(current, answer).await;
+    if matches!(method, "GET" | "HEAD") {
+        // Without it, a CDN would keep the answer for as long as it likes.
+        let no_store = HeaderValue::from_static("no-store");
+        response.headers_mut().entry(header::CACHE_CONTROL).or_insert(no_store);
+    }
     span.finish(response.status());
     metrics().request(method, route, response.status().as_u16(), began.elapsed());
     response

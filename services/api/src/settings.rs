@@ -58,11 +58,6 @@ pub struct Settings {
           value_parser = clap::value_parser!(u8).range(1..))]
     pub writer_lanes: u8,
 
-    /// Buyers a second of a sold-out voucher from which the api answers them without asking Redis; 0
-    /// turns that off
-    #[arg(long, env = "SECKILL_LATE_CROWD_PER_SECOND", default_value_t = 1_000, value_name = "N")]
-    pub late_crowd_per_second: u32,
-
     #[command(flatten)]
     pub tokens: TokenSettings,
 
@@ -80,10 +75,8 @@ pub enum InvalidSettings {
     NoSecret,
     #[error("SECKILL_JWT_SECRET needs at least 32 bytes; make one with `openssl rand -hex 32`")]
     ShortSecret,
-    #[error("SECKILL_JWKS_URL is not an http or https URL")]
-    JwksUrl,
-    #[error("SECKILL_STAFF_JWKS_URL is not an http or https URL")]
-    StaffJwksUrl,
+    #[error("{0} is not an http or https URL")]
+    JwksUrl(&'static str),
     #[error("{0} does nothing without SECKILL_STAFF_JWKS_URL; set that too, or neither")]
     NoStaffJwksUrl(&'static str),
     #[error(

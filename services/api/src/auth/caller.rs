@@ -1,148 +1,75 @@
-//! The caller of a request, as an extractor: a handler that names one cannot run without a token.
+//! Who a request comes from: a buyer, a member of staff or a till.
 
-use std::convert::Infallible;
-
-use axum::{
-    extract::FromRequestParts,
-    http::{HeaderMap, HeaderName, StatusCode, header, request::Parts},
-};
-use percent_encoding::percent_decode;
 use seckill_domain::{Order, Scopes, UserId, history::Actor};
 
-use crate::{
-    App,
-    problem::{Code, Problem},
-};
+pub(crate) enum Caller {
+    Buyer(Account),
+    /// A person or a back end with a power over other people's orders.
+    Staff(Account),
+    /// It redeems codes, and may take payments. Many people share it, so it is nobody's buyer.
+    Till(Account),
+}
 
-const ADMIN: &str = "seckill:admin";
-const SECKILL_USER: HeaderName = HeaderName::from_static("seckill-user");
-
-pub(crate) struct Caller {
+#[derive(Clone)]
+pub(crate) struct Account {
     pub user: UserId,
-    pub is_admin: bool,
-    /// An admin may do all that support may.
-    pub is_support: bool,
-    pub takes_payments: bool,
-    pub redeems: bool,
-    /// The scopes decide who is a member. A delegate's own scopes count for the buyer that it
-    /// names.
+    /// They give the powers, and decide who is a member.
     pub scopes: Scopes,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Power {
+    Admin,
+    Support,
+    Pay,
+    Redeem,
+}
+
+impl Account {
+    fn has(&self, power: Power) -> bool {
+        match power {
+            Power::Admin => self.scopes.has("seckill:admin"),
+            Power::Support => self.scopes.has("seckill:support") || self.has(Power::Admin),
+            Power::Pay => self.scopes.has("seckill:pay"),
+            Power::Redeem => self.scopes.has("seckill:redeem"),
+        }
+    }
+}
+
 impl Caller {
-    pub(crate) fn owns(&self, order: &Order) -> bool {
-        self.user == order.user_id
+    pub(super) fn new(account: Account) -> Self {
+        match [Power::Support, Power::Redeem, Power::Pay].into_iter().find(|it| account.has(*it)) {
+            None => Self::Buyer(account),
+            Some(Power::Redeem) => Self::Till(account),
+            Some(_) => Self::Staff(account),
+        }
     }
 
-    pub(crate) fn may_see(&self, order: &Order) -> bool {
-        self.owns(order) || self.is_support || self.takes_payments
+    pub(crate) fn has(&self, power: Power) -> bool {
+        matches!(self, Self::Staff(account) | Self::Till(account) if account.has(power))
+    }
+
+    /// The account with which the caller buys. Staff may be customers too.
+    pub(crate) fn as_buyer(&self) -> Option<&Account> {
+        match self {
+            Self::Buyer(account) | Self::Staff(account) => Some(account),
+            Self::Till(_) => None,
+        }
+    }
+
+    pub(crate) fn owns(&self, order: &Order) -> bool {
+        self.as_buyer().is_some_and(|buyer| buyer.user == order.user_id)
+    }
+
+    /// Whether the caller is the same person as this buyer, whatever the token may do.
+    pub(crate) fn is(&self, buyer: &UserId) -> bool {
+        self.actor().user() == buyer
     }
 
     pub(crate) fn actor(&self) -> Actor {
-        if self.is_staff() {
-            Actor::Staff(self.user.clone())
-        } else {
-            Actor::Buyer(self.user.clone())
+        match self {
+            Self::Buyer(account) => Actor::Buyer(account.user.clone()),
+            Self::Staff(account) | Self::Till(account) => Actor::Staff(account.user.clone()),
         }
     }
-
-    fn is_staff(&self) -> bool {
-        self.is_support || self.takes_payments || self.redeems
-    }
-}
-
-impl FromRequestParts<App> for Caller {
-    type Rejection = Problem;
-
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
-        let claims = app.auth.verify(bearer(&parts.headers)?).await?;
-        let scopes: Scopes = claims.scopes.iter().map(String::as_str).collect();
-        let names_buyer = parts.headers.contains_key(SECKILL_USER);
-        if names_buyer && !scopes.has("seckill:delegate") {
-            return Err(
-                Code::Forbidden.because("the header Seckill-User needs the scope seckill:delegate")
-            );
-        }
-        // The back end's own powers do not pass to the buyer that it speaks for.
-        let has = |scope| !names_buyer && scopes.has(scope);
-        let caller = Self {
-            user: if names_buyer { named_buyer(&parts.headers)? } else { claims.user },
-            is_admin: has(ADMIN),
-            is_support: has(ADMIN) || has("seckill:support"),
-            takes_payments: has("seckill:pay"),
-            redeems: has("seckill:redeem"),
-            scopes,
-        };
-        match &app.auth.rate_limit {
-            Some(limit) if !caller.is_staff() && !limit.allows(&caller.user) => {
-                Err(Code::RateLimited.into())
-            }
-            _ => Ok(caller),
-        }
-    }
-}
-
-/// Declares an extractor for the callers who have a power.
-macro_rules! power {
-    ($name:ident, $field:ident, $scope:literal) => {
-        pub(crate) struct $name(pub Caller);
-
-        impl FromRequestParts<App> for $name {
-            type Rejection = Problem;
-
-            async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
-                let caller = Caller::from_request_parts(parts, app).await?;
-                require(caller.$field, concat!("this needs the scope ", $scope))
-                    .map(|()| Self(caller))
-            }
-        }
-    };
-}
-
-power!(Admin, is_admin, "seckill:admin");
-power!(Support, is_support, "seckill:support or seckill:admin");
-power!(Till, redeems, "seckill:redeem");
-
-/// For a route that is open to anyone, and so ignores a token that is not valid.
-pub(crate) struct IsAdmin(pub bool);
-
-impl FromRequestParts<App> for IsAdmin {
-    type Rejection = Infallible;
-
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Infallible> {
-        let Some(token) =
-            bearer(&parts.headers).ok().filter(|_| !parts.headers.contains_key(SECKILL_USER))
-        else {
-            return Ok(Self(false));
-        };
-        let claims = app.auth.verify(token).await;
-        Ok(Self(claims.is_ok_and(|claims| claims.scopes.iter().any(|scope| scope == ADMIN))))
-    }
-}
-
-pub(crate) fn require(allowed: bool, otherwise: &str) -> Result<(), Problem> {
-    if allowed { Ok(()) } else { Err(Code::Forbidden.because(otherwise)) }
-}
-
-fn bearer(headers: &HeaderMap) -> Result<&str, Problem> {
-    let credentials =
-        headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    match credentials {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim()),
-        _ => Err(Code::Unauthenticated.because("send the header Authorization: Bearer TOKEN")),
-    }
-}
-
-fn named_buyer(headers: &HeaderMap) -> Result<UserId, Problem> {
-    let invalid = |cause: &dyn std::fmt::Display| {
-        Problem::invalid(StatusCode::BAD_REQUEST, "Seckill-User", cause)
-    };
-    let mut values = headers.get_all(SECKILL_USER).into_iter();
-    let (Some(value), None) = (values.next(), values.next()) else {
-        return Err(invalid(&"the header is given more than once"));
-    };
-    let text = percent_decode(value.as_bytes()).decode_utf8();
-    text.map_err(|_| invalid(&"expected percent-encoded UTF-8"))?
-        .parse()
-        .map_err(|error| invalid(&error))
 }

@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
-use seckill_domain::UserId;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::Account;
 use crate::{
     input::LooseId,
     problem::{Code, Problem},
@@ -14,8 +14,7 @@ use crate::{
 /// What a valid token says.
 #[derive(Clone)]
 pub(super) struct Claims {
-    pub user: UserId,
-    pub scopes: Vec<String>,
+    pub account: Account,
     /// Its `exp`, in whole seconds since 1970.
     pub expires_at: i64,
 }
@@ -73,17 +72,15 @@ impl Layout {
             .ok_or_else(|| refuse(format!("the token has no {}", self.user)))?;
         let LooseId(user) = serde_json::from_str(user.get())
             .map_err(|_| refuse(format!("the token's {} is not a user id", self.user)))?;
-        let mut scopes = Vec::new();
+        let mut scopes: Vec<String> = Vec::new();
         for name in &self.scopes {
             match find(token, &name.0).map(|value| serde_json::from_str(value.get())) {
                 None => {}
                 Some(Ok(OneOrMany::One(all))) => {
-                    scopes.extend(all.split_whitespace().map(|one| self.without_prefix(one)));
+                    scopes.extend(all.split_whitespace().map(Into::into))
                 }
                 // Not split at spaces: a group called "not seckill:admin" grants nothing.
-                Some(Ok(OneOrMany::Many(all))) => {
-                    scopes.extend(all.iter().map(|one| self.without_prefix(one)));
-                }
+                Some(Ok(OneOrMany::Many(all))) => scopes.extend(all),
                 Some(Err(_)) => {
                     return Err(refuse(format!(
                         "the token's {name} is neither a string nor an array of strings"
@@ -91,13 +88,13 @@ impl Layout {
                 }
             }
         }
+        let prefix = self.scope_prefix.as_deref().unwrap_or_default();
+        let scopes = scopes.iter().map(|one| one.strip_prefix(prefix).unwrap_or(one)).collect();
         let expires_at = token.get("exp").and_then(|exp| exp.get().parse::<f64>().ok());
-        Ok(Claims { user, scopes, expires_at: expires_at.unwrap_or_default() as i64 })
-    }
-
-    fn without_prefix(&self, scope: &str) -> String {
-        let stripped = self.scope_prefix.as_deref().and_then(|prefix| scope.strip_prefix(prefix));
-        stripped.unwrap_or(scope).to_owned()
+        Ok(Claims {
+            account: Account { user, scopes },
+            expires_at: expires_at.unwrap_or_default() as i64,
+        })
     }
 }
 

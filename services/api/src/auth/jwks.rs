@@ -13,10 +13,10 @@ use jsonwebtoken::{
     errors::ErrorKind,
     jwk::{AlgorithmParameters, EllipticCurve, Jwk, PublicKeyUse},
 };
-use seckill_telemetry::{Health, Monitor, Need};
+use seckill_telemetry::{Monitor, Need};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
-use tokio::{sync::Mutex, task::JoinSet, time::Instant};
+use tokio::{sync::Mutex, time::Instant};
 
 use super::{
     claims::Claims,
@@ -26,6 +26,7 @@ use super::{
 use crate::{
     InvalidSettings, Settings,
     problem::{Code, Problem},
+    workers::Workers,
 };
 
 /// How long a key that the provider has withdrawn may still be accepted.
@@ -53,13 +54,14 @@ impl Login {
 
     /// Where its keys are, if that is set.
     pub(crate) fn url(self, settings: &Settings) -> Result<Option<reqwest::Url>, InvalidSettings> {
-        let (text, invalid) = match self {
-            Self::Customers => (&settings.jwks_url, InvalidSettings::JwksUrl),
-            Self::Staff => (&settings.staff.staff_jwks_url, InvalidSettings::StaffJwksUrl),
+        let text = match self {
+            Self::Customers => &settings.jwks_url,
+            Self::Staff => &settings.staff.staff_jwks_url,
         };
         let Some(text) = text else { return Ok(None) };
         let url = reqwest::Url::parse(text.expose_secret().trim()).ok();
-        url.filter(|url| matches!(url.scheme(), "http" | "https")).map(Some).ok_or(invalid)
+        let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.map(Some).ok_or(InvalidSettings::JwksUrl(self.setting()))
     }
 }
 
@@ -112,8 +114,7 @@ impl KeySet {
         login: Login,
         url: reqwest::Url,
         rules: Rules,
-        health: &Health,
-        workers: &mut JoinSet<()>,
+        workers: &mut Workers,
     ) -> Result<Arc<Self>, InvalidSettings> {
         let task = match login {
             Login::Customers => "jwks",
@@ -130,12 +131,12 @@ impl KeySet {
             rules,
             keys: RwLock::default(),
             last_fetch: Mutex::default(),
-            fetching: health.monitor("api", task, Need::Optional),
+            fetching: workers.monitor(task, Need::Optional),
             has_keys: (login == Login::Customers)
-                .then(|| health.monitor("api", "first_keys", Need::Required)),
+                .then(|| workers.monitor("first_keys", Need::Required)),
         });
         let refreshed = Arc::clone(&set);
-        workers.spawn(async move {
+        workers.tasks.spawn(async move {
             loop {
                 if refreshed.refresh().await {
                     tokio::time::sleep(REFRESH_PAUSE).await;

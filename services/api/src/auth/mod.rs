@@ -2,6 +2,7 @@
 
 mod caller;
 mod claims;
+mod extractors;
 mod guesses;
 mod jwks;
 mod rate_limit;
@@ -13,11 +14,12 @@ mod verified;
 use std::sync::Arc;
 
 use jsonwebtoken::{Algorithm, DecodingKey, errors::ErrorKind};
-use seckill_telemetry::Health;
-use tokio::task::JoinSet;
 
-pub(crate) use caller::{Admin, Caller, IsAdmin, Support, Till, require};
+pub(crate) use caller::{Account, Caller, Power};
 pub use claims::ClaimName;
+pub(crate) use extractors::{
+    Admin, Buyer, Cashier, CashierOrAdmin, Support, Till, identify, require,
+};
 pub(crate) use guesses::Guesses;
 pub(crate) use jwks::Login;
 pub use staff::StaffSettings;
@@ -28,7 +30,7 @@ use self::{
     jwks::KeySet,
     rules::{Rules, Verifier},
 };
-use crate::{InvalidSettings, Settings, problem::Problem};
+use crate::{InvalidSettings, Settings, problem::Problem, workers::Workers};
 
 /// The prefix of every scope that gives more than a buyer's rights.
 const POWERS: &str = "seckill:";
@@ -44,8 +46,7 @@ pub(crate) struct Authenticator {
 impl Authenticator {
     pub(crate) fn start(
         settings: &Settings,
-        health: &Health,
-        workers: &mut JoinSet<()>,
+        workers: &mut Workers,
     ) -> Result<Self, InvalidSettings> {
         settings.check()?;
         let rules = settings.tokens.rules();
@@ -53,7 +54,7 @@ impl Authenticator {
         let secret = secret.map_err(|_| InvalidSettings::ShortSecret)?;
         let mut key_set = |login: Login, rules: Rules| {
             let url = login.url(settings)?;
-            url.map(|url| KeySet::start(login, url, rules, health, workers)).transpose()
+            url.map(|url| KeySet::start(login, url, rules, workers)).transpose()
         };
         Ok(Self {
             secret: secret.map(|key| rules.verifier(Algorithm::HS256, key)),
@@ -85,7 +86,8 @@ impl Authenticator {
             }
             (Some(customers), Some(_)) => {
                 let mut claims = customers.verify(token).await?;
-                claims.scopes.retain(|scope| !scope.starts_with(POWERS));
+                let scopes = claims.account.scopes.as_lines().split_terminator('\n');
+                claims.account.scopes = scopes.filter(|scope| !scope.starts_with(POWERS)).collect();
                 Ok(claims)
             }
         }

@@ -12,9 +12,8 @@ use std::{
 
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use seckill_domain::UserId;
-use tokio::task::JoinSet;
 
-use crate::Settings;
+use crate::{Settings, workers::Workers};
 
 const SWEEP_PAUSE: Duration = Duration::from_secs(1);
 
@@ -25,12 +24,12 @@ pub(super) struct RateLimit {
 }
 
 impl RateLimit {
-    pub(super) fn start(settings: &Settings, workers: &mut JoinSet<()>) -> Option<Arc<Self>> {
+    pub(super) fn start(settings: &Settings, workers: &mut Workers) -> Option<Arc<Self>> {
         let quota = Quota::per_second(NonZeroU32::new(settings.rate_limit_per_second)?);
         let limiter = RateLimiter::keyed(quota.allow_burst(settings.rate_limit_burst));
         let limit = Arc::new(Self { limiter, hasher: RandomState::new() });
         let swept = Arc::clone(&limit);
-        workers.spawn(async move {
+        workers.tasks.spawn(async move {
             loop {
                 tokio::time::sleep(SWEEP_PAUSE).await;
                 swept.limiter.retain_recent();

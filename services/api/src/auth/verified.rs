@@ -10,7 +10,6 @@ use super::claims::Claims;
 const MOST_BYTES: u64 = 32 << 20;
 /// What an entry takes beside its user and its scopes.
 const ENTRY_BYTES: usize = 300;
-const SCOPE_BYTES: usize = size_of::<String>();
 
 /// Stands for a token, so that none is kept in memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,9 +25,8 @@ pub(super) struct Verified(Cache<Fingerprint, Claims>);
 
 impl Default for Verified {
     fn default() -> Self {
-        let weigh = |_: &Fingerprint, claims: &Claims| {
-            let scopes: usize = claims.scopes.iter().map(|scope| SCOPE_BYTES + scope.len()).sum();
-            (ENTRY_BYTES + claims.user.as_str().len() + scopes) as u32
+        let weigh = |_: &Fingerprint, Claims { account, .. }: &Claims| {
+            (ENTRY_BYTES + account.user.as_str().len() + account.scopes.as_lines().len()) as u32
         };
         let cache = Cache::builder().max_capacity(MOST_BYTES).weigher(weigh);
         Self(cache.eviction_policy(EvictionPolicy::lru()).build())

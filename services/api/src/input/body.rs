@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use axum::{
-    body::{Body, HttpBody, to_bytes},
-    extract::{FromRequest, Request},
+    body::{Body, Bytes, HttpBody, to_bytes},
+    extract::{DefaultBodyLimit, FromRequest, Request},
     http::{HeaderMap, StatusCode, header},
 };
-use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 
 use crate::problem::Problem;
@@ -17,10 +16,6 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// No body at all reads as `{}`, so that a missing field is named and an optional body is optional.
 pub(crate) struct JsonBody<T>(pub T);
-
-fn body_too_large() -> Problem {
-    Problem::invalid(StatusCode::PAYLOAD_TOO_LARGE, "body", "the body is larger than 64 KiB")
-}
 
 fn unreadable(cause: impl ToString) -> Problem {
     Problem::invalid(StatusCode::BAD_REQUEST, "body", cause)
@@ -76,18 +71,19 @@ pub(crate) async fn receive(request: Request) -> Result<Request, Problem> {
     Ok(Request::from_parts(parts, bytes.into()))
 }
 
-async fn read(body: Body) -> Result<Vec<u8>, Problem> {
+async fn read(body: Body) -> Result<Bytes, Problem> {
+    let too_large = || {
+        Problem::invalid(StatusCode::PAYLOAD_TOO_LARGE, "body", "the body is larger than 64 KiB")
+    };
     if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
-        return Err(body_too_large());
+        return Err(too_large());
     }
-    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
-    while let Some(chunk) = chunks.next().await {
-        bytes.extend_from_slice(&chunk.map_err(|_| unreadable("the body was cut short"))?);
-        if bytes.len() > MAX_BODY_BYTES {
-            return Err(body_too_large());
-        }
-    }
-    Ok(bytes)
+    let mut request = Request::new(body);
+    DefaultBodyLimit::max(MAX_BODY_BYTES).apply(&mut request);
+    Bytes::from_request(request, &()).await.map_err(|rejection| match rejection.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => too_large(),
+        _ => unreadable("the body was cut short"),
+    })
 }
 
 fn check_content_type(headers: &HeaderMap) -> Result<(), Problem> {

@@ -21,7 +21,14 @@ fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
 /// How long the caller will wait, by `Prefer: wait=N`. RFC 7240 has a server ignore what it cannot
 /// honour, so a longer wait is shortened and anything else means no wait. A route that takes this
 /// answers with `Preference-Applied`.
-pub(crate) struct Wait(pub Duration);
+#[derive(utoipa::IntoParams)]
+#[into_params(names("Prefer"), parameter_in = Header)]
+pub(crate) struct Wait(
+    /// `wait=N` waits up to N seconds, at most 30, while the order is `reserved` or the entry is `waiting`.
+    /// A route that changes an order confirms it first, also while Kafka is down.
+    #[param(value_type = Option<String>, nullable = false, example = "wait=5")]
+    pub Duration,
+);
 
 impl<S: Sync> FromRequestParts<S> for Wait {
     type Rejection = Infallible;
@@ -40,17 +47,28 @@ impl<S: Sync> FromRequestParts<S> for Wait {
     }
 }
 
-/// Whether a chunked answer is still chunked when it reaches the caller. HTTP/1.0 has no chunks.
-/// This request may use that version, or `Via` may show that an earlier hop did.
-pub(crate) struct TakesChunks(pub bool);
+/// The form in which the caller wants a list.
+pub(crate) enum ListForm {
+    Page,
+    Csv {
+        /// Whether a chunked answer is still chunked when it reaches the caller. HTTP/1.0 has no
+        /// chunks. This request may use that version, or `Via` may show that an earlier hop did.
+        takes_chunks: bool,
+    },
+}
 
-impl<S: Sync> FromRequestParts<S> for TakesChunks {
+impl<S: Sync> FromRequestParts<S> for ListForm {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
         let is_old = |hop: &str| matches!(hop.split(' ').next(), Some("1.0" | "HTTP/1.0"));
         let has_old_hop = items(&parts.headers, header::VIA).any(is_old);
-        Ok(Self(parts.version >= Version::HTTP_11 && !has_old_hop))
+        let takes_chunks = parts.version >= Version::HTTP_11 && !has_old_hop;
+        Ok(if prefers(&parts.headers, "text/csv") {
+            Self::Csv { takes_chunks }
+        } else {
+            Self::Page
+        })
     }
 }
 

@@ -7,5 +7,5 @@ mod url;
 
 pub(crate) use body::{JsonBody, OptionalJson, parse, receive};
 pub(crate) use fields::{Line, LooseId, Quantity, Time, Whole, present};
-pub(crate) use headers::{TakesChunks, Wait, if_match, most_wanted, prefers};
+pub(crate) use headers::{ListForm, Wait, if_match, most_wanted, prefers};
 pub(crate) use url::{IdInPath, PageSize, Params};

@@ -17,7 +17,6 @@ use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 use tokio_util::io::ReaderStream;
 
 use crate::{
-    input::TakesChunks,
     problem::{Code, Problem},
     request,
 };
@@ -27,7 +26,7 @@ const READ_BYTES: usize = 64 * 1024;
 pub(super) async fn in_parts(
     first: Vec<u8>,
     rest: impl Stream<Item = Result<Vec<u8>, seckill_ledger::Error>> + Send + 'static,
-    TakesChunks(takes_chunks): TakesChunks,
+    takes_chunks: bool,
 ) -> Result<Response, Problem> {
     let parts = stream::iter([Ok(first)]).chain(rest);
     if !takes_chunks {

@@ -1,27 +1,22 @@
 //! The routes. Each handler carries its own OpenAPI description, so the two cannot drift apart.
 
-mod blocks;
 mod docs;
 mod download;
-mod erasure;
-mod history;
 mod line;
 mod orders;
 mod page;
-mod redemption;
+mod sale;
 mod spreadsheet;
-mod vouchers;
 
 use axum::{Router, middleware, routing::get};
 use seckill_domain::{Quota, VoucherId};
 use seckill_ledger::StaleCopy;
 use seckill_stock::Update;
 use tower_http::cors::CorsLayer;
-use utoipa_axum::{router::OpenApiRouter, routes};
+use utoipa_axum::router::OpenApiRouter;
 
-pub(crate) use line::DrawRecords;
-pub(crate) use vouchers::StatsReader;
-pub use vouchers::check_new_voucher;
+pub(crate) use sale::StatsReader;
+pub use sale::check_new_voucher;
 
 use crate::{
     App,
@@ -32,17 +27,7 @@ use crate::{
 const WHERE_TO_LOOK: &str = "/docs lists the routes; /metrics and /readyz are on the ops port";
 
 pub(crate) fn described() -> OpenApiRouter<App> {
-    OpenApiRouter::new()
-        .merge(vouchers::routes())
-        .merge(orders::routes())
-        .merge(line::routes())
-        .routes(routes!(redemption::code))
-        .routes(routes!(redemption::redeem))
-        .routes(routes!(history::of_order))
-        .routes(routes!(history::of_voucher))
-        .routes(routes!(erasure::erase))
-        .routes(routes!(blocks::list))
-        .routes(routes!(blocks::block, blocks::unblock))
+    sale::routes().merge(orders::routes()).merge(line::routes())
 }
 
 pub(crate) fn router(app: App, cors: Option<CorsLayer>) -> Router {

@@ -1,12 +1,32 @@
 //! One page of a list. Pages follow a key and not an offset, so new rows shift nothing.
 
-use axum::{
-    Json,
-    http::header,
-    response::{IntoResponse, Response},
-};
+use std::str::FromStr;
+
+use axum::{Json, http::StatusCode};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{input::PageSize, problem::Problem};
+
+/// The query of a list that has no filters.
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Paging {
+    /// For JSON only.
+    #[serde(default)]
+    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
+    pub limit: PageSize,
+    /// The `next_cursor` of the page before, percent-encoded.
+    cursor: Option<String>,
+}
+
+impl Paging {
+    pub(super) fn after<Key: FromStr<Err: ToString>>(&self) -> Result<Option<Key>, Problem> {
+        let key = self.cursor.as_deref().map(str::parse).transpose();
+        key.map_err(|cause| Problem::invalid(StatusCode::BAD_REQUEST, "cursor", cause))
+    }
+}
 
 /// `created_at` puts the oldest first, and `-created_at` the newest.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
@@ -27,21 +47,15 @@ pub(super) struct Page<T> {
 }
 
 impl<T> Page<T> {
-    /// `rows` is read with one more than `limit`, which tells whether another page follows.
-    pub(super) fn of(mut rows: Vec<T>, limit: usize, key: impl Fn(&T) -> String) -> Self {
-        let more = rows.len() > limit;
-        rows.truncate(limit);
-        Self { next_cursor: rows.last().filter(|_| more).map(key), items: rows }
-    }
-
-    pub(super) fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
-        Page { items: self.items.into_iter().map(convert).collect(), next_cursor: self.next_cursor }
-    }
-}
-
-/// Without `Cache-Control`, a CDN would keep the page for as long as it likes.
-impl<T: Serialize> IntoResponse for Page<T> {
-    fn into_response(self) -> Response {
-        ([(header::CACHE_CONTROL, "no-store")], Json(self)).into_response()
+    /// `rows` is read with one more than `limit`, which tells whether another page follows. Each
+    /// comes with the cursor from which the rows after it can be read.
+    pub(super) fn of(
+        rows: impl IntoIterator<Item = (impl ToString, T)>,
+        limit: PageSize,
+    ) -> Json<Self> {
+        let mut rows = rows.into_iter();
+        let (cursors, items): (Vec<_>, _) = rows.by_ref().take(limit.0).unzip();
+        let next_cursor = rows.next().and(cursors.last()).map(ToString::to_string);
+        Json(Self { items, next_cursor })
     }
 }

@@ -1,4 +1,5 @@
-//! Streams a list as CSV, a page at a time, so that a slow reader holds no database connection.
+//! A list that can be read in pages or exported. An export is streamed a page at a time, so that a
+//! slow reader holds no database connection.
 
 use axum::{
     http::header,
@@ -6,9 +7,14 @@ use axum::{
 };
 use futures_util::stream;
 use seckill_ledger::Error;
+use serde::Serialize;
 
-use super::download;
-use crate::{App, input::TakesChunks, problem::Problem};
+use super::{download, page::Page};
+use crate::{
+    App,
+    input::{ListForm, PageSize},
+    problem::Problem,
+};
 
 const PAGE_ROWS: usize = 2_000;
 
@@ -17,8 +23,8 @@ pub(super) type Rows<T> = Vec<(<T as Table>::Cursor, <T as Table>::Row)>;
 
 /// A list that can be exported.
 pub(super) trait Table: Send + Sync + 'static {
-    type Row: Send;
-    type Cursor: Copy + Send + 'static;
+    type Row: Serialize + Send;
+    type Cursor: Copy + ToString + Send + 'static;
 
     const HEADER: &str;
 
@@ -37,13 +43,21 @@ pub(super) trait Table: Send + Sync + 'static {
     fn cells(row: &Self::Row) -> Vec<String>;
 }
 
-pub(super) async fn stream<T: Table>(
+/// One page as JSON, or all the rows after the cursor as the file `name.csv`.
+pub(super) async fn answer<T: Table>(
     app: App,
     name: &str,
     table: T,
     after: Option<T::Cursor>,
-    takes_chunks: TakesChunks,
+    limit: PageSize,
+    form: ListForm,
 ) -> Result<Response, Problem> {
+    let ListForm::Csv { takes_chunks } = form else {
+        let read = table.page(&app, after, limit.0 + 1);
+        let is_large = limit.0 > PageSize::default().0 && table.is_large();
+        let rows = if is_large { app.throttle.run(read).await } else { read.await }?;
+        return Ok(Page::of(rows, limit).into_response());
+    };
     // Read before the status is sent, so that an outage is a 503.
     let (first, next) = part(&app, &table, after).await?;
     // The byte order mark makes Excel read UTF-8.
@@ -56,7 +70,6 @@ pub(super) async fn stream<T: Table>(
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
         (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.csv\"")),
-        (header::CACHE_CONTROL, "no-store".to_owned()),
     ];
     let file = match next {
         Some(_) => download::in_parts(head, rest, takes_chunks).await?,

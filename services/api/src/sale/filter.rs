@@ -12,10 +12,7 @@ use seckill_stock::{MAX_BUYERS, Stock, Verdict};
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
 use tokio::sync::mpsc;
 
-use super::{
-    Answer, Waiter,
-    sold_out::{self, SoldOut},
-};
+use super::{Answer, Waiter};
 use crate::{problem::Code, throttle::Throttle};
 
 const BUYERS_AT_ONCE: usize = 2_048;
@@ -23,7 +20,6 @@ const BUYERS_AT_ONCE: usize = 2_048;
 pub(super) struct Filter {
     pub lanes: Vec<mpsc::Sender<Waiter>>,
     pub stock: Stock,
-    pub sold_out: SoldOut,
     pub monitor: Monitor,
 }
 
@@ -51,7 +47,7 @@ impl Filter {
 
     /// Asks Redis about buyers of one voucher, and then answers each or passes them to the writer.
     async fn ask_redis(&self, mut batch: Vec<Waiter>) {
-        let Self { lanes, stock, sold_out, monitor } = self;
+        let Self { lanes, stock, monitor } = self;
         // A voucher keeps to one lane, so that this api's own transactions never wait for each other.
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&batch[0].buyer.voucher);
         let pass_on = |waiter| {
@@ -76,8 +72,6 @@ impl Filter {
             metrics().redis_bypassed(batch.len());
             (vec![Verdict::AskPostgres; batch.len()], LineKind::Off)
         });
-        let is_late = |verdict: &&Verdict| matches!(verdict, Verdict::Refused(why) if sold_out::is_over(*why));
-        sold_out.note_refused(&first.voucher, verdicts.iter().filter(is_late).count());
         for (waiter, verdict) in batch.into_iter().zip(verdicts) {
             match verdict {
                 Verdict::AlreadyOrdered(order) => {

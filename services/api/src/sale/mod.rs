@@ -3,11 +3,9 @@
 //! Both workers run detached from the requests and take whatever is waiting, so batches grow with the
 //! load and a lone buyer waits for no timer. A buyer who hangs up is still decided, and can ask again.
 //! A request to enter a line takes the same path, but Redis has nothing to say about it.
-//! The crowd that comes after the last unit has gone is answered before these queues: see `sold_out`.
 
 mod filter;
 mod locked;
-mod sold_out;
 mod writer;
 
 use std::{
@@ -26,14 +24,10 @@ use seckill_domain::{
 };
 use seckill_ledger::Ledger;
 use seckill_stock::Stock;
-use seckill_telemetry::{Health, Need, Stage, metrics};
-use tokio::{
-    sync::{mpsc, oneshot},
-    task::JoinSet,
-};
+use seckill_telemetry::{Need, Stage, metrics};
+use tokio::sync::{mpsc, oneshot};
 
-use self::sold_out::SoldOut;
-use crate::{Settings, problem::Code, throttle::Throttle};
+use crate::{Settings, problem::Code, throttle::Throttle, workers::Workers};
 
 /// How long a buyer waits for other buyers' holds to settle before hearing `busy`.
 const CONTENTION_LIMIT: Duration = Duration::from_secs(2);
@@ -67,7 +61,6 @@ impl Waiter {
 
 pub(crate) struct Sale {
     filter: mpsc::Sender<Waiter>,
-    pub sold_out: SoldOut,
 }
 
 impl Sale {
@@ -76,11 +69,10 @@ impl Sale {
         ledger: &Ledger,
         stock: &Stock,
         throttle: &Throttle,
-        health: &Health,
-        workers: &mut JoinSet<()>,
+        workers: &mut Workers,
     ) -> Self {
         let capacity = settings.queue_capacity as usize;
-        let monitor = health.monitor("api", "write", Need::Optional);
+        let monitor = workers.monitor("write", Need::Optional);
         let locked_out = Arc::<AtomicUsize>::default();
         let lanes: Vec<_> = (0..settings.writer_lanes)
             .map(|_| {
@@ -91,26 +83,18 @@ impl Sale {
                     monitor: monitor.clone(),
                     locked_out: locked::LockedOut::new(capacity, Arc::clone(&locked_out)),
                 };
-                workers.spawn(writer.run(queue));
+                workers.tasks.spawn(writer.run(queue));
                 lane
             })
             .collect();
         let (filter, queue) = mpsc::channel(capacity);
         watch_depth(Stage::Writer, &lanes, locked_out);
         watch_depth(Stage::Filter, std::slice::from_ref(&filter), Arc::default());
-        let redis = health.monitor("api", "redis", Need::Optional);
-        workers.spawn(filter::watch_redis(stock.clone(), redis.clone()));
-        let sold_out = SoldOut::new(settings.late_crowd_per_second);
-        let reading = health.monitor("api", "read_sold_out", Need::Optional);
-        workers.spawn(sold_out.clone().run(ledger.clone(), throttle.clone(), reading));
-        let filtering = filter::Filter {
-            lanes,
-            stock: stock.clone(),
-            sold_out: sold_out.clone(),
-            monitor: redis,
-        };
-        workers.spawn(filtering.run(queue, throttle.clone()));
-        Self { filter, sold_out }
+        let redis = workers.monitor("redis", Need::Optional);
+        workers.tasks.spawn(filter::watch_redis(stock.clone(), redis.clone()));
+        let filtering = filter::Filter { lanes, stock: stock.clone(), monitor: redis };
+        workers.tasks.spawn(filtering.run(queue, throttle.clone()));
+        Self { filter }
     }
 
     /// The outcome, and the line that the voucher has.

@@ -17,13 +17,14 @@ const CALLERS: [(&str, &str); 7] = [
     ("s", "seckill:support"),
     ("a", "seckill:admin"),
 ];
+const BUYER: [u16; 7] = [200, 200, 200, 200, 403, 200, 200];
 const ADMIN: [u16; 7] = [403, 403, 403, 403, 403, 403, 200];
 const SUPPORT: [u16; 7] = [403, 403, 403, 403, 403, 200, 200];
 
 /// Each route that needs a token, and the status for each of [`CALLERS`]. The order is refunded, so a
 /// caller who is let in does not change it.
 const ROUTES: &[(&str, &str, [u16; 7])] = &[
-    ("POST", "/v1/vouchers/{id}/orders", [409, 202, 202, 202, 202, 202, 202]),
+    ("POST", "/v1/vouchers/{id}/orders", [409, 202, 202, 202, 403, 202, 202]),
     ("GET", "/v1/orders", [200; 7]),
     ("GET", "/v1/orders/{id}", [200, 404, 200, 404, 404, 200, 200]),
     ("PATCH", "/v1/orders/{id}", [403, 403, 403, 403, 403, 409, 409]),
@@ -40,9 +41,9 @@ const ROUTES: &[(&str, &str, [u16; 7])] = &[
     ("GET", "/v1/vouchers/{id}/orders", SUPPORT),
     ("GET", "/v1/vouchers/{id}/history", SUPPORT),
     ("GET", "/v1/vouchers/{id}/stats", SUPPORT),
-    ("POST", "/v1/vouchers/{id}/entries", [200, 201, 201, 201, 201, 201, 201]),
-    ("GET", "/v1/vouchers/{id}/entries/me", [200; 7]),
-    ("DELETE", "/v1/vouchers/{id}/entries/me", [200; 7]),
+    ("POST", "/v1/vouchers/{id}/entries", [200, 201, 201, 201, 403, 201, 201]),
+    ("GET", "/v1/vouchers/{id}/entries/me", BUYER),
+    ("DELETE", "/v1/vouchers/{id}/entries/me", BUYER),
     ("GET", "/v1/vouchers/{id}/entries", SUPPORT),
     ("POST", "/v1/vouchers/{id}/draw", [403, 403, 403, 403, 403, 403, 409]),
     ("PUT", "/v1/blocked-users/{user_id}", ADMIN),
@@ -175,10 +176,10 @@ async fn a_back_end_acts_as_the_buyer_that_it_names_and_as_no_more() {
     api.put("/v1/blocked-users/eve").by_admin().await.expect(200);
     post_as("eve", &buy).await.expect_problem(403, "user_blocked");
 
-    let cashier = token("王 a+b", "seckill:pay");
-    let own_payment =
-        api.step(&id, "pay").bearer(&cashier).json(&json!({ "payment_reference": 1 }));
-    own_payment.await.expect_problem(403, "forbidden");
+    for scope in ["seckill:pay", "seckill:pay seckill:redeem"] {
+        let own_payment = api.step(&id, "pay").bearer(&token("王 a+b", scope));
+        own_payment.json(&json!({ "payment_reference": 1 })).await.expect_problem(403, "forbidden");
+    }
 }
 
 #[tokio::test]

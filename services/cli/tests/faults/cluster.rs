@@ -28,12 +28,7 @@ impl Seat {
     /// Starts a new process, with `extra` variables.
     pub async fn fill(&self, shop: &Shop, extra: &[(&str, &str)]) {
         // Nothing here speaks TLS, and reading the system's certificates is most of the cost of a start.
-        let own = [
-            ("SECKILL_DATABASE_URL", &*self.proxy.url),
-            ("SSL_CERT_FILE", "/dev/null"),
-            // The campaign's few late buyers must count as a crowd, or no api would take a snapshot.
-            ("SECKILL_LATE_CROWD_PER_SECOND", "1"),
-        ];
+        let own = [("SECKILL_DATABASE_URL", &*self.proxy.url), ("SSL_CERT_FILE", "/dev/null")];
         let variables = [&own, extra].concat();
         let process = shop.start_with(self.role, &variables).await;
         self.process.replace(Some(process));

@@ -12,10 +12,6 @@ pub const HOLD: Duration = Duration::from_secs(5);
 pub const SNAPSHOT_TRUST: Duration = Duration::from_secs(5);
 /// The reconciler confirms the snapshot of every voucher that is awake at least this often.
 pub const SNAPSHOT_REFRESH: Duration = Duration::from_secs(3);
-/// How long an api trusts its own snapshot of a sold-out or ended sale, and refuses buyers from it.
-pub const SOLD_OUT_TRUST: Duration = Duration::from_millis(50);
-/// The pause between two reads of that snapshot.
-pub const SOLD_OUT_REFRESH: Duration = Duration::from_millis(20);
 /// A buyer who has queued this long for the writer is answered with `busy`, so that nobody waits
 /// without end when Postgres is slow.
 pub const WRITER_QUEUE: Duration = Duration::from_secs(3);
@@ -57,7 +53,6 @@ const _: () = {
     assert!(is_shorter(HOLD, STRANDED_LIMIT), "a dead api's hold must not strand a unit");
     assert!(is_shorter(SNAPSHOT_TRUST, STRANDED_LIMIT), "nor must a stale `sold_out`");
     assert!(is_shorter(SNAPSHOT_REFRESH, SNAPSHOT_TRUST), "an awake voucher stays shielded");
-    assert!(is_shorter(SOLD_OUT_REFRESH, SOLD_OUT_TRUST), "and a crowd stays away from Redis");
     assert!(is_shorter(FROZEN_CLIENT, LOCK_WAIT), "those who wait behind a frozen client succeed");
     assert!(is_shorter(FROZEN_CLIENT, WRITER_QUEUE), "and so do buyers");
     assert!(is_shorter(LOCK_WAIT, STATEMENT), "a wait for a lock ends as such");

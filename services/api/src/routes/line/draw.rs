@@ -1,54 +1,20 @@
 //! A draw's public record, and giving a draw its seed.
 
-use std::{collections::HashMap, time::Duration};
-
-use axum::{
-    Json,
-    extract::State,
-    http::header,
-    response::{IntoResponse, Response},
-};
+use axum::{Json, extract::State};
 use seckill_domain::{
     Refusal, VoucherId,
     line::draw::{DrawRefusal, Record},
 };
-use seckill_ledger::Ledger;
-use seckill_telemetry::{Health, Need};
 use serde::Deserialize;
-use tokio::task::JoinSet;
 use utoipa::ToSchema;
 
 use crate::{
     App,
     auth::Admin,
     input::{IdInPath, JsonBody, Line},
-    lookup::{self, Lookup},
     problem::{Code, Problem},
     request, routes,
 };
-
-const QUERY_GAP: Duration = Duration::from_millis(50);
-
-/// Anyone may poll a record, so all requests share one query, which runs at a limited rate. Records
-/// are not cached, because an observer notes the count of tickets from one and needs the current
-/// count.
-pub(crate) struct DrawRecords(Lookup<VoucherId, Record>);
-
-impl DrawRecords {
-    pub(crate) fn start(ledger: &Ledger, health: &Health, workers: &mut JoinSet<()>) -> Self {
-        let (records, mut asks) = lookup::channel();
-        let (ledger, monitor) =
-            (ledger.clone(), health.monitor("api", "read_draws", Need::Optional));
-        workers.spawn(async move {
-            while let Some(ids) = asks.next().await {
-                let found = monitor.step(None, ledger.draw_records(&ids)).await;
-                asks.answer(found.map(HashMap::from_iter).map_err(|error| Code::from(&error)));
-                tokio::time::sleep(QUERY_GAP).await;
-            }
-        });
-        Self(records)
-    }
-}
 
 /// The public number that a draw has waited for.
 #[derive(Deserialize, ToSchema)]
@@ -71,8 +37,14 @@ pub(super) struct Seed {
 pub(super) async fn read(
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
-) -> Result<Response, Problem> {
-    record(&app, voucher).await
+) -> Result<Json<Record>, Problem> {
+    match app.reads.draws.get(voucher.clone()).await? {
+        Some(record) => Ok(Json(record)),
+        None => {
+            app.catalog.get(&voucher).await?;
+            Err(refusal(DrawRefusal::NoDraw))
+        }
+    }
 }
 
 /// Make a draw with its seed
@@ -90,7 +62,7 @@ pub(super) async fn make(
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
     JsonBody(Seed { seed: Line(seed) }): JsonBody<Seed>,
-) -> Result<Response, Problem> {
+) -> Result<Json<Record>, Problem> {
     // A draw cannot be made twice, and a line break or a space from a copied seed would change its result.
     if seed.trim() != seed {
         return Err(Problem::unprocessable("seed", "the seed starts or ends with a space"));
@@ -102,17 +74,7 @@ pub(super) async fn make(
         problem => problem,
     })?;
     routes::sync(&app, &voucher, &quota.map_err(refusal)?).await;
-    record(&app, voucher).await
-}
-
-async fn record(app: &App, voucher: VoucherId) -> Result<Response, Problem> {
-    match app.draws.0.get(voucher.clone()).await? {
-        Some(record) => Ok(([(header::CACHE_CONTROL, "no-store")], Json(record)).into_response()),
-        None => {
-            app.catalog.get(&voucher).await?;
-            Err(refusal(DrawRefusal::NoDraw))
-        }
-    }
+    read(State(app), IdInPath(voucher)).await
 }
 
 fn refusal(refusal: DrawRefusal) -> Problem {

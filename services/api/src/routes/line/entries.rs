@@ -7,7 +7,8 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use seckill_domain::{
-    Buyer, OrderId, Purchase, UserId, VoucherId, Wish,
+    OrderId, Purchase, UserId, VoucherId,
+    history::Actor,
     line::{Entering, EntryStatus},
     published::Entry,
 };
@@ -17,11 +18,11 @@ use utoipa::ToSchema;
 
 use crate::{
     App,
-    auth::Caller,
+    auth::Buyer,
     input::{IdInPath, JsonBody, Quantity, Wait},
     problem::{Code, Problem},
     request,
-    routes::{self, orders},
+    routes::{self, sale},
 };
 
 /// What a buyer waits for.
@@ -50,15 +51,13 @@ pub(super) struct NewEntry {
         (status = 404, description = "`voucher_not_found`"),
         (status = 409, description = "The first that applies of `no_line`, `already_ordered`, `ended`, `not_started`, and `sold_out` if a draw has no ticket left")))]
 pub(super) async fn enter(
-    caller: Caller,
+    Buyer(buyer): Buyer,
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
     JsonBody(NewEntry { quantity, replaces }): JsonBody<NewEntry>,
 ) -> Result<Response, Problem> {
     app.catalog.require(&voucher).await.inspect_err(|code| metrics().entry(None, code.name()))?;
-    let Caller { user, scopes, .. } = caller;
-    let wish = Wish { quantity: quantity.map_or(1, |quantity| quantity.0 as i32), replaces };
-    let buyer = Buyer { voucher: voucher.clone(), user, trace: request::trace(), wish, scopes };
+    let buyer = sale::attempt(buyer, &voucher, quantity, replaces);
     let count = |outcome| metrics().entry(Some(&voucher), outcome);
     match app.sale.enter(buyer).await.inspect_err(|code| count(code.name()))? {
         (Entering::Joined(entry), _) => {
@@ -74,7 +73,7 @@ pub(super) async fn enter(
             Ok(Json(entry).into_response())
         }
         (Entering::TurnedAway(reason), line) => {
-            let problem = orders::refusal(&app, &voucher, reason).await.with_line(line);
+            let problem = sale::refusal(&app, &voucher, reason).await.with_line(line);
             count(problem.code.name());
             Err(problem)
         }
@@ -83,21 +82,17 @@ pub(super) async fn enter(
 
 /// Read one's own entry
 #[utoipa::path(get, path = "/v1/vouchers/{id}/entries/me", operation_id = "read_entry", tag = "Line", security(("token" = [])),
-    params(
-        ("id" = String, Path, example = "coffee"),
-        ("Prefer" = Option<String>, Header, nullable = false, example = "wait=5",
-         description = "`wait=N` waits up to N seconds, at most 30, while the entry is `waiting`")),
+    params(("id" = String, Path, example = "coffee"), Wait),
     responses(
         (status = 200, description = "The entry", body = Entry),
         (status = 404, description = "`voucher_not_found` or `entry_not_found`")))]
 pub(super) async fn read(
-    caller: Caller,
+    Buyer(buyer): Buyer,
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
     Wait(wait): Wait,
-) -> Result<Response, Problem> {
-    let entry = app.entries.await_turn(find(&app, &voucher, &caller.user).await?, wait).await;
-    Ok(([(header::CACHE_CONTROL, "no-store")], Json(entry)).into_response())
+) -> Result<Json<Entry>, Problem> {
+    Ok(Json(app.reads.await_turn(find(&app, &voucher, &buyer.user).await?, wait).await))
 }
 
 /// Leave a voucher's line
@@ -110,15 +105,15 @@ pub(super) async fn read(
         (status = 404, description = "`voucher_not_found` or `entry_not_found`"),
         (status = 409, description = "`already_ordered`: the entry was served first")))]
 pub(super) async fn leave(
-    caller: Caller,
+    Buyer(buyer): Buyer,
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
 ) -> Result<Json<Entry>, Problem> {
     // Only an entry that may still be waiting takes the gate's lock.
-    let mut entry = find(&app, &voucher, &caller.user).await?;
+    let mut entry = find(&app, &voucher, &buyer.user).await?;
     if matches!(entry.status, EntryStatus::Waiting | EntryStatus::Closed) {
-        let left =
-            app.ledger_of(&caller).leave_line(&voucher, &caller.user, &request::trace()).await?;
+        let ledger = app.ledger.acting_as(Actor::Buyer(buyer.user.clone()));
+        let left = ledger.leave_line(&voucher, &buyer.user, &request::trace()).await?;
         let quota;
         (entry, quota) = left.ok_or(Code::EntryNotFound)?;
         if let Some(quota) = quota {
@@ -128,7 +123,7 @@ pub(super) async fn leave(
     }
     match entry.order_id {
         Some(order) => {
-            let problem = orders::refusal(&app, &voucher, Purchase::AlreadyOrdered(order)).await;
+            let problem = sale::refusal(&app, &voucher, Purchase::AlreadyOrdered(order)).await;
             Err(problem.with_line(app.catalog.line_of(&voucher).await))
         }
         None => Ok(Json(entry)),
@@ -136,7 +131,7 @@ pub(super) async fn leave(
 }
 
 async fn find(app: &App, voucher: &VoucherId, user: &UserId) -> Result<Entry, Code> {
-    match app.entries.get(voucher, user).await? {
+    match app.reads.entries.get((voucher.clone(), user.clone())).await? {
         Some(entry) => Ok(entry),
         None => app.catalog.get(voucher).await.and(Err(Code::EntryNotFound)),
     }

@@ -1,38 +1,18 @@
 //! The staff's list of a line, in pages or as CSV.
 
-use axum::{
-    extract::State,
-    http::HeaderMap,
-    response::{IntoResponse, Response},
-};
+use axum::{extract::State, response::Response};
 use seckill_domain::{VoucherId, published::Entry};
-use serde::Deserialize;
-use utoipa::IntoParams;
 
 use crate::{
     App,
     auth::Support,
-    input::{self, IdInPath, PageSize, Params, TakesChunks},
-    problem::{Code, Problem},
+    input::{IdInPath, ListForm, Params},
+    problem::Problem,
     routes::{
-        page::Page,
+        page::{Page, Paging},
         spreadsheet::{self, Rows, Table, cell, escape_formula},
     },
 };
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub(super) struct Paging {
-    /// For JSON only.
-    #[serde(default)]
-    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
-    limit: PageSize,
-    /// The `next_cursor` of the page before.
-    #[serde(default)]
-    #[param(value_type = Option<String>)]
-    cursor: i32,
-}
 
 /// List or export a voucher's entries
 ///
@@ -48,29 +28,20 @@ pub(super) async fn list(
     _: Support,
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
-    Params(Paging { limit, cursor }): Params<Paging>,
-    takes_chunks: TakesChunks,
-    headers: HeaderMap,
+    Params(paging): Params<Paging>,
+    form: ListForm,
 ) -> Result<Response, Problem> {
-    if input::prefers(&headers, "text/csv") {
-        app.catalog.get(&voucher).await?;
-        let name = format!("entries-{voucher}");
-        return spreadsheet::stream(
-            app,
-            &name,
-            Entries(voucher),
-            Some(cursor.into()),
-            takes_chunks,
-        )
-        .await;
-    }
-    let read = app.ledger.line_page(&voucher, cursor.into(), limit.0 + 1);
-    let is_large = limit.0 > PageSize::default().0;
-    let found = if is_large { app.throttle.run(read).await } else { read.await }?;
-    let page = Page::of(found.ok_or(Code::VoucherNotFound)?, limit.0, |(position, _)| {
-        position.to_string()
-    });
-    Ok(page.map(|(_, entry)| entry).into_response())
+    app.catalog.get(&voucher).await?;
+    let name = format!("entries-{voucher}");
+    spreadsheet::answer(
+        app,
+        &name,
+        Entries(voucher),
+        paging.after::<i32>()?.map(i64::from),
+        paging.limit,
+        form,
+    )
+    .await
 }
 
 struct Entries(VoucherId);

@@ -6,8 +6,6 @@ mod list;
 
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub(crate) use draw::DrawRecords;
-
 use crate::App;
 
 pub(super) fn routes() -> OpenApiRouter<App> {

@@ -1,28 +1,16 @@
 //! Orders as CSV. Columns keep their places, and new ones follow.
 
-use axum::response::Response;
 use jiff::Timestamp;
 use seckill_domain::{Order, OrderId};
 use seckill_ledger::OrderSearch;
 
 use crate::{
     App,
-    input::TakesChunks,
-    problem::Problem,
-    routes::spreadsheet::{self, Rows, Table, cell, escape_formula},
+    routes::spreadsheet::{Rows, Table, cell, escape_formula},
 };
 
-struct Orders(OrderSearch);
-
-pub(super) async fn stream(
-    app: App,
-    name: &str,
-    search: OrderSearch,
-    after: Option<OrderId>,
-    takes_chunks: TakesChunks,
-) -> Result<Response, Problem> {
-    spreadsheet::stream(app, name, Orders(search), after, takes_chunks).await
-}
+/// With no search, the list is empty.
+pub(super) struct Orders(pub Option<OrderSearch>);
 
 impl Table for Orders {
     type Row = Order;
@@ -32,7 +20,7 @@ impl Table for Orders {
                           payment_reference,quantity,price,total_price,currency,redeemed,source";
 
     fn is_large(&self) -> bool {
-        self.0.filter.user.is_none()
+        self.0.as_ref().is_some_and(|search| search.filter.user.is_none())
     }
 
     async fn page(
@@ -41,7 +29,8 @@ impl Table for Orders {
         after: Option<OrderId>,
         limit: usize,
     ) -> Result<Rows<Self>, seckill_ledger::Error> {
-        let orders = app.ledger.search_orders(&self.0, after, limit).await?;
+        let Some(search) = &self.0 else { return Ok(Vec::new()) };
+        let orders = app.ledger.search_orders(search, after, limit).await?;
         Ok(orders.into_iter().map(|order| (order.id, order)).collect())
     }
 

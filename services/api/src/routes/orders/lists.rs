@@ -1,22 +1,21 @@
 //! Listing orders.
 
-use axum::{
-    extract::State,
-    http::HeaderMap,
-    response::{IntoResponse, Response},
-};
+use axum::{extract::State, response::Response};
 use seckill_domain::{Order, OrderId, OrderStatus, UserId, VoucherId};
 use seckill_ledger::{OrderFilter, OrderSearch};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::export;
+use super::export::Orders;
 use crate::{
     App,
-    auth::{Caller, Support, require},
-    input::{self, IdInPath, Line, PageSize, Params, TakesChunks, Time},
+    auth::{Caller, Power, Support, require},
+    input::{IdInPath, Line, ListForm, PageSize, Params, Time},
     problem::Problem,
-    routes::page::{ByAge, Page},
+    routes::{
+        page::{ByAge, Page},
+        spreadsheet,
+    },
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -77,20 +76,19 @@ pub(super) async fn search(
     caller: Caller,
     State(app): State<App>,
     Params(params): Params<Search>,
-    takes_chunks: TakesChunks,
-    headers: HeaderMap,
+    form: ListForm,
 ) -> Result<Response, Problem> {
-    let names_another = params.user_id.as_ref().is_some_and(|named| *named != caller.user);
+    let (is_support, own) = (caller.has(Power::Support), caller.as_buyer().map(|it| &it.user));
     require(
-        caller.is_support || !names_another,
+        is_support || params.user_id.as_ref().is_none_or(|named| Some(named) == own),
         "listing another buyer's orders needs the scope seckill:support or seckill:admin",
     )?;
     // A cashier would search only its own orders, and take the empty list to mean that nothing was bought.
     require(
-        caller.is_support || !caller.takes_payments || params.payment_reference.is_none(),
+        is_support || !caller.has(Power::Pay) || params.payment_reference.is_none(),
         "searching for a payment needs the scope seckill:support or seckill:admin",
     )?;
-    let user = if caller.is_support { params.user_id } else { Some(caller.user) };
+    let user = if is_support { params.user_id } else { own.cloned() };
     let search = OrderSearch {
         filter: OrderFilter { user, voucher: params.voucher_id, status: params.status },
         payment_reference: params.payment_reference.map(|line| line.0),
@@ -98,10 +96,8 @@ pub(super) async fn search(
         created_before: params.created_before.map(|time| time.0),
         newest_first: params.sort == Some(ByAge::NewestFirst),
     };
-    match input::prefers(&headers, "text/csv") {
-        true => export::stream(app, "orders", search, params.cursor, takes_chunks).await,
-        false => page(&app, &search, params.cursor, params.limit).await,
-    }
+    let orders = Orders((is_support || own.is_some()).then_some(search));
+    spreadsheet::answer(app, "orders", orders, params.cursor, params.limit, form).await
 }
 
 /// List or export a voucher's orders
@@ -120,27 +116,11 @@ pub(super) async fn of_voucher(
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
     Params(params): Params<SearchInVoucher>,
-    takes_chunks: TakesChunks,
-    headers: HeaderMap,
+    form: ListForm,
 ) -> Result<Response, Problem> {
     app.catalog.get(&voucher).await?;
     let name = format!("orders-{voucher}");
     let filter = OrderFilter { user: None, voucher: Some(voucher), status: params.status };
     let search = OrderSearch { filter, ..OrderSearch::default() };
-    match input::prefers(&headers, "text/csv") {
-        true => export::stream(app, &name, search, params.cursor, takes_chunks).await,
-        false => page(&app, &search, params.cursor, params.limit).await,
-    }
-}
-
-async fn page(
-    app: &App,
-    search: &OrderSearch,
-    after: Option<OrderId>,
-    limit: PageSize,
-) -> Result<Response, Problem> {
-    let read = app.ledger.search_orders(search, after, limit.0 + 1);
-    let is_large = limit.0 > PageSize::default().0 && search.filter.user.is_none();
-    let orders = if is_large { app.throttle.run(read).await } else { read.await }?;
-    Ok(Page::of(orders, limit.0, |order| order.id.to_string()).into_response())
+    spreadsheet::answer(app, &name, Orders(Some(search)), params.cursor, params.limit, form).await
 }

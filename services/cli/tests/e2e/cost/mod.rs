@@ -4,7 +4,6 @@
 
 mod bundles;
 mod floor;
-mod late_crowd;
 mod locks;
 mod meter;
 mod plans;

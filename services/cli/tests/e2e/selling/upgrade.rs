@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::steps::{
-    ask, code_of, expect_clean_audit, expect_invalid, expect_order_in_the_way, read_code, redeem,
-    refund, replacing, units, win, yuan,
+    ask, code_of, expect_clean_audit, expect_invalid, expect_order_in_the_way, redeem, replacing,
+    units, win,
 };
 use crate::releases::shop_of_0_1_0;
 
@@ -17,28 +17,6 @@ async fn an_order_of_release_0_1_gets_a_code_and_is_redeemed_when_the_upgrade_is
     let order_of = async |user| shop.buy("coffee", user).patiently().await.field("order_id");
     let (paid, expired) = (order_of("paid").await, order_of("expired").await);
 
-    let mut too_early = vec![
-        read_code(&api, &paid).by("paid"),
-        redeem(&api, "3467-9ACD-EFHJ-KMNP", "receipt", None),
-        refund(&api, &paid, json!({ "restock": false })),
-    ];
-    for (name, value) in [
-        ("price", yuan(0)),
-        ("metadata", json!({ "sku": "C-1" })),
-        ("max_quantity", json!(2)),
-        ("max_rebuys", json!(1)),
-        ("members", json!({ "scope": "club:gold" })),
-        ("listed", json!(false)),
-        ("redeem_until", json!("2101-01-01T00:00:00Z")),
-    ] {
-        let terms = json!({ "name": "Tea", "total": 10, name: value });
-        too_early.push(api.post("/v1/vouchers").by_admin().json(&terms));
-        too_early.push(api.edit("coffee", terms));
-    }
-    for call in too_early {
-        let refusal = call.await.expect_problem(409, "upgrade_in_progress");
-        assert!(refusal.field("detail").contains("seckill migrate --finish"));
-    }
     shop.create_voucher_with(json!({ "total": 1, "max_quantity": 1, "metadata": {} })).await;
     expect_invalid(ask(&shop, "coffee", "ann", units(2)).await, "quantity");
     let rebuy = ask(&shop, "coffee", "expired", replacing(&expired)).await;

@@ -39,9 +39,6 @@ async fn old_orders_are_read_at_once_and_changed_when_the_upgrade_is_finished() 
             api.post("/v1/users/refunded/erase"),
         ]
     };
-    for change in changes() {
-        change.by_admin().await.expect_problem(409, "upgrade_in_progress");
-    }
     shop.run(&["migrate", "--finish"]).await.expect_code(0);
     for (change, status) in changes().into_iter().zip([200, 202, 204, 200]) {
         change.by_admin().patiently().await.expect(status);

@@ -1,39 +1,22 @@
-//! An order's code, and its redemption at the till. The code is never in a URL, where logs would keep it.
+//! Redeeming a code at the till. The code is never in a URL, where logs would keep it.
 
-use axum::{
-    Json,
-    extract::State,
-    http::{HeaderMap, StatusCode, header},
-    response::{IntoResponse, Response},
-};
+use axum::{Json, extract::State, http::StatusCode};
 use jiff::Timestamp;
-use qrcode::{QrCode, render::svg};
 use seckill_domain::{
     Order, OrderId, UserId,
     redemption::{self, Outcome},
 };
-use seckill_telemetry::{BatchSpans, Operation, metrics};
+use seckill_telemetry::metrics;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::orders::visible;
 use crate::{
     App,
-    auth::{Caller, Till, require},
-    input::{self, IdInPath, JsonBody, Line, LooseId, Quantity},
+    auth::Till,
+    input::{JsonBody, Line, LooseId, Quantity},
     problem::{Code, Problem},
     request,
 };
-
-const SVG: &str = "image/svg+xml";
-const QR_PIXELS: u32 = 256;
-
-/// What a buyer shows at the till.
-#[derive(Serialize, ToSchema)]
-pub(super) struct OrderCode {
-    #[schema(example = "3467-9ACD-EFHJ-KMNP")]
-    code: String,
-}
 
 /// A till's request to use units of an order.
 #[derive(Deserialize, ToSchema)]
@@ -65,39 +48,6 @@ pub(super) struct Redemption {
     order: Order,
 }
 
-/// Read an order's code
-///
-/// For its buyer and `seckill:support`. The order must be paid, or free and confirmed. The code never changes.
-/// With `Accept: image/svg+xml` the answer is a QR code of the same text.
-#[utoipa::path(get, path = "/v1/orders/{id}/code", operation_id = "read_code", tag = "Redemption", security(("token" = [])),
-    params(("id" = String, Path, format = "uuid")),
-    responses(
-        (status = 200, description = "The code", content((OrderCode = "application/json"), (String = "image/svg+xml"))),
-        (status = 404, description = "`order_not_found`, also for someone else's order"),
-        (status = 409, description = "`order_not_paid`, `not_confirmed_yet`, `order_cancelled`, `order_expired`, `order_refunded` or `upgrade_in_progress`")))]
-pub(super) async fn code(
-    caller: Caller,
-    State(app): State<App>,
-    IdInPath(id): IdInPath<OrderId>,
-    headers: HeaderMap,
-) -> Result<Response, Problem> {
-    let order = visible(&app, &caller, id).await?;
-    require(
-        caller.owns(&order) || caller.is_support,
-        "only the buyer and seckill:support may read the code",
-    )?;
-    app.require_finished_upgrade().await?;
-    order.check_usable()?;
-    let code = app.ledger.code(id).await?.expose_in_groups();
-    let private = [(header::CACHE_CONTROL, "no-store")];
-    if !input::prefers(&headers, SVG) {
-        return Ok((private, Json(OrderCode { code })).into_response());
-    }
-    let picture = QrCode::new(code).map_err(|_| Code::Internal)?;
-    let picture = picture.render::<svg::Color>().min_dimensions(QR_PIXELS, QR_PIXELS).build();
-    Ok((private, [(header::CONTENT_TYPE, SVG)], picture).into_response())
-}
-
 /// Redeem a code
 ///
 /// Needs `seckill:redeem`. Each unit is redeemed at most once. A reference that this order has had gives the
@@ -109,25 +59,21 @@ pub(super) async fn code(
         (status = 200, description = "A repeat, or a dry run that would succeed", body = Redemption),
         (status = 201, description = "Redeemed", body = Redemption),
         (status = 404, description = "`code_not_found`"),
-        (status = 409, description = "`already_redeemed`, `not_enough_left`, `redemption_ended`, `order_cancelled`, `order_refunded` or `upgrade_in_progress`")))]
+        (status = 409, description = "`already_redeemed`, `not_enough_left`, `redemption_ended`, `order_cancelled` or `order_refunded`")))]
 pub(super) async fn redeem(
     Till(till): Till,
     State(app): State<App>,
     JsonBody(new): JsonBody<NewRedemption>,
 ) -> Result<(StatusCode, Json<Redemption>), Problem> {
-    app.require_finished_upgrade().await?;
-    let order = find(&app, &till.user, &new.code.0).await;
+    let order = find(&app, till.actor().user(), &new.code.0).await;
     let order = order.inspect_err(|problem| metrics().redemption(None, problem.code.name()))?;
     let request = redemption::Request {
         reference: new.reference.0.0,
         quantity: new.quantity.map(|it| it.0 as i32),
     };
-    let (dry_run, mut trace) = (new.dry_run.unwrap_or(false), request::trace());
-    let mut span =
-        BatchSpans::enter_alone(Operation::PostgresTransaction("INSERT redemptions"), &mut trace);
-    let result = app.ledger_of(&till).redeem(order, &request, dry_run, trace).await;
-    span.record(&result);
-    let (before, outcome) = result?;
+    let (dry_run, ledger) = (new.dry_run.unwrap_or(false), app.ledger_of(&till));
+    let redeem = |trace| ledger.redeem(order, &request, dry_run, trace);
+    let (before, outcome) = request::in_span("INSERT redemptions", redeem).await?;
 
     let voucher = before.voucher_id.clone();
     let answer = match outcome {

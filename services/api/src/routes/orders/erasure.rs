@@ -23,18 +23,16 @@ pub(super) struct Erasure {
 #[utoipa::path(post, path = "/v1/users/{user_id}/erase", operation_id = "erase_user", tag = "Users", security(("token" = [])),
     params(("user_id" = String, Path, example = "alice")),
     responses(
-        (status = 200, description = "The id is erased, or was not there", body = Erasure),
-        (status = 409, description = "`upgrade_in_progress`")))]
+        (status = 200, description = "The id is erased, or was not there", body = Erasure)))]
 pub(super) async fn erase(
     Admin(admin): Admin,
     State(app): State<App>,
     IdInPath(user): IdInPath<UserId>,
 ) -> Result<Json<Erasure>, Problem> {
-    app.require_finished_upgrade().await?;
     let erased = app.ledger_of(&admin).erase(&user, &request::trace()).await?;
     metrics().staff_action("erase");
     for (copy, quota) in erased.copies {
-        super::purge(&app, copy, Some(&quota)).await;
+        crate::routes::purge(&app, copy, Some(&quota)).await;
     }
     Ok(Json(Erasure { orders: erased.orders }))
 }

@@ -4,14 +4,14 @@ use axum::{Json, extract::State, http::StatusCode};
 use jiff::Timestamp;
 use seckill_domain::UserId;
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
-use super::page::Page;
 use crate::{
     App,
     auth::Admin,
-    input::{IdInPath, JsonBody, Line, PageSize, Params, Time},
+    input::{IdInPath, JsonBody, Line, Params, Time},
     problem::Problem,
+    routes::page::{Page, Paging},
 };
 
 /// The terms of a block.
@@ -49,18 +49,6 @@ impl From<seckill_ledger::Block> for Block {
     }
 }
 
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub(super) struct Paging {
-    #[serde(default)]
-    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
-    limit: PageSize,
-    /// The `next_cursor` of the page before, percent-encoded.
-    #[param(value_type = Option<String>)]
-    cursor: Option<UserId>,
-}
-
 /// List the blocks in force
 ///
 /// Needs `seckill:admin`.
@@ -70,10 +58,9 @@ pub(super) async fn list(
     _: Admin,
     State(app): State<App>,
     Params(paging): Params<Paging>,
-) -> Result<Page<Block>, Problem> {
-    let blocks = app.ledger.block_page(paging.cursor.as_ref(), paging.limit.0 + 1).await?;
-    let blocks: Vec<Block> = blocks.into_iter().map(Block::from).collect();
-    Ok(Page::of(blocks, paging.limit.0, |block| block.user_id.to_string()))
+) -> Result<Json<Page<Block>>, Problem> {
+    let blocks = app.ledger.block_page(paging.after()?.as_ref(), paging.limit.0 + 1).await?;
+    Ok(Page::of(blocks.into_iter().map(|block| (block.user.clone(), block.into())), paging.limit))
 }
 
 /// Block a buyer

@@ -5,12 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use axum::{
-    Json,
-    extract::State,
-    http::header,
-    response::{IntoResponse, Response},
-};
+use axum::{Json, extract::State};
 use jiff::Timestamp;
 use moka::sync::Cache;
 use seckill_domain::{OrderStatus, VoucherId};
@@ -63,6 +58,12 @@ pub(crate) struct StatsReader {
     slow: Cache<VoucherId, (Stats, Instant)>,
 }
 
+impl StatsReader {
+    pub(crate) fn new() -> Self {
+        Self { turn: Mutex::default(), slow: Cache::new(MAX_VOUCHERS) }
+    }
+}
+
 /// Read a voucher's figures
 ///
 /// Needs `seckill:support`. It takes no lock, and during a rush it may wait a few seconds for its turn.
@@ -75,37 +76,25 @@ pub(super) async fn read(
     _: Support,
     State(app): State<App>,
     IdInPath(id): IdInPath<VoucherId>,
-) -> Result<Response, Problem> {
-    let stats = app.stats.read(&app, id).await?;
-    Ok(([(header::CACHE_CONTROL, "no-store")], Json(stats)).into_response())
-}
-
-impl StatsReader {
-    pub(crate) fn new() -> Self {
-        Self { turn: Mutex::default(), slow: Cache::new(MAX_VOUCHERS) }
+) -> Result<Json<Stats>, Problem> {
+    let _turn =
+        tokio::time::timeout(QUEUE_LIMIT, app.stats.turn.lock()).await.map_err(|_| Code::Busy)?;
+    if let Some((stats, _)) = app.stats.slow.get(&id).filter(|(_, until)| Instant::now() < *until) {
+        return Ok(Json(stats));
     }
-
-    async fn read(&self, app: &App, id: VoucherId) -> Result<Stats, Problem> {
-        let _turn =
-            tokio::time::timeout(QUEUE_LIMIT, self.turn.lock()).await.map_err(|_| Code::Busy)?;
-        if let Some((stats, _)) = self.slow.get(&id).filter(|(_, until)| Instant::now() < *until) {
-            return Ok(stats);
-        }
-        let timed = async {
-            let began = Instant::now();
-            (app.ledger.stats(&id).await, began.elapsed())
-        };
-        let (stats, took) = app.throttle.run(timed).await;
-        let stats = stats?.ok_or(Code::VoucherNotFound)?;
-        // If a small voucher is slow, the cause is something else, such as opening a connection.
-        let is_large =
-            stats.by_status.values().map(|count| count.orders).sum::<i64>() > LARGE_ORDERS;
-        let stats = Stats::from(stats);
-        if is_large && took > SLOW {
-            self.slow.insert(id, (stats.clone(), Instant::now() + took * REUSE_FACTOR));
-        }
-        Ok(stats)
+    let timed = async {
+        let began = Instant::now();
+        (app.ledger.stats(&id).await, began.elapsed())
+    };
+    let (stats, took) = app.throttle.run(timed).await;
+    let stats = stats?.ok_or(Code::VoucherNotFound)?;
+    // If a small voucher is slow, the cause is something else, such as opening a connection.
+    let is_large = stats.by_status.values().map(|count| count.orders).sum::<i64>() > LARGE_ORDERS;
+    let stats = Stats::from(stats);
+    if is_large && took > SLOW {
+        app.stats.slow.insert(id, (stats.clone(), Instant::now() + took * REUSE_FACTOR));
     }
+    Ok(Json(stats))
 }
 
 impl From<seckill_ledger::Stats> for Stats {

@@ -1,5 +1,6 @@
 //! Creating, editing, deleting and reading vouchers.
 
+mod history;
 mod input;
 mod list;
 mod stats;
@@ -34,6 +35,7 @@ pub(super) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(list::list, create))
         .routes(routes!(read, edit, delete))
         .routes(routes!(stats::read))
+        .routes(routes!(history::read))
 }
 
 /// Checks a body as `POST /v1/vouchers` does. Gives the first field at fault, and the cause.
@@ -75,7 +77,7 @@ async fn read(
     security(("token" = [])), request_body = NewVoucher,
     responses(
         (status = 201, description = "The voucher", body = Voucher, headers(("Location" = String), ("ETag" = String))),
-        (status = 409, description = "`voucher_exists` or `upgrade_in_progress`")))]
+        (status = 409, description = "`voucher_exists`")))]
 async fn create(
     Admin(admin): Admin,
     State(app): State<App>,
@@ -90,9 +92,6 @@ async fn create(
         // A repeat may arrive after the draw that it created has started.
         let exists = app.catalog.get(&id).await.is_ok();
         return Err(if exists { Code::VoucherExists.into() } else { refusal(late) });
-    }
-    if edit.needs_finished_upgrade() {
-        app.require_finished_upgrade().await?;
     }
     let voucher = app
         .ledger_of(&admin)
@@ -114,7 +113,7 @@ async fn create(
     responses(
         (status = 200, description = "The voucher", body = Voucher, headers(("ETag" = String))),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "`total_below_sold`, `draw_committed` or `upgrade_in_progress`"),
+        (status = 409, description = "`total_below_sold` or `draw_committed`"),
         (status = 412, description = "`edit_conflict`")))]
 async fn edit(
     Admin(admin): Admin,
@@ -127,9 +126,6 @@ async fn edit(
         return Err(Problem::unprocessable("id", "a voucher's id cannot be changed"));
     }
     let edit = patch.into_edit(if_match(&headers));
-    if edit.needs_finished_upgrade() {
-        app.require_finished_upgrade().await?;
-    }
     let voucher =
         app.ledger_of(&admin).edit_voucher(&id, &edit, request::trace()).await?.map_err(refusal)?;
     Ok(written(&app, voucher).await)
@@ -144,18 +140,17 @@ async fn edit(
     responses(
         (status = 204, description = "Deleted"),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "`voucher_has_orders` or `upgrade_in_progress`")))]
+        (status = 409, description = "`voucher_has_orders`")))]
 async fn delete(
     Admin(admin): Admin,
     State(app): State<App>,
     IdInPath(id): IdInPath<VoucherId>,
 ) -> Result<StatusCode, Problem> {
-    app.require_finished_upgrade().await?;
     match app.ledger_of(&admin).delete_voucher(&id, request::trace()).await? {
         Deleted::Done(copy) => {
             metrics().staff_action("delete");
             app.catalog.forget(&id);
-            super::purge(&app, copy, None).await;
+            crate::routes::purge(&app, copy, None).await;
             Ok(StatusCode::NO_CONTENT)
         }
         Deleted::NotFound => Err(Code::VoucherNotFound.into()),
@@ -197,16 +192,11 @@ fn refusal(refusal: EditRefusal) -> Problem {
 
 async fn written(app: &App, voucher: Voucher) -> Response {
     app.catalog.remember(&voucher);
-    super::sync(app, &voucher.id, &voucher.quota()).await;
+    crate::routes::sync(app, &voucher.id, &voucher.quota()).await;
     tagged(voucher)
 }
 
-/// Adds the `ETag`. It changes with edits and not with sales, so `no-store` keeps caches from using
-/// it to revalidate a stored copy.
+/// Adds the `ETag`, which changes with edits and not with sales.
 fn tagged(voucher: Voucher) -> Response {
-    let headers = [
-        (header::ETAG, format!("\"{}\"", voucher.revision)),
-        (header::CACHE_CONTROL, "no-store".into()),
-    ];
-    (headers, Json(voucher)).into_response()
+    ([(header::ETAG, format!("\"{}\"", voucher.revision))], Json(voucher)).into_response()
 }

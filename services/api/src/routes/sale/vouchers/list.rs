@@ -1,6 +1,10 @@
 //! Listing vouchers.
 
-use axum::{extract::State, http::StatusCode};
+use axum::{
+    Json,
+    extract::State,
+    http::{HeaderMap, StatusCode},
+};
 use jiff::Timestamp;
 use seckill_domain::{Voucher, VoucherId, VoucherState};
 use seckill_ledger::{VoucherOrder, VoucherSearch};
@@ -9,7 +13,7 @@ use utoipa::IntoParams;
 
 use crate::{
     App,
-    auth::IsAdmin,
+    auth::{self, Power},
     input::{PageSize, Params},
     problem::Problem,
     routes::page::{ByAge, Page},
@@ -40,10 +44,10 @@ pub(super) struct Search {
     responses((status = 200, description = "A page of vouchers", body = Page<Voucher>,
                headers(("Cache-Control" = String, description = "`no-store`")))))]
 pub(super) async fn list(
-    IsAdmin(with_unlisted): IsAdmin,
+    headers: HeaderMap,
     State(app): State<App>,
     Params(Search { state, sort, limit, cursor }): Params<Search>,
-) -> Result<Page<Voucher>, Problem> {
+) -> Result<Json<Page<Voucher>>, Problem> {
     let order = match sort {
         None => VoucherOrder::ById,
         Some(ByAge::OldestFirst) => VoucherOrder::OldestFirst,
@@ -57,9 +61,10 @@ pub(super) async fn list(
         )
     };
     let after = cursor.map(|cursor| read_cursor(&cursor, order).ok_or_else(invalid)).transpose()?;
-    let vouchers =
-        app.catalog.page(VoucherSearch { state, with_unlisted, order, after }, limit.0 + 1).await?;
-    Ok(Page::of(vouchers.to_vec(), limit.0, |voucher| cursor_of(voucher, order)))
+    let with_unlisted = auth::identify(&headers, &app).await.is_ok_and(|it| it.has(Power::Admin));
+    let search = VoucherSearch { state, with_unlisted, order, after };
+    let vouchers = app.catalog.page(search, limit.0 + 1).await?;
+    Ok(Page::of(vouchers.iter().map(|voucher| (cursor_of(voucher, order), voucher.clone())), limit))
 }
 
 /// A cursor of a list by age also holds the time, so that it still works if its voucher is deleted.

@@ -1,0 +1,32 @@
+//! Who changed an order, when, and how.
+
+use axum::{Json, extract::State};
+use seckill_domain::{OrderId, history::HistoryEntry};
+
+use crate::{
+    App,
+    auth::Support,
+    input::{IdInPath, Params},
+    problem::Problem,
+    routes::page::{Page, Paging},
+};
+
+/// Read an order's history
+///
+/// Needs `seckill:support`. Oldest first.
+#[utoipa::path(get, path = "/v1/orders/{id}/history", operation_id = "order_history", tag = "Orders", security(("token" = [])),
+    params(("id" = String, Path, format = "uuid"), Paging),
+    responses(
+        (status = 200, description = "A page of changes", body = Page<HistoryEntry>),
+        (status = 404, description = "`order_not_found`")))]
+pub(super) async fn read(
+    _: Support,
+    State(app): State<App>,
+    IdInPath(id): IdInPath<OrderId>,
+    Params(paging): Params<Paging>,
+) -> Result<Json<Page<HistoryEntry>>, Problem> {
+    let order = app.reads.order(id).await?;
+    let entries =
+        app.ledger.order_history(&order, paging.after()?.unwrap_or(0), paging.limit.0 + 1).await?;
+    Ok(Page::of(entries.into_iter().map(|entry| (entry.version, entry)), paging.limit))
+}

@@ -1,0 +1,66 @@
+//! Cancelling an unpaid order, and giving it more time.
+
+use axum::{Json, extract::State};
+use seckill_domain::{Order, OrderChange, OrderId};
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::{
+    change::{change, ensure_confirmed},
+    read::in_hand,
+};
+use crate::{
+    App,
+    auth::{Caller, Support},
+    input::{IdInPath, JsonBody, Time, Wait},
+    problem::Problem,
+};
+
+/// More time to pay.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct OrderPatch {
+    /// It cannot be earlier than the present one.
+    #[schema(value_type = String, format = DateTime)]
+    pay_by: Time,
+}
+
+/// Cancel an order
+///
+/// For its buyer and `seckill:support`. The units go back on sale.
+#[utoipa::path(post, path = "/v1/orders/{id}/cancel", operation_id = "cancel", tag = "Orders", security(("token" = [])),
+    params(("id" = String, Path, format = "uuid"), Wait),
+    responses(
+        (status = 200, description = "The cancelled order", body = Order),
+        (status = 404, description = "`order_not_found`, also for someone else's order"),
+        (status = 409, description = "`not_confirmed_yet`, `order_paid`, `order_redeemed`, `order_expired` or `order_refunded`")))]
+pub(super) async fn cancel(
+    caller: Caller,
+    State(app): State<App>,
+    IdInPath(id): IdInPath<OrderId>,
+    Wait(wait): Wait,
+) -> Result<Json<Order>, Problem> {
+    let order = in_hand(&app, &caller, id).await?;
+    change(&app, &caller, ensure_confirmed(&app, order, wait).await?, OrderChange::Cancel).await
+}
+
+/// Give more time to pay
+///
+/// Needs `seckill:support`. The order must still be `confirmed`. An expired one needs a grant.
+#[utoipa::path(patch, path = "/v1/orders/{id}", operation_id = "extend_order", tag = "Orders", security(("token" = [])),
+    params(("id" = String, Path, format = "uuid"), Wait),
+    request_body = OrderPatch,
+    responses(
+        (status = 200, description = "The order", body = Order),
+        (status = 404, description = "`order_not_found`"),
+        (status = 409, description = "`not_confirmed_yet`, `order_paid`, `order_cancelled`, `order_expired` or `order_refunded`")))]
+pub(super) async fn extend(
+    Support(caller): Support,
+    State(app): State<App>,
+    IdInPath(id): IdInPath<OrderId>,
+    Wait(wait): Wait,
+    JsonBody(patch): JsonBody<OrderPatch>,
+) -> Result<Json<Order>, Problem> {
+    let order = ensure_confirmed(&app, app.reads.order(id).await?, wait).await?;
+    change(&app, &caller, order, OrderChange::Extend { pay_by: patch.pay_by.0 }).await
+}
