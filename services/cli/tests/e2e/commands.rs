@@ -25,7 +25,7 @@ async fn dev(shop: &Shop) -> (Role, Vec<String>, String) {
 }
 
 #[tokio::test]
-async fn dev_prints_lines_that_work_keeps_its_data_and_leaves_no_server() {
+async fn slow_dev_prints_lines_that_work_keeps_its_data_and_leaves_no_server() {
     let shop = Shop::unmigrated(Vec::new()).await;
     let (first, lines, env) = dev(&shop).await;
     let pasted = shop.shell(&lines.join("\n")).await.expect_code(0);
@@ -47,7 +47,7 @@ async fn dev_prints_lines_that_work_keeps_its_data_and_leaves_no_server() {
 }
 
 #[tokio::test]
-async fn the_settings_of_dev_sign_tokens_that_it_accepts_whatever_its_claims() {
+async fn slow_the_settings_of_dev_sign_tokens_that_it_accepts_whatever_its_claims() {
     let shop = Shop::unmigrated(Vec::new()).await;
     let issuer = "Joe's \"shop\" & $HOME";
     let mut command = shop.bare_command(&["dev", "--dir", "d", "--listen", "127.0.0.1:0"]);

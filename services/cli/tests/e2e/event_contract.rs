@@ -177,7 +177,7 @@ async fn java(shop: &Shop, source: &str, arguments: &[&str]) -> Role {
 }
 
 #[tokio::test]
-async fn kcat_and_the_java_client_read_the_events_and_java_picks_the_same_partitions() {
+async fn slow_kcat_and_the_java_client_read_the_events_and_java_picks_the_same_partitions() {
     let shop = Shop::open().await;
     let voucher = shop.create_voucher(30).await;
     let winners = shop.rush(&voucher, &buyers(0..30)).await.winners();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
+use seckill_sandbox::{Postgres, Scratch};
 use serde_json::json;
 
 use crate::support::{Shop, buyers, until};
@@ -69,12 +70,12 @@ async fn winners_who_will_wait_can_pay_and_cancel_while_nothing_reaches_kafka() 
             events.iter().filter(|it| it.key == order).map(|it| it.kind()).collect();
         assert_eq!(kinds, ["order.reserved", "order.confirmed", last]);
     }
-    assert_eq!(shop.topic("orders.v1.dlq").read().await, []);
+    shop.expect_no_dead_letters().await;
     shop.audit().await;
 }
 
 #[tokio::test]
-async fn after_an_outage_of_the_apis_expiry_waits_as_long_as_it_lasted_up_to_a_minute() {
+async fn slow_after_an_outage_of_the_apis_expiry_waits_as_long_as_it_lasted_up_to_a_minute() {
     let shop = Shop::migrated().await;
     let [api, ..] = shop.start_all(["api", "relay", "consumer", "reconciler"]).await;
     let voucher = shop.create_voucher(2).await;
@@ -120,8 +121,12 @@ async fn the_time_to_pay_runs_from_confirmation_and_no_edit_moves_it() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn of_pay_cancel_and_expiry_racing_on_a_thousand_orders_one_wins_each_time() {
-    let shop = Shop::open().await;
+async fn slow_of_pay_cancel_and_expiry_racing_on_a_thousand_orders_one_wins_each_time() {
+    let scratch = Scratch::new().unwrap();
+    // By default Postgres looks for a deadlock only after 1 s, when a lock timeout may have ended it.
+    let postgres = Postgres::start(scratch.path(), &[("deadlock_timeout", "10ms")]).await.unwrap();
+    let shop = Shop::on(postgres.settings()).await;
+    shop.start("serve").await;
     let other = shop.start("api").await.api();
     shop.start("reconciler").await;
     let voucher = shop.create_voucher(1_000).await;
@@ -167,14 +172,29 @@ async fn of_pay_cancel_and_expiry_racing_on_a_thousand_orders_one_wins_each_time
     let won = |status: &str| winners.values().filter(|winner| *winner == status).count() as i64;
     assert!(["paid", "cancelled", "expired"].iter().all(|status| won(status) > 0), "no real race");
     assert_eq!(shop.number("SELECT stock FROM voucher_stock").await, 1_000 - won("paid"));
-    let deadlocks = "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()";
-    assert_eq!(shop.number(deadlocks).await, 0);
     shop.audit().await;
+
+    // The log tells of a deadlock at once, while `pg_stat_database` can be seconds late.
+    let log = || std::fs::read_to_string(postgres.log_file()).unwrap();
+    let deadlocks = || log().matches("deadlock detected").count();
+    assert_eq!(deadlocks(), 0, "{}", log());
+    cause_a_deadlock(&shop).await;
+    assert_eq!(deadlocks(), 1, "the log would not have shown a deadlock");
+}
+
+async fn cause_a_deadlock(shop: &Shop) {
+    let (one, other) = tokio::join!(shop.connect(), shop.connect());
+    let lock = |key: u8| format!("SELECT pg_advisory_xact_lock({key})");
+    one.batch_execute(&format!("BEGIN; {}", lock(1))).await.unwrap();
+    other.batch_execute(&format!("BEGIN; {}", lock(2))).await.unwrap();
+    let (first, second) = (lock(1), lock(2));
+    let both = tokio::join!(one.batch_execute(&second), other.batch_execute(&first));
+    assert_ne!(both.0.is_ok(), both.1.is_ok());
 }
 
 /// `EXPIRING_ORDERS` raises the number.
 #[tokio::test(flavor = "multi_thread")]
-async fn orders_that_fall_due_together_all_expire_and_their_units_sell_again() {
+async fn slow_orders_that_fall_due_together_all_expire_and_their_units_sell_again() {
     let count: usize = std::env::var("EXPIRING_ORDERS").map_or(2_500, |text| text.parse().unwrap());
     let shop = Shop::open().await;
     shop.start("reconciler").await;

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
-use seckill_sandbox::{Kafka, Scratch};
+use seckill_sandbox::{Kafka, Postgres, Scratch};
 
 use crate::support::{Mishap, Proxy, Shop, buyers, eventually, shared_servers, until};
 
 #[tokio::test]
-async fn purchases_made_while_kafka_is_stopped_are_confirmed_when_it_returns() {
+async fn slow_purchases_made_while_kafka_is_stopped_are_confirmed_when_it_returns() {
     let scratch = Scratch::new().unwrap();
     let kafka = Kafka::start(scratch.path(), &[]).await.unwrap();
     let shop = Shop::on(kafka.settings()).await;
@@ -129,8 +129,11 @@ async fn an_outbox_row_that_commits_after_a_higher_id_is_still_published() {
 }
 
 #[tokio::test]
-async fn the_space_of_a_drained_backlog_goes_back_to_the_disk() {
-    let shop = Shop::migrated().await;
+async fn slow_the_space_of_a_drained_backlog_goes_back_to_the_disk() {
+    // On the shared server, another test's open transaction would keep the vacuum from its work.
+    let scratch = Scratch::new().unwrap();
+    let postgres = Postgres::start(scratch.path(), &[]).await.unwrap();
+    let shop = Shop::on(postgres.settings()).await;
     // The relay's own vacuum can leave autovacuum no reason to come.
     shop.execute(
         "ALTER TABLE outbox SET (autovacuum_enabled = false);
@@ -172,7 +175,7 @@ async fn the_consumers_guard_stops_an_oversell_that_a_tampered_quota_let_in() {
 }
 
 #[tokio::test]
-async fn reservations_lost_with_a_topic_that_is_replaced_at_once_are_still_confirmed() {
+async fn slow_reservations_lost_with_a_topic_that_is_replaced_at_once_are_still_confirmed() {
     let shop = Shop::migrated().await;
     let [_, _, consumer] = shop.start_all(["api", "relay", "consumer"]).await;
     let (topic, voucher) = (shop.topic("orders.v1"), shop.create_voucher(500).await);

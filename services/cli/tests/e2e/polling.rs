@@ -7,7 +7,7 @@ use futures_util::{StreamExt, future::join_all, stream};
 use crate::support::{Api, Proxy, Shop, buyers, shared_servers, token, until};
 
 #[tokio::test(flavor = "multi_thread")]
-async fn ten_thousand_polls_cost_a_few_queries_a_second() {
+async fn slow_ten_thousand_polls_cost_a_few_queries_a_second() {
     let (shop, proxy) =
         (Shop::migrated().await, Proxy::before(&shared_servers().await.postgres).await);
     let api = shop.start_with("api", &[("SECKILL_DATABASE_URL", &proxy.url)]).await.api();
@@ -73,7 +73,7 @@ async fn a_flood_of_unknown_vouchers_starves_no_sale_and_leaves_no_key_or_series
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_flood_of_unknown_vouchers_leaves_nothing_in_memory() {
+async fn slow_a_flood_of_unknown_vouchers_leaves_nothing_in_memory() {
     const WAVE: usize = 2_000;
     let shop = Shop::migrated().await;
     // The allocator gives free pages back at once. It would otherwise keep megabytes for a leak to hide in.

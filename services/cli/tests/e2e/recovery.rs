@@ -58,7 +58,7 @@ async fn a_rolling_restart_leaves_no_accepted_request_unanswered() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn an_overloaded_api_sheds_keeps_its_memory_and_recovers() {
+async fn slow_an_overloaded_api_sheds_keeps_its_memory_and_recovers() {
     const CAPACITY: usize = 32;
     let shop = Shop::migrated().await;
     let api = shop.start_with("api", &[("SECKILL_QUEUE_CAPACITY", &CAPACITY.to_string())]).await;

@@ -27,8 +27,7 @@ impl Seat {
 
     /// Starts a new process, with `extra` variables.
     pub async fn fill(&self, shop: &Shop, extra: &[(&str, &str)]) {
-        // Nothing here speaks TLS, and reading the system's certificates is most of the cost of a start.
-        let own = [("SECKILL_DATABASE_URL", &*self.proxy.url), ("SSL_CERT_FILE", "/dev/null")];
+        let own = [("SECKILL_DATABASE_URL", &*self.proxy.url)];
         let variables = [&own, extra].concat();
         let process = shop.start_with(self.role, &variables).await;
         self.process.replace(Some(process));

@@ -23,7 +23,7 @@ use crate::{cluster::Cluster, crowd::Crowd, plan::Plan, report::Report};
 
 /// Each seed gets new servers. The first that breaks a promise ends the campaign.
 #[tokio::test(flavor = "multi_thread")]
-async fn the_promises_hold_under_faults() {
+async fn slow_the_promises_hold_under_faults() {
     rlimit::increase_nofile_limit(10_000).unwrap();
     let (plan, mut report) = (Plan::from_environment(), Report::start());
     for seed in plan.seeds.clone() {

@@ -5,6 +5,14 @@ use std::collections::BTreeSet;
 use super::{Answers, Shop, until};
 
 impl Shop {
+    /// Asserts that the consumer, which must be running, has read every event and set none aside.
+    pub async fn expect_no_dead_letters(&self) {
+        self.settle().await;
+        let topic = self.topic("orders.v1");
+        until("the consumer has read it all", async || topic.lag(&self.namespace).await == 0).await;
+        assert_eq!(self.topic("orders.v1.dlq").read().await, []);
+    }
+
     /// Asserts that exactly `total` buyers were told that they won, and that those very orders are confirmed,
     /// announced on Kafka, and pass the audit. It needs only the roles' own ways in, so it works under TLS too.
     pub async fn expect_sold_out(&self, voucher: &str, total: usize, answers: &Answers) {

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use seckill_sandbox::{Scratch, Settings};
+use seckill_sandbox::{Authority, Scratch, Settings};
 
 use super::{Api, Finished, Role, SECRET, shared_servers};
 
@@ -32,6 +32,8 @@ pub struct Shop {
     roles: Mutex<Vec<Role>>,
     pub(super) client: reqwest::Client,
     pub(super) db: tokio::sync::Mutex<Option<tokio_postgres::Client>>,
+    /// The only one that its processes trust by default.
+    authority: Authority,
     scratch: Scratch,
 }
 
@@ -63,13 +65,15 @@ impl Shop {
         let shared = if has_all { Vec::new() } else { shared_servers().await.settings() };
         let given = shared.into_iter().chain(own).chain(settings);
         let all = DEFAULTS.map(|(name, value)| (name, value.to_owned())).into_iter().chain(given);
+        let scratch = Scratch::new().unwrap();
         Self {
             settings: all.map(|(name, value)| (name.to_owned(), value)).collect(),
             namespace,
             roles: Mutex::default(),
             client: reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap(),
             db: tokio::sync::Mutex::default(),
-            scratch: Scratch::new().unwrap(),
+            authority: Authority::create(&scratch.path().join("trusted")).unwrap(),
+            scratch,
         }
     }
 
@@ -140,6 +144,7 @@ impl Shop {
         {
             command.env_remove(name);
         }
+        self.trust_one_authority(&mut command);
         command
     }
 
@@ -150,7 +155,13 @@ impl Shop {
         let mut command = Command::new("bash");
         command.args(["-euo", "pipefail", "-c", script]).current_dir(self.dir());
         command.envs(&self.settings).env("PATH", path).env("no_proxy", "127.0.0.1");
+        self.trust_one_authority(&mut command);
         self.adopt("bash", command).finished().await
+    }
+
+    /// Reading the system's certificates would be most of the cost of each start.
+    fn trust_one_authority(&self, command: &mut Command) {
+        command.env("SSL_CERT_FILE", self.authority.ca_file()).env_remove("SSL_CERT_DIR");
     }
 
     /// Runs any program as one of the shop's processes.

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 /// Generous, because the tests must pass on a small machine that is busy with other things.
 pub const PATIENCE: Duration = Duration::from_secs(90);
-const INTERVAL: Duration = Duration::from_millis(50);
+/// The pauses double, so a short wait ends soon and a long one leaves the processor to other tests.
+const FIRST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
 /// Polls `check` until it is true. `what` completes the sentence "waited until ...".
 pub async fn until(what: &str, mut check: impl AsyncFnMut() -> bool) {
@@ -23,11 +25,13 @@ pub async fn within<T>(
     mut check: impl AsyncFnMut() -> Option<T>,
 ) -> T {
     let poll = async {
+        let mut pause = FIRST_PAUSE;
         loop {
             if let Some(value) = check().await {
                 return value;
             }
-            tokio::time::sleep(INTERVAL).await;
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
         }
     };
     tokio::time::timeout(limit, poll)

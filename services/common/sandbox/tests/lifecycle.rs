@@ -8,7 +8,7 @@ use nix::unistd::Pid;
 use seckill_sandbox::{Error, Postgres, Redis, Sandbox, Scratch};
 
 #[tokio::test]
-async fn crashed_servers_return_on_their_ports_and_stopped_ones_are_gone() {
+async fn slow_crashed_servers_return_on_their_ports_and_stopped_ones_are_gone() {
     let scratch = Scratch::new().unwrap();
     // As root this is a folder that the user who runs Postgres cannot enter.
     std::fs::set_permissions(scratch.path(), PermissionsExt::from_mode(0o700)).unwrap();

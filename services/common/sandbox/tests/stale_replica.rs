@@ -3,7 +3,7 @@
 use seckill_sandbox::{RedisSentinel, Scratch};
 
 #[tokio::test]
-async fn a_fail_over_with_replication_cut_loses_the_latest_writes() {
+async fn slow_a_fail_over_with_replication_cut_loses_the_latest_writes() {
     let scratch = Scratch::new().unwrap();
     let redis = RedisSentinel::start(scratch.path(), None).await.unwrap();
     let primary = redis.primary().await.unwrap();

@@ -8,7 +8,7 @@ use tokio::time::timeout;
 const LONG_ENOUGH_TO_ANSWER: Duration = Duration::from_secs(2);
 
 #[tokio::test]
-async fn a_commit_waits_for_the_standby_and_one_that_never_reached_it_is_lost() {
+async fn slow_a_commit_waits_for_the_standby_and_one_that_never_reached_it_is_lost() {
     let scratch = Scratch::new().unwrap();
     let pair = PostgresPair::start(scratch.path()).await.unwrap();
     pair.primary().sql("CREATE TABLE notes AS SELECT 'kept' AS note").await.unwrap();
@@ -34,7 +34,7 @@ async fn a_commit_waits_for_the_standby_and_one_that_never_reached_it_is_lost() 
 }
 
 #[tokio::test]
-async fn a_frozen_server_answers_nobody_until_it_is_thawed() {
+async fn slow_a_frozen_server_answers_nobody_until_it_is_thawed() {
     let scratch = Scratch::new().unwrap();
     let pair = PostgresPair::start(scratch.path()).await.unwrap();
 

@@ -12,7 +12,7 @@ async fn end_sale(shop: &Shop, voucher: &str) {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn quiet_ended_and_sold_out_vouchers_cost_no_periodic_work() {
+async fn slow_quiet_ended_and_sold_out_vouchers_cost_no_periodic_work() {
     const OF_EACH_KIND: i64 = 500;
     let dir = Scratch::new().unwrap();
     let redis = Redis::start(dir.path(), &[]).await.unwrap();
@@ -54,7 +54,7 @@ async fn quiet_ended_and_sold_out_vouchers_cost_no_periodic_work() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn losers_are_kept_from_postgres_again_after_redis_loses_a_sleeping_sale() {
+async fn slow_losers_are_kept_from_postgres_again_after_redis_loses_a_sleeping_sale() {
     let dir = Scratch::new().unwrap();
     let redis = Redis::start(dir.path(), &[]).await.unwrap();
     let shop = Shop::on(redis.settings()).await;

@@ -47,7 +47,7 @@ async fn count_closes(server: SocketAddr) -> (SocketAddr, Arc<AtomicUsize>) {
 
 /// A 502 needs a request to meet a close, which is a matter of luck. So the closes are counted too.
 #[tokio::test]
-async fn purchases_on_idle_connections_need_no_second_try() {
+async fn slow_purchases_on_idle_connections_need_no_second_try() {
     let shop = Shop::migrated().await;
     let (api, closes) = count_closes(shop.start("api").await.api().address).await;
     let nginx = Nginx::shipped_without(&shop, [api; 2], &["proxy_next_upstream"]).await;

@@ -7,7 +7,7 @@ use super::steps::users_of;
 use crate::support::{Shop, buyers, until};
 
 #[tokio::test]
-async fn a_draw_is_entered_made_and_served_while_redis_and_kafka_are_down() {
+async fn slow_a_draw_is_entered_made_and_served_while_redis_and_kafka_are_down() {
     let dirs = [(); 2].map(|()| Scratch::new().unwrap());
     let (redis, kafka) =
         tokio::join!(Redis::start(dirs[0].path(), &[]), Kafka::start(dirs[1].path(), &[]));

@@ -20,7 +20,7 @@ async fn twice_over() -> Shop {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn scripts_get_none_of_a_thousand_units_that_come_back_one_by_one() {
+async fn slow_scripts_get_none_of_a_thousand_units_that_come_back_one_by_one() {
     const UNITS: usize = 1_000;
     let shop = twice_over().await;
     let voucher = shop.create_waitlist(json!({ "total": UNITS })).await;

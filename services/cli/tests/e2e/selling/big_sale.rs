@@ -85,7 +85,7 @@ async fn go_shopping(shop: &Shop, api: &Api, number: usize) -> Option<(String, i
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn twenty_thousand_buyers_end_with_exactly_the_total_sold() {
+async fn slow_twenty_thousand_buyers_end_with_exactly_the_total_sold() {
     let shop = Shop::open().await;
     shop.start("api").await;
     let terms = json!({ "id": "tea", "total": TOTAL, "max_quantity": 4, "max_rebuys": 2,
@@ -112,5 +112,5 @@ async fn twenty_thousand_buyers_end_with_exactly_the_total_sold() {
         let replaced = shop.count(&format!("former_orders WHERE status = '{status}'")).await;
         assert!(replaced > 0, "nobody bought again after an order was {status}");
     }
-    assert_eq!(shop.topic("orders.v1.dlq").read().await, []);
+    shop.expect_no_dead_letters().await;
 }

@@ -96,7 +96,7 @@ async fn a_former_order_stays_readable_and_listed_and_its_late_message_is_a_repe
     let topic = shop.topic("orders.v1");
     topic.produce(&topic.wait_for(2, "order.reserved").await).await;
     until("the repeats are read", async || topic.lag(&shop.namespace).await == 0).await;
-    assert_eq!(shop.topic("orders.v1.dlq").read().await, []);
+    shop.expect_no_dead_letters().await;
 
     assert_eq!(api.get(&format!("/v1/orders/{former}")).by("ann").await.body, refunded);
     assert_eq!(refund(&api, &former, json!({})).await.expect(200).body, refunded);

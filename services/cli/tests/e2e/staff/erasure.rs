@@ -43,7 +43,7 @@ async fn expect_forgotten(shop: &Shop) {
     shop.settle().await;
     let orders = shop.topic("orders.v1");
     until("the consumer is done", async || orders.lag(&shop.namespace).await == 0).await;
-    assert_eq!(shop.topic("orders.v1.dlq").read().await, []);
+    shop.expect_no_dead_letters().await;
     assert!(!is_in_dump(shop).await, "Postgres has the id");
     assert!(!is_in_redis(shop).await, "Redis has the id");
     assert!(!shop.logs().contains(MARK), "a log has the id");

@@ -7,7 +7,7 @@ use seckill_sandbox::{KafkaCluster, Scratch};
 use crate::support::{Event, Shop, buyers, until};
 
 #[tokio::test]
-async fn a_leaderless_partition_holds_up_no_other() {
+async fn slow_a_leaderless_partition_holds_up_no_other() {
     let scratch = Scratch::new().unwrap();
     let kafka = KafkaCluster::start(scratch.path()).await.unwrap();
     let mut settings = kafka.settings();

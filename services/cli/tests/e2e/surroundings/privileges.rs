@@ -26,7 +26,7 @@ async fn allow_in_kafka(shop: &Shop, kafka: &Kafka, login: &str) {
 }
 
 #[tokio::test]
-async fn a_sale_runs_on_the_least_privileges_of_the_manual() {
+async fn slow_a_sale_runs_on_the_least_privileges_of_the_manual() {
     let scratch = Scratch::new().unwrap();
     let authority = Authority::create(&scratch.path().join("authority")).unwrap();
     let guarded = [
