@@ -28,15 +28,17 @@ local buyers = { unpack(ARGV, 4, last_buyer) }
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 
-local confirmed_at, free, taken, cursor, starts_at, ends_at, paused,
-  max_quantity, max_rebuys, scope, members_until, line, line_refusal =
-  unpack(redis.call('HMGET', sale, 'confirmed_at', 'free', 'taken', 'cursor', 'starts_at', 'ends_at', 'paused',
-    'max_quantity', 'max_rebuys', 'members_scope', 'members_until', 'line', 'line_refusal'))
-local replies = { starts_at or '', free or '', max_quantity or '', line or 'off' }
+local FIELDS = { 'confirmed_at', 'cursor', 'free', 'taken', 'starts_at', 'ends_at', 'paused', 'max_quantity',
+  'max_rebuys', 'members_scope', 'members_until', 'line', 'line_refusal' }
+local copy, is_whole = {}, true
+for i, value in ipairs(redis.call('HMGET', sale, unpack(FIELDS))) do
+  copy[FIELDS[i]], is_whole = value, is_whole and value
+end
+local replies = { copy.starts_at or '', copy.free or '', copy.max_quantity or '', copy.line or 'off' }
 
 -- A confirmation from the future was made on another server's clock, and proves nothing. A copy that
 -- is not trusted names no order either, because Postgres may have lost it since.
-if not confirmed_at or math.abs(now - confirmed_at) >= trust_micros then
+if not is_whole or math.abs(now - copy.confirmed_at) >= trust_micros then
   for i = 1, #buyers do
     replies[i + 4] = 'ask'
   end
@@ -50,19 +52,20 @@ for i = last_buyer + 1, #ARGV, 4 do
   replaces[position] = ARGV[i + 2] ~= '' and ARGV[i + 2]
 end
 
-free, max_quantity = tonumber(free), tonumber(max_quantity)
+local free, max_quantity, max_rebuys = tonumber(copy.free), tonumber(copy.max_quantity), tonumber(copy.max_rebuys)
+local scope = copy.members_scope
 -- While reservations are missing from the hash, a buyer may be a winner who has to hear so.
-local is_complete = cursor == taken
-local is_for_members = scope ~= '' and (members_until == '' or now < tonumber(members_until))
-local closure = (ends_at ~= '' and now >= tonumber(ends_at) and 'ended')
-  or (starts_at ~= '' and now < tonumber(starts_at) and 'not_started')
-  or (paused == '1' and 'paused')
+local is_complete = copy.cursor == copy.taken
+local is_for_members = scope ~= '' and (copy.members_until == '' or now < tonumber(copy.members_until))
+local closure = (copy.ends_at ~= '' and now >= tonumber(copy.ends_at) and 'ended')
+  or (copy.starts_at ~= '' and now < tonumber(copy.starts_at) and 'not_started')
+  or (copy.paused == '1' and 'paused')
 
 local function refusal_of(i, quantity)
   return (quantity > max_quantity and 'too_many')
     or closure
     or (is_for_members and not ('\n' .. (scopes[i] or '')):find('\n' .. scope .. '\n', 1, true) and 'members_only')
-    or (line_refusal ~= '' and line_refusal)
+    or (copy.line_refusal ~= '' and copy.line_refusal)
     or (free <= 0 and 'sold_out')
     or (free < quantity and 'not_enough_left')
 end
@@ -71,11 +74,11 @@ end
 local function order_in_the_way(i, stored)
   local order, rebuys = stored:match('^(%S+) %d+ (%d+)$')
   order = order or stored
-  if replaces[i] == order and tonumber(rebuys or 0) < tonumber(max_rebuys) then
+  if replaces[i] == order and tonumber(rebuys or 0) < max_rebuys then
     return false
   end
   -- A reservation that is missing from the hash may have replaced this order.
-  return (not is_complete and (replaces[i] or max_rebuys ~= '0')) and 'ask' or order
+  return (not is_complete and (replaces[i] or max_rebuys > 0)) and 'ask' or order
 end
 
 redis.call('ZREMRANGEBYSCORE', holds, '-inf', string.format('%d', now))

@@ -4,13 +4,14 @@
 --
 -- KEYS[1]       the sale: a hash of the quota snapshot and of buyer -> latest committed order
 -- KEYS[2]       the holds: a sorted set of unit -> deadline in microseconds
--- ARGV[1..13]   the snapshot, as named in SNAPSHOT. A time is in microseconds, and what is absent is ""
--- ARGV[14]      the history that the snapshot comes from
--- ARGV[15]      drop the stored copy first if it comes from this history; "" to keep it
--- ARGV[16..17]  move the cursor from the first value to the second; "" to leave it
--- ARGV[18]      the highest order id among the buyers, or ""
--- ARGV[19..20]  how many holds are removed, and how many first orders follow them, at most 1,000
--- ARGV[21..]    those holds; pairs of buyer and first order id; pairs of buyer and "ID ATTEMPT REBUYS"
+-- ARGV[1]       the history that the snapshot comes from
+-- ARGV[2]       drop the stored copy first if it comes from this history; "" to keep it
+-- ARGV[3..4]    move the cursor from the first value to the second; "" to leave it
+-- ARGV[5]       the highest order id among the buyers, or ""
+-- ARGV[6..8]    how many fields the snapshot has, how many holds are removed, and how many first orders
+--               follow them, at most 1,000
+-- ARGV[9..]     pairs of a field's name and value; those holds; pairs of buyer and first order id; pairs
+--               of buyer and "ID ATTEMPT REBUYS"
 --
 -- The cursor says that the hash accounts for every reservation whose seq is at or below it. A buyer's
 -- latest order accounts for their earlier ones too, and the field `replaced` is the number of those.
@@ -20,20 +21,24 @@
 -- Replies with the stored version, taken, cursor, history, reservations accounted for and highest order id.
 
 local KEEP_ENDED_MILLIS = 3600000
-local SNAPSHOT = { 'version', 'free', 'taken', 'starts_at', 'ends_at', 'paused',
-  'max_quantity', 'max_rebuys', 'members_scope', 'members_until', 'erasures', 'line', 'line_refusal' }
-local FIELDS_BESIDE_BUYERS = #SNAPSHOT + 5
+-- history, confirmed_at, cursor, newest_order and replaced
+local OWN_FIELDS = 5
 
 local sale, holds = KEYS[1], KEYS[2]
-local new_version, new_taken, ends_at, new_erasures = ARGV[1], ARGV[3], ARGV[5], tonumber(ARGV[11])
-local new_history, dropped_history, from, to, new_newest = unpack(ARGV, 14, 18)
-local last_hold = 20 + ARGV[19]
-local last_first_order = last_hold + 2 * ARGV[20]
+local new_history, dropped_history, from, to, new_newest, field_count = unpack(ARGV, 1, 6)
+local last_field = 8 + 2 * field_count
+local last_hold = last_field + ARGV[7]
+local last_first_order = last_hold + 2 * ARGV[8]
+local snapshot = {}
+for i = 9, last_field, 2 do
+  snapshot[ARGV[i]] = ARGV[i + 1]
+end
+local new_erasures = tonumber(snapshot.erasures)
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 
 -- Lua cannot unpack more than about 8,000 values at once.
-for first = 21, last_hold, 2000 do
+for first = last_field + 1, last_hold, 2000 do
   redis.call('ZREM', holds, unpack(ARGV, first, math.min(first + 1999, last_hold)))
 end
 
@@ -48,7 +53,7 @@ local version, taken, cursor, newest, replaced = unpack(redis.call(
   'HMGET', sale, 'version', 'taken', 'cursor', 'newest_order', 'replaced'))
 cursor, history, newest, replaced = cursor or '0', history or new_history, newest or '', tonumber(replaced) or 0
 local function accounted_for()
-  return redis.call('HLEN', sale) - FIELDS_BESIDE_BUYERS + replaced
+  return redis.call('HLEN', sale) - field_count - OWN_FIELDS + replaced
 end
 if history ~= new_history then
   redis.call('HSET', sale, 'confirmed_at', '0')
@@ -57,19 +62,14 @@ if history ~= new_history or erasures > new_erasures then
   return { version, taken, cursor, history, accounted_for(), newest }
 end
 
-if not version or tonumber(new_version) >= tonumber(version) then
-  version, taken = new_version, new_taken
-  local fields = { 'history', history, 'confirmed_at', string.format('%d', now), 'cursor', cursor,
-    'newest_order', newest, 'replaced', replaced }
-  for i, name in ipairs(SNAPSHOT) do
-    fields[#fields + 1] = name
-    fields[#fields + 1] = ARGV[i]
-  end
-  redis.call('HSET', sale, unpack(fields))
-  if ends_at == '' then
+if not version or tonumber(snapshot.version) >= tonumber(version) then
+  version, taken = snapshot.version, snapshot.taken
+  redis.call('HSET', sale, 'history', history, 'confirmed_at', string.format('%d', now), 'cursor', cursor,
+    'newest_order', newest, 'replaced', replaced, unpack(ARGV, 9, last_field))
+  if snapshot.ends_at == '' then
     redis.call('PERSIST', sale)
   else
-    local ends_millis = math.floor(math.max(now, tonumber(ends_at)) / 1000)
+    local ends_millis = math.floor(math.max(now, tonumber(snapshot.ends_at)) / 1000)
     redis.call('PEXPIREAT', sale, string.format('%d', ends_millis + KEEP_ENDED_MILLIS))
   end
 end

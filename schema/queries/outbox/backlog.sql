@@ -2,11 +2,12 @@
 -- parked ones. Events that are parked, or held back by one that is, do not wait for the relay.
 WITH waiting AS (
     SELECT queued_at
-    FROM (SELECT id, key, queued_at, events FROM outbox WHERE id = ANY ((SELECT leftovers FROM outbox_window)::bigint[])
+    FROM (SELECT id, keys, queued_at, events FROM outbox WHERE id = ANY ((SELECT leftovers FROM outbox_window)::bigint[])
           UNION ALL
-          (SELECT id, key, queued_at, events FROM outbox WHERE id > (SELECT floor FROM outbox_window) ORDER BY id)) o,
+          (SELECT id, keys, queued_at, events FROM outbox WHERE id > (SELECT floor FROM outbox_window) ORDER BY id)) o,
          generate_series(1, events)
-    WHERE NOT EXISTS (SELECT FROM outbox p WHERE p.parked_reason IS NOT NULL AND p.key = o.key AND p.id <= o.id)
+    WHERE events > 1
+       OR NOT EXISTS (SELECT FROM outbox p WHERE p.parked_reason IS NOT NULL AND p.keys[1] = o.keys[1] AND p.id <= o.id)
     LIMIT $1
 )
 SELECT count(*) AS waiting,

@@ -10,16 +10,14 @@ WITH last_row AS (
           LIMIT $4) o
     WHERE events_before < $4
 )
-(SELECT id, event_id, type, key, payload, occurred_at, traceparent, tracestate, staff,
-        events, event_ids, types, keys, payloads, times, traceparents, tracestates,
+(SELECT id, staff, event_ids, types, keys, payloads, times, traceparents, tracestates,
         parked_reason IS NOT NULL AS parked, xmin::text::bigint AS written_by
  FROM outbox
  WHERE id = ANY (ARRAY(SELECT id FROM outbox_window, unnest(leftovers) AS id WHERE id > $2 AND id <= $3))
    AND shard = ANY ($1::integer[])
  ORDER BY id)
 UNION ALL
-(SELECT id, event_id, type, key, payload, occurred_at, traceparent, tracestate, staff,
-        events, event_ids, types, keys, payloads, times, traceparents, tracestates,
+(SELECT id, staff, event_ids, types, keys, payloads, times, traceparents, tracestates,
         parked_reason IS NOT NULL AS parked, xmin::text::bigint AS written_by
  FROM outbox
  WHERE id > greatest($2, (SELECT floor FROM outbox_window)) AND id <= (SELECT id FROM last_row)

@@ -121,13 +121,14 @@ impl Catalog {
             None => self.misses.get(id.clone()).await?.ok_or(Code::VoucherNotFound)?,
         };
         // The counts may lag, but a countdown to the start must not.
-        Ok(entry.voucher.clone().at(entry.voucher.server_time + entry.read_at.elapsed()))
+        let server_time = entry.voucher.server_time + entry.read_at.elapsed();
+        Ok(Voucher { server_time, ..entry.voucher.clone() })
     }
 
     /// The voucher's line, to be named in a refusal. It gives the default if the voucher cannot be
     /// read, because the refusal is still right without it.
     pub(crate) async fn line_of(&self, id: &VoucherId) -> LineKind {
-        self.get(id).await.map(|voucher| voucher.line.kind).unwrap_or_default()
+        self.get(id).await.map(|voucher| voucher.terms.line).unwrap_or_default()
     }
 
     /// A page of the list, which anyone may poll too.

@@ -51,14 +51,23 @@ pub fn openapi_json() -> String {
 
 /// Gives each page the named type of its items, and opens the enums that a release may add values to.
 fn suit_generated_clients(schemas: &mut Value) {
-    // A problem's optional fields are a struct of their own only to save memory.
-    if let Some(Value::Array(parts)) =
-        schemas["Problem"].as_object_mut().and_then(|it| it.remove("allOf"))
-    {
-        let fields = parts.iter().filter_map(|part| part["properties"].as_object().cloned());
-        schemas["Problem"]["properties"] = Value::Object(fields.flatten().collect());
-        schemas["Problem"]["required"] = json!(parts.iter().find_map(|part| part.get("required")));
-        schemas["Problem"]["type"] = "object".into();
+    // A struct that is flattened into another is no concern of theirs.
+    for name in ["Problem", "Voucher"] {
+        let schema = &mut schemas[name];
+        if let Some(Value::Array(parts)) = schema.as_object_mut().and_then(|it| it.remove("allOf"))
+        {
+            let fields = parts.iter().filter_map(|part| part["properties"].as_object().cloned());
+            let required = parts.iter().filter_map(|part| part["required"].as_array().cloned());
+            schema["properties"] = Value::Object(fields.flatten().collect());
+            schema["required"] = required.flatten().collect();
+            schema["type"] = "object".into();
+            // A default says how a stored value is read, and nothing about an answer.
+            for field in
+                schema["properties"].as_object_mut().into_iter().flat_map(|it| it.values_mut())
+            {
+                field.as_object_mut().map(|field| field.remove("default"));
+            }
+        }
     }
     for (name, schema) in schemas.as_object_mut().into_iter().flatten() {
         if let Some(item) = name.strip_prefix("Page_") {

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use anyhow::{Context, bail};
-use seckill_domain::{EventKind, Namespace, OrderStatus, Topic};
+use seckill_domain::{EventKind, Namespace, Topic};
 use seckill_events::Kafka;
 use seckill_rehearsal::{Crowd, rehearse};
 use seckill_sandbox::{Scratch, Settings};
@@ -92,7 +92,7 @@ async fn sell(
 }
 
 async fn confirmed_on(kafka: &Kafka) -> anyhow::Result<HashSet<String>> {
-    let confirmed = EventKind::Order(OrderStatus::Confirmed).as_str();
+    let confirmed = EventKind::OrderConfirmed.as_str();
     let keys = kafka.read_all(Topic::Orders, move |message| {
         let key = message.key().filter(|_| message.event_type() == Some(confirmed))?;
         Some(String::from_utf8_lossy(key).into_owned())

@@ -29,7 +29,7 @@ pub async fn run(
     ));
     let migrate_and_work = async {
         let servers: Servers = settings_from(&variables)?;
-        migrate::apply(&servers.postgres, &servers.kafka, namespace).await?;
+        migrate::apply(&servers.postgres, &servers.kafka, namespace, drop).await?;
         work(variables).await
     };
     // A server that dies is an outage like any other, and the roles go on as they would in production.

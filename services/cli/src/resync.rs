@@ -21,12 +21,12 @@ pub struct Args {
 pub async fn run(args: &Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
     let stock = Stock::connect(&args.redis, namespace).await?;
     let vouchers = match &args.voucher {
-        Some(voucher) => [voucher.clone()].into(),
-        None => stock.vouchers().await?,
+        Some(voucher) => vec![stock.keys(voucher).to_vec()],
+        None => stock.vouchers().await?.into_values().collect(),
     };
     let mut dropped = 0_u64;
-    for voucher in &vouchers {
-        dropped += u64::from(stock.forget(voucher).await?);
+    for keys in &vouchers {
+        dropped += u64::from(stock.forget(keys).await?);
     }
     say!(
         "Vouchers whose copy in Redis was dropped: {}. The reconciler rebuilds them from Postgres.",

@@ -16,13 +16,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 pub fn postgres(ledger: Ledger, health: &Health) {
     let health = health.clone();
-    tokio::spawn(async move {
-        report(&health, || ledger.findings()).await;
-        // Only for the log, because a warning in `/readyz` would outlive the upgrade.
-        if let Ok(false) = ledger.upgrade_is_finished().await {
-            tracing::info!("once every process is replaced, run `seckill migrate --finish`");
-        }
-    });
+    tokio::spawn(async move { report(&health, || ledger.findings()).await });
 }
 
 pub fn redis(settings: &seckill_stock::Settings, namespace: &Namespace, health: &Health) {

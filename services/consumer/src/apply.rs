@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use seckill_domain::Topic;
+use seckill_domain::{Claim, Topic};
 use seckill_events::{Batch, Content, Fault, Kafka, Producer};
-use seckill_ledger::{Claim, Confirmation, Ledger};
+use seckill_ledger::{Confirmation, Ledger};
 use seckill_telemetry::{BatchSpans, Health, Monitor, Need, Operation, Stage, metrics, trace_id};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    claims::{claim, fault},
+    claims::{fault, traced},
     deferred::{self, Deferred},
 };
 
@@ -50,9 +50,9 @@ impl Applier {
         let (mut places, mut claims, mut faults) = (Vec::new(), Vec::new(), Vec::new());
         for (place, content) in batch.contents().enumerate() {
             match content {
-                Content::Reservation { order, trace } => {
+                Content::Reservation(claim) => {
                     places.push(place);
-                    claims.push(claim(*order, trace));
+                    claims.push(traced(claim));
                 }
                 Content::OtherEvent => {}
                 Content::Faulty(fault) => faults.push((place, fault)),

@@ -8,8 +8,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use seckill_domain::VoucherId;
-use seckill_ledger::{Claim, Confirmation, Ledger};
+use seckill_domain::{Claim, VoucherId};
+use seckill_ledger::{Confirmation, Ledger};
 use seckill_telemetry::{Monitor, metrics};
 
 use crate::{BATCH_MESSAGES, claims::fault};

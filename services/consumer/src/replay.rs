@@ -5,13 +5,13 @@
 
 use std::collections::HashMap;
 
-use seckill_domain::{OrderId, OrderStatus};
+use seckill_domain::{Claim, OrderId, OrderStatus};
 use seckill_events::{Content, DeadLetter, Fault};
-use seckill_ledger::{Claim, Confirmation, Ledger};
+use seckill_ledger::{Confirmation, Ledger};
 
 use crate::{
     Error,
-    claims::{claim, fault},
+    claims::{fault, traced},
 };
 
 const BATCH_LETTERS: usize = 1_000;
@@ -31,12 +31,7 @@ pub async fn keep_open(
     mut letters: Vec<DeadLetter>,
 ) -> Result<Vec<DeadLetter>, Error> {
     let claimed = |letter: &DeadLetter| match &letter.content {
-        Content::Reservation { order, trace } => Some(Claim {
-            order: order.id,
-            voucher: order.voucher_id.clone(),
-            user: order.user_id.clone(),
-            trace: trace.clone(),
-        }),
+        Content::Reservation(claim) => Some(claim.clone()),
         _ => None,
     };
     let ids: Vec<OrderId> = letters.iter().filter_map(claimed).map(|claim| claim.order).collect();
@@ -68,9 +63,9 @@ pub async fn replay(
             results.push(match &letter.content {
                 Content::Faulty(fault) => Replayed::StillFaulty(fault.clone()),
                 Content::OtherEvent => Replayed::AlreadyApplied,
-                Content::Reservation { order, trace } => {
+                Content::Reservation(claim) => {
                     places.push(results.len());
-                    claims.push(claim((**order).clone(), trace.clone()));
+                    claims.push(traced(claim.clone()));
                     Replayed::Applied
                 }
             });

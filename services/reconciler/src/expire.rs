@@ -38,15 +38,14 @@ impl Expirer {
         }
         let mut job = None;
         let trace = || job.insert(Job::start("expire orders")).context();
-        let expired = self.ledger.expire_orders_after(self.after, BATCH_ORDERS, trace).await?;
+        let expired = self.ledger.expire_orders(self.after, BATCH_ORDERS, trace).await?;
         self.after = expired.done_up_to.map(|time| time - LOOK_BACK).or(self.after);
         for order in &expired.orders {
             metrics().order_changed(&order.voucher_id, order.status);
         }
         // Best effort: the rebuilder sends the same snapshots, and reports a Redis that is down.
         let nothing = Update::default();
-        join_all(expired.released.iter().map(|(id, quota)| self.stock.sync(id, quota, &nothing)))
-            .await;
+        join_all(expired.released.iter().map(|voucher| self.stock.sync(voucher, &nothing))).await;
         Ok(if expired.due == BATCH_ORDERS { Duration::ZERO } else { PAUSE })
     }
 }

@@ -31,8 +31,7 @@ pub(crate) async fn serve(ledger: &Ledger, stock: &Stock) -> Result<Duration, Er
 /// Returns whether the line has more work.
 async fn serve_one(ledger: &Ledger, stock: &Stock, id: VoucherId) -> Result<bool, Error> {
     let job = Job::start("serve a line");
-    let Some(Serving { winners, closed, quota, is_due }) =
-        ledger.serve_line(&id, &job.context()).await?
+    let Some(Serving { winners, closed, voucher }) = ledger.serve_line(&id, &job.context()).await?
     else {
         return Ok(false);
     };
@@ -43,8 +42,8 @@ async fn serve_one(ledger: &Ledger, stock: &Stock, id: VoucherId) -> Result<bool
     }
     (0..closed).for_each(|_| metrics().entry(Some(&id), "closed"));
     // Best effort: the rebuilder sends the same, and reports a Redis that is down.
-    let _ = stock.sync(&id, &quota, &update).await;
-    Ok(is_due)
+    let _ = stock.sync(&voucher, &update).await;
+    Ok(voucher.can_serve_line())
 }
 
 /// Draws one voucher at a time, which bounds the memory that ranking takes.
@@ -53,7 +52,7 @@ pub(crate) async fn draw(ledger: &Ledger, stock: &Stock) -> Result<Duration, Err
     for id in ledger.draws_due(VOUCHERS_PER_STEP).await? {
         let job = Job::start("make a draw");
         match ledger.draw(&id, None, &job.context()).await {
-            Ok(Ok(quota)) => drop(stock.sync(&id, &quota, &Update::default()).await),
+            Ok(Ok(voucher)) => drop(stock.sync(&voucher, &Update::default()).await),
             // The voucher was edited meanwhile, or its sale has ended without a seed.
             Ok(Err(_)) => {}
             Err(error) => result = Err(error.into()),

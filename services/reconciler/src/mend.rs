@@ -1,7 +1,7 @@
 //! Replaces a copy in Redis that Postgres contradicts, as after a fail-over or a restore.
 //!
 //! A sync alone cannot tell which side is stale, since it may have come late from the old primary. So
-//! the quota is read afresh behind a barrier, which only the true primary can pass, and the copy is
+//! the voucher is read afresh behind a barrier, which only the true primary can pass, and the copy is
 //! replaced only if it still comes from the history that was seen.
 
 use std::{
@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use seckill_domain::{OrderId, Quota, VoucherId};
+use seckill_domain::{OrderId, Voucher, VoucherId};
 use seckill_ledger::Ledger;
 use seckill_stock::{Stock, Synced, Update};
 use seckill_telemetry::metrics;
@@ -25,14 +25,16 @@ pub(crate) struct Mender {
     out_of_step: HashMap<VoucherId, Instant>,
 }
 
-/// Whether `copy` has something that `quota` does not account for. That is normal for a quota that
+/// Whether `copy` has something that `voucher` does not account for. That is normal for a voucher that
 /// was read a moment before, and not for one that was read afterwards.
-pub(crate) fn contradicts(copy: &Synced, quota: &Quota) -> bool {
-    copy.history != quota.history || knows_more(copy, quota)
+pub(crate) fn contradicts(copy: &Synced, voucher: &Voucher) -> bool {
+    copy.history != voucher.history
+        || knows_more(copy, voucher)
+        || copy.buyers > voucher.counters.taken
 }
 
-fn knows_more(copy: &Synced, quota: &Quota) -> bool {
-    copy.version > quota.version || copy.buyers > quota.taken
+fn knows_more(copy: &Synced, voucher: &Voucher) -> bool {
+    copy.version > voucher.counters.version
 }
 
 impl Mender {
@@ -45,29 +47,29 @@ impl Mender {
     pub(crate) async fn mend(
         &mut self,
         doubtful: HashMap<VoucherId, Synced>,
-    ) -> Result<Vec<(VoucherId, Quota, Synced)>, Error> {
+    ) -> Result<Vec<(Voucher, Synced)>, Error> {
         let mut replaced = Vec::new();
         let wrong = self.still_contradicted(&doubtful).await?;
-        if let Some((_, quota)) = wrong.first() {
-            self.ledger.pass_barrier_for(quota.history).await?;
+        if let Some(voucher) = wrong.first() {
+            self.ledger.pass_barrier_for(voucher.history).await?;
             // Postgres can lose only the end of its WAL. So if it has a copy's newest order, it has
             // all the earlier ones too.
             let newest: Vec<_> =
-                wrong.iter().filter_map(|(id, _)| doubtful[id].newest_order).collect();
+                wrong.iter().filter_map(|voucher| doubtful[&voucher.id].newest_order).collect();
             let stored: HashSet<OrderId> =
                 self.ledger.orders(&newest).await?.iter().map(|order| order.id).collect();
-            for (voucher, quota) in wrong {
-                let copy = &doubtful[&voucher];
-                if knows_more(copy, &quota)
+            for voucher in wrong {
+                let copy = &doubtful[&voucher.id];
+                if knows_more(copy, &voucher)
                     || copy.newest_order.is_some_and(|id| !stored.contains(&id))
                 {
-                    tracing::error!(%voucher, "Postgres has lost changes that Redis knew of; replacing the copy");
-                    self.out_of_step.insert(voucher.clone(), Instant::now());
+                    tracing::error!(voucher = %voucher.id, "Postgres has lost changes that Redis knew of; replacing the copy");
+                    self.out_of_step.insert(voucher.id.clone(), Instant::now());
                 }
                 let update = Update { replaces: Some(copy.history), ..Update::default() };
-                let synced = self.stock.sync(&voucher, &quota, &update).await?;
+                let synced = self.stock.sync(&voucher, &update).await?;
                 metrics().redis_copies_replaced(1);
-                replaced.push((voucher, quota, synced));
+                replaced.push((voucher, synced));
             }
         }
         self.out_of_step.retain(|_, seen| seen.elapsed() < REMEMBER);
@@ -78,13 +80,12 @@ impl Mender {
     async fn still_contradicted(
         &self,
         doubtful: &HashMap<VoucherId, Synced>,
-    ) -> Result<Vec<(VoucherId, Quota)>, Error> {
+    ) -> Result<Vec<Voucher>, Error> {
         if doubtful.is_empty() {
             return Ok(Vec::new());
         }
         let ids: Vec<VoucherId> = doubtful.keys().cloned().collect();
         let fresh = self.ledger.vouchers(&ids).await?.into_iter();
-        let fresh = fresh.map(|voucher| (voucher.id.clone(), voucher.quota()));
-        Ok(fresh.filter(|(id, quota)| contradicts(&doubtful[id], quota)).collect())
+        Ok(fresh.filter(|voucher| contradicts(&doubtful[&voucher.id], voucher)).collect())
     }
 }

@@ -16,8 +16,8 @@ pub(crate) async fn step(ledger: &Ledger, stock: &Stock) -> Result<Duration, Err
         return Ok(PAUSE);
     }
     for copy in &copies {
-        let voucher = ledger.vouchers(std::slice::from_ref(&copy.voucher)).await?.pop();
-        stock.purge(&copy.voucher, voucher.map(|voucher| voucher.quota()).as_ref()).await?;
+        let voucher = ledger.voucher(&copy.voucher).await?;
+        stock.purge(&copy.voucher, voucher.as_ref()).await?;
     }
     ledger.clear_stale_copies(&copies).await?;
     Ok(Duration::ZERO)

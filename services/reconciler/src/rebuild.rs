@@ -9,7 +9,7 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use seckill_domain::{Quota, VoucherId, deadlines};
+use seckill_domain::{Voucher, VoucherId, deadlines};
 use seckill_ledger::Ledger;
 use seckill_stock::{MAX_SYNCED_BUYERS, Stock, Synced, Update};
 
@@ -37,7 +37,7 @@ pub(crate) struct Rebuilder {
 
 /// A voucher whose buyers Redis does not all have.
 struct Incomplete {
-    quota: Quota,
+    voucher: Voucher,
     /// As Redis last reported it.
     cursor: i64,
     seen_awake: Instant,
@@ -60,27 +60,26 @@ impl Rebuilder {
         // After a slow step the next ones follow at once, up to one round of turns.
         self.turn = (self.turn + 1) % TURNS;
         self.next_due = (self.next_due + PAUSE).max(Instant::now() - RECENT);
-        let quotas = self.ledger.live_quotas(RECENT, self.turn, TURNS).await?;
+        let awake = self.ledger.awake_vouchers(RECENT, self.turn, TURNS).await?;
 
         let (mut doubtful, mut failure) = (HashMap::new(), None);
-        for quotas in quotas.chunks(SYNCS_AT_ONCE) {
+        for vouchers in awake.chunks(SYNCS_AT_ONCE) {
             let nothing = Update::default();
-            let syncs =
-                quotas.iter().map(|(voucher, quota)| self.stock.sync(voucher, quota, &nothing));
-            for ((voucher, quota), synced) in quotas.iter().zip(join_all(syncs).await) {
+            let syncs = vouchers.iter().map(|voucher| self.stock.sync(voucher, &nothing));
+            for (voucher, synced) in vouchers.iter().zip(join_all(syncs).await) {
                 match synced {
                     Ok(copy) => {
-                        self.note_missing_buyers(voucher, quota, &copy, Instant::now());
-                        if mend::contradicts(&copy, quota) {
-                            doubtful.insert(voucher.clone(), copy);
+                        self.note_missing_buyers(voucher, &copy, Instant::now());
+                        if mend::contradicts(&copy, voucher) {
+                            doubtful.insert(voucher.id.clone(), copy);
                         }
                     }
                     Err(error) => failure = Some(error),
                 }
             }
         }
-        for (voucher, quota, copy) in self.mender.mend(doubtful).await? {
-            self.note_missing_buyers(&voucher, &quota, &copy, Instant::now());
+        for (voucher, copy) in self.mender.mend(doubtful).await? {
+            self.note_missing_buyers(&voucher, &copy, Instant::now());
         }
         self.incomplete.retain(|_, voucher| voucher.seen_awake.elapsed() < FORGET_AFTER);
         self.copy_buyers().await?;
@@ -88,22 +87,19 @@ impl Rebuilder {
         failure.map_or(Ok(pause), |error| Err(error.into()))
     }
 
-    fn note_missing_buyers(
-        &mut self,
-        voucher: &VoucherId,
-        quota: &Quota,
-        copy: &Synced,
-        seen_awake: Instant,
-    ) {
+    fn note_missing_buyers(&mut self, voucher: &Voucher, copy: &Synced, seen_awake: Instant) {
         // Buyers are not copied to a copy that has to be replaced. It would either refuse them or
         // never become complete.
-        if copy.cursor < quota.taken && copy.history == quota.history && copy.buyers <= copy.taken {
+        if copy.cursor < voucher.counters.taken
+            && copy.history == voucher.history
+            && copy.buyers <= copy.taken
+        {
             self.incomplete.insert(
-                voucher.clone(),
-                Incomplete { quota: quota.clone(), cursor: copy.cursor, seen_awake },
+                voucher.id.clone(),
+                Incomplete { voucher: voucher.clone(), cursor: copy.cursor, seen_awake },
             );
         } else {
-            self.incomplete.remove(voucher);
+            self.incomplete.remove(&voucher.id);
         }
     }
 
@@ -111,20 +107,19 @@ impl Rebuilder {
     /// stops when the next step is due, so that snapshots stay fresh, but always copies one page.
     async fn copy_buyers(&mut self) -> Result<(), Error> {
         while !self.incomplete.is_empty() {
-            for voucher in self.incomplete.keys().cloned().collect::<Vec<_>>() {
-                let Some(Incomplete { quota, cursor, seen_awake }) =
-                    self.incomplete.remove(&voucher)
+            for id in self.incomplete.keys().cloned().collect::<Vec<_>>() {
+                let Some(Incomplete { voucher, cursor, seen_awake }) = self.incomplete.remove(&id)
                 else {
                     continue;
                 };
-                let end = quota.taken.min(cursor + MAX_SYNCED_BUYERS as i64);
-                let page = self.ledger.known_buyers(&voucher, cursor, end).await?;
+                let end = voucher.counters.taken.min(cursor + MAX_SYNCED_BUYERS as i64);
+                let page = self.ledger.buyers(&id, cursor, end).await?;
                 let mut update = Update { covers: Some(cursor..end), ..Update::default() };
                 for buyer in &page {
                     update.settle(&buyer.user, buyer.quantity, Some(buyer.attempt));
                 }
-                let synced = self.stock.sync(&voucher, &quota, &update).await?;
-                self.note_missing_buyers(&voucher, &quota, &synced, seen_awake);
+                let synced = self.stock.sync(&voucher, &update).await?;
+                self.note_missing_buyers(&voucher, &synced, seen_awake);
                 if Instant::now() > self.next_due {
                     return Ok(());
                 }

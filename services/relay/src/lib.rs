@@ -49,19 +49,9 @@ pub enum Error {
     Kafka(#[from] seckill_events::Error),
 }
 
-/// Runs until `shutdown`, and then finishes the page in hand.
+/// Runs until `shutdown`, and then finishes the page in hand. In a process that also runs the api, the
+/// relay polls less often when idle.
 pub fn start(
-    settings: &Settings,
-    ledger: Ledger,
-    kafka: Kafka,
-    health: &Health,
-    shutdown: CancellationToken,
-) -> Result<impl Future<Output = ()> + use<>, Error> {
-    start_with(false, settings, ledger, kafka, health, shutdown)
-}
-
-/// As [`start`]. In a process that also runs the api, the relay polls less often when idle.
-pub fn start_with(
     is_beside_api: bool,
     settings: &Settings,
     ledger: Ledger,

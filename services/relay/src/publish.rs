@@ -146,7 +146,7 @@ async fn send(rows: &mut [(i64, Event)], kafka: &Kafka, producer: &Producer) -> 
     for (index, (event, delivery)) in events.iter().zip(&deliveries).enumerate() {
         spans.note(index, "messaging.message.id", || event.id.to_string());
         spans.note(index, "messaging.kafka.message.key", || without_user(&event.key).into());
-        spans.note(index, "cloudevents.event_type", || event.type_name().into());
+        spans.note(index, "cloudevents.event_type", || event.kind.as_str().into());
         match delivery {
             Delivery::Acknowledged { partition, offset } => {
                 spans.note_position(index, *partition, *offset)

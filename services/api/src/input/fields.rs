@@ -3,7 +3,7 @@
 use std::{fmt::Display, str::FromStr};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::value::RawValue;
 
 /// A JSON string, or the digits of a JSON number exactly as they were written.
@@ -26,7 +26,7 @@ impl Scalar {
 }
 
 /// An id given as text or as an integer of any size, which means its decimal digits.
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 pub(crate) struct LooseId<T>(pub T);
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for LooseId<T> {
@@ -46,7 +46,7 @@ impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for LooseId<T> {
 }
 
 /// A whole number in a range, written as `100`, `100.0` or `"100"`.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize)]
 pub(crate) struct Whole<const MIN: i64, const MAX: i64>(pub i64);
 
 impl<'de, const MIN: i64, const MAX: i64> Deserialize<'de> for Whole<MIN, MAX> {
@@ -73,7 +73,7 @@ impl<'de, const MIN: i64, const MAX: i64> Deserialize<'de> for Whole<MIN, MAX> {
 pub(crate) type Quantity = Whole<1, { seckill_domain::MAX_QUANTITY }>;
 
 /// One line of text in any script, of 1 to `MAX` characters.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) struct Line<const MAX: usize>(pub String);
 
 impl<const MAX: usize> FromStr for Line<MAX> {
@@ -97,7 +97,7 @@ impl<'de, const MAX: usize> Deserialize<'de> for Line<MAX> {
 }
 
 /// An instant with its offset, cut to the microseconds that Postgres keeps.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize)]
 pub(crate) struct Time(pub Timestamp);
 
 impl FromStr for Time {
@@ -133,11 +133,4 @@ impl<'de> Deserialize<'de> for Time {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         String::deserialize(from)?.parse().map_err(D::Error::custom)
     }
-}
-
-/// With `#[serde(default)]`, tells a field that is absent from one that is `null`.
-pub(crate) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    from: D,
-) -> Result<Option<T>, D::Error> {
-    T::deserialize(from).map(Some)
 }

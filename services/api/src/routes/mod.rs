@@ -9,7 +9,7 @@ mod sale;
 mod spreadsheet;
 
 use axum::{Router, middleware, routing::get};
-use seckill_domain::{Quota, VoucherId};
+use seckill_domain::Voucher;
 use seckill_ledger::StaleCopy;
 use seckill_stock::Update;
 use tower_http::cors::CorsLayer;
@@ -45,16 +45,16 @@ pub(crate) fn router(app: App, cors: Option<CorsLayer>) -> Router {
     routes.route("/healthz", get(async || "ok").fallback(wrong_method)).with_state(app)
 }
 
-/// Tells Redis of a committed quota. Best effort: the reconciler does the same a moment later.
-async fn sync(app: &App, voucher: &VoucherId, quota: &Quota) {
-    if let Err(error) = app.stock.sync(voucher, quota, &Update::default()).await {
+/// Tells Redis of a committed change. Best effort: the reconciler does the same a moment later.
+async fn sync(app: &App, voucher: &Voucher) {
+    if let Err(error) = app.stock.sync(voucher, &Update::default()).await {
         tracing::debug!(%error, "left a sync to the reconciler");
     }
 }
 
 /// Has Redis drop a copy at once. If it cannot, the reconciler does so when Redis is back.
-async fn purge(app: &App, copy: StaleCopy, quota: Option<&Quota>) {
-    let purged = app.stock.purge(&copy.voucher, quota).await.is_ok();
+async fn purge(app: &App, copy: StaleCopy, now: Option<&Voucher>) {
+    let purged = app.stock.purge(&copy.voucher, now).await.is_ok();
     if !purged || app.ledger.clear_stale_copies(&[copy]).await.is_err() {
         tracing::debug!("left a stale copy to the reconciler");
     }

@@ -63,7 +63,7 @@ impl Filter {
             .iter()
             .map(|Waiter { buyer, .. }| (&buyer.user, buyer.wish, &buyer.scopes))
             .collect();
-        let verdicts = stock.reserve_units(&first.voucher, &requests).await;
+        let verdicts = stock.reserve(&first.voucher, &requests).await;
         monitor.record(Some(&first.trace), &verdicts);
         spans.record(&verdicts);
         drop(spans);

@@ -1,9 +1,9 @@
 //! Has Postgres decide each batch, tells Redis what was committed, and only then answers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use futures_util::future::join_all;
-use seckill_domain::{Attempt, Buyer, Purchase, Quota, VoucherId, deadlines, line::LineKind};
+use seckill_domain::{Attempt, Buyer, Purchase, Voucher, VoucherId, deadlines, line::LineKind};
 use seckill_ledger::{Admission, Entrance, Ledger};
 use seckill_stock::{MAX_SYNCED_BUYERS, Stock, Update};
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
@@ -91,15 +91,16 @@ impl Writer {
 struct Decided {
     answers: Vec<Answer>,
     attempts: Vec<Option<Attempt>>,
-    quotas: Vec<(VoucherId, Quota)>,
+    vouchers: BTreeMap<VoucherId, Voucher>,
 }
 
-/// The line of each waiter's voucher. `quotas` is in the order of their ids.
-fn lines(waiters: &[Waiter], quotas: &[(VoucherId, Quota)]) -> impl Iterator<Item = LineKind> {
-    waiters.iter().map(|waiter| {
-        let found = quotas.binary_search_by_key(&&waiter.buyer.voucher, |(id, _)| id);
-        found.map_or(LineKind::Off, |index| quotas[index].1.line.kind)
-    })
+/// The line of each waiter's voucher.
+fn lines(
+    waiters: &[Waiter],
+    vouchers: &BTreeMap<VoucherId, Voucher>,
+) -> impl Iterator<Item = LineKind> {
+    let line = |waiter: &Waiter| Some(vouchers.get(&waiter.buyer.voucher)?.terms.line);
+    waiters.iter().map(move |waiter| line(waiter).unwrap_or_default())
 }
 
 async fn enter(
@@ -112,11 +113,11 @@ async fn enter(
     let mut spans = BatchSpans::enter(operation, buyers.iter_mut().map(|buyer| &mut buyer.trace));
     let entrance = monitor.step(Some(&buyers[0].trace), Box::pin(ledger.enter(&buyers))).await;
     spans.record(&entrance);
-    let Entrance { outcomes, attempts, quotas } = entrance?;
-    let outcomes = outcomes.into_iter().zip(lines(waiters, &quotas));
+    let Entrance { outcomes, attempts, vouchers } = entrance?;
+    let outcomes = outcomes.into_iter().zip(lines(waiters, &vouchers));
     let answers =
         outcomes.map(|(outcome, line)| Answer::Entered(Box::new(outcome), line)).collect();
-    Ok(Decided { answers, attempts, quotas })
+    Ok(Decided { answers, attempts, vouchers })
 }
 
 async fn admit(
@@ -129,15 +130,15 @@ async fn admit(
     let mut spans = BatchSpans::enter(operation, buyers.iter_mut().map(|buyer| &mut buyer.trace));
     let admission = monitor.step(Some(&buyers[0].trace), ledger.admit(&buyers)).await;
     spans.record(&admission);
-    let Admission { purchases, attempts, quotas } = admission?;
+    let Admission { purchases, attempts, vouchers } = admission?;
     for (index, purchase) in purchases.iter().enumerate() {
         if let Purchase::Accepted(order) = purchase {
             spans.note(index, "seckill.order.id", || order.id.to_string());
         }
     }
-    let purchases = purchases.into_iter().zip(lines(waiters, &quotas));
+    let purchases = purchases.into_iter().zip(lines(waiters, &vouchers));
     let answers = purchases.map(|(purchase, line)| Answer::Decided(purchase, line)).collect();
-    Ok(Decided { answers, attempts, quotas })
+    Ok(Decided { answers, attempts, vouchers })
 }
 
 async fn sync_and_answer(waiters: Vec<Waiter>, decided: Decided, stock: Stock) {
@@ -152,8 +153,7 @@ async fn sync_and_answer(waiters: Vec<Waiter>, decided: Decided, stock: Stock) {
     let traces = waiters.iter().map(|waiter| &waiter.buyer.trace);
     let mut spans = BatchSpans::start(Operation::RedisScript("sync.lua"), traces);
     // Best effort: the reconciler stores whatever this does not.
-    let syncs =
-        decided.quotas.iter().map(|(voucher, quota)| stock.sync(voucher, quota, &updates[voucher]));
+    let syncs = decided.vouchers.iter().map(|(id, voucher)| stock.sync(voucher, &updates[id]));
     join_all(syncs).await.iter().for_each(|synced| spans.record(synced));
     drop(spans);
     for (waiter, answer) in waiters.into_iter().zip(decided.answers) {
@@ -169,7 +169,7 @@ async fn turn_away(waiters: Vec<Waiter>, code: Code, stock: Stock) {
         for Waiter { buyer, .. } in &waiters {
             held.entry(&buyer.voucher).or_default().settle(&buyer.user, buyer.wish.quantity, None);
         }
-        join_all(held.iter().map(|(voucher, update)| stock.release_units(voucher, update))).await;
+        join_all(held.iter().map(|(voucher, update)| stock.release(voucher, update))).await;
     }
     for waiter in waiters {
         waiter.answer(Answer::Failed(code));

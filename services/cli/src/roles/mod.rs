@@ -4,19 +4,20 @@ mod args;
 
 use std::{net::SocketAddr, time::Duration};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use seckill_domain::Namespace;
 use seckill_events::Kafka;
-use seckill_ledger::Ledger;
+use seckill_ledger::{Ledger, SchemaState};
 use seckill_stock::Stock;
-use seckill_telemetry::{Health, Need, Telemetry};
+use seckill_telemetry::{Health, Monitor, Need, Telemetry};
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
 pub use self::args::{ApiArgs, ConsumerArgs, OpsArgs, ReconcilerArgs, RelayArgs, ServeArgs};
 use crate::{exit::Verdict, servers, signals, start_checks};
 
-const POSTGRES_RETRY: Duration = Duration::from_millis(500);
+/// Short, since it is part of the pause in an upgrade.
+const SCHEMA_RETRY: Duration = Duration::from_millis(100);
 
 enum Role {
     Api(Box<seckill_api::Settings>, seckill_stock::Settings),
@@ -38,6 +39,7 @@ pub struct Running {
     pub api_address: Option<SocketAddr>,
     pub ops_address: SocketAddr,
     health: Health,
+    ledger: Ledger,
     tasks: JoinSet<()>,
     telemetry: Telemetry,
     shutdown: CancellationToken,
@@ -48,7 +50,7 @@ impl Roles {
         self.start(namespace, signals::shutdown_on_signal()?).await?.finish().await
     }
 
-    /// Waits for Postgres, which no role can do without. The other servers may come later.
+    /// Waits for Postgres and for this release's schema. The other servers may come later.
     pub async fn start(
         self,
         namespace: &Namespace,
@@ -67,25 +69,16 @@ impl Roles {
             api_address: None,
             ops_address,
             health,
+            ledger: ledger.clone(),
             tasks: JoinSet::new(),
             telemetry,
             shutdown,
         };
 
-        let schema = running.shutdown.run_until_cancelled(async {
-            loop {
-                match ledger.schema_state().await {
-                    Err(error) if error.is_transient() => {
-                        starting.record(None, &Err::<(), _>(error))
-                    }
-                    result => return result,
-                }
-                tokio::time::sleep(POSTGRES_RETRY).await;
-            }
-        });
+        let schema = running.shutdown.run_until_cancelled(await_schema(&ledger, &starting));
         let Some(schema) = schema.await else { return Ok(running) };
         servers::require_current(schema?, namespace)?;
-        start_checks::postgres(ledger, &running.health);
+        start_checks::postgres(ledger.clone(), &running.health);
         if let Some(redis) = self.roles.iter().find_map(Role::redis) {
             start_checks::redis(redis, namespace, &running.health);
         }
@@ -93,10 +86,33 @@ impl Roles {
             start_checks::kafka(Kafka::new(kafka, namespace)?, &running.health);
         }
         for role in self.roles {
-            role.start(Ledger::new(&self.postgres, namespace)?, namespace, &mut running).await?;
+            role.start(
+                Ledger::new(&self.postgres, namespace)?.beside(&ledger),
+                namespace,
+                &mut running,
+            )
+            .await?;
         }
         starting.record(None, &Ok::<(), std::convert::Infallible>(()));
         Ok(running)
+    }
+}
+
+/// Waits while Postgres is down, and while the schema awaits `seckill migrate`.
+async fn await_schema(ledger: &Ledger, starting: &Monitor) -> anyhow::Result<SchemaState> {
+    loop {
+        match ledger.schema_state().await {
+            Ok(SchemaState::Older { found, needed }) => {
+                let reason = format!(
+                    "the schema is at version {found} and this release needs {needed}; \
+                     waiting for `seckill migrate`"
+                );
+                starting.record(None, &Err::<(), _>(std::io::Error::other(reason)));
+            }
+            Err(error) if error.is_transient() => starting.record(None, &Err::<(), _>(error)),
+            result => return Ok(result?),
+        }
+        tokio::time::sleep(SCHEMA_RETRY).await;
     }
 }
 
@@ -149,7 +165,7 @@ impl Role {
                     .tasks
                     .spawn(seckill_api::start(&api, listener, ledger, stock, health, shutdown)?)
             }
-            Self::Relay(relay, kafka) => running.tasks.spawn(seckill_relay::start_with(
+            Self::Relay(relay, kafka) => running.tasks.spawn(seckill_relay::start(
                 running.api_address.is_some(),
                 &relay,
                 ledger,
@@ -197,12 +213,22 @@ impl Running {
         bail!("not ready after a minute: {}", self.health.obstacles().join("; "))
     }
 
-    /// Waits until the roles have stopped. If one panics, the others are stopped too.
+    /// Waits until the roles have stopped. If one panics, or a later release takes the schema over,
+    /// all are stopped.
     pub async fn finish(mut self) -> anyhow::Result<Verdict> {
         let mut result = Ok(Verdict::Good);
-        while let Some(ended) = self.tasks.join_next().await {
+        loop {
+            let outcome = tokio::select! {
+                ended = self.tasks.join_next() => match ended {
+                    Some(ended) => ended.context("a role has crashed"),
+                    None => break,
+                },
+                () = self.ledger.superseded() => {
+                    Err(anyhow!("a later release has upgraded the schema; upgrade seckill"))
+                }
+            };
             self.shutdown.cancel();
-            result = result.and(ended.map(|()| Verdict::Good).context("a role has crashed"));
+            result = result.and_then(|verdict| outcome.map(|()| verdict));
         }
         tokio::task::spawn_blocking(|| self.telemetry.flush()).await?;
         result

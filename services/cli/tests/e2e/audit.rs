@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use crate::support::{Shop, until};
+use crate::support::{Shop, queue_events, until};
 
 const STRANGER: &str = "00000000-0000-7000-8000-000000000001";
 
@@ -43,23 +43,36 @@ async fn tampering_with_postgres_is_found_and_named() {
          INSERT INTO orders (id, created_at, confirmed_at, updated_at, version, status, voucher_id, user_id)
          VALUES ('{STRANGER}', now(), now(), now(), 2, 'confirmed', '$', 'ann')"
     );
+    let parked =
+        queue_events("voucher.updated", "SELECT '$'", "'{}'", &[("parked_reason", "'too large'")]);
     let cases = [
         ("oversold", "UPDATE vouchers SET total = 1 WHERE id = '$'", "vouchers"),
         ("stranded", "UPDATE quota SET free = 2 WHERE voucher_id = '$'", "quota"),
         ("quota_too_high", "UPDATE quota SET free = 4 WHERE voucher_id = '$'", "quota"),
         ("taken", "UPDATE quota SET taken = 9 WHERE voucher_id = '$'", "quota"),
         ("stock", "UPDATE voucher_stock SET stock = 4 WHERE voucher_id = '$'", "voucher_stock"),
-        ("confirmed", "UPDATE voucher_stock SET confirmed = 1 WHERE voucher_id = '$'", "voucher_stock"),
-        ("sequence", "UPDATE reservations SET seq = 7 WHERE voucher_id = '$' AND seq = 2", "reservations"),
-        ("duplicate_buyer", &copy_of_order, STRANGER),
-        ("unbacked_order", "DELETE FROM reservations WHERE voucher_id = '$' AND user_id = 'bob'", "buyer bob"),
-        ("lost_reservation", "DELETE FROM orders WHERE voucher_id = '$' AND user_id = 'bob'", "buyer bob"),
         (
-            "unpublished_event",
-            "INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent, parked_reason)
-             VALUES (gen_random_uuid(), now(), 0, 'seckill.voucher.updated', '$', '{}', '', 'too large')",
-            "outbox row",
+            "confirmed",
+            "UPDATE voucher_stock SET confirmed = 1 WHERE voucher_id = '$'",
+            "voucher_stock",
         ),
+        (
+            "sequence",
+            "UPDATE reservations SET seq = 7 WHERE voucher_id = '$' AND seq = 2",
+            "reservations",
+        ),
+        ("duplicate_buyer", &copy_of_order, STRANGER),
+        (
+            "unbacked_order",
+            "DELETE FROM reservations WHERE voucher_id = '$' AND user_id = 'bob'",
+            "buyer bob",
+        ),
+        (
+            "lost_reservation",
+            "DELETE FROM orders WHERE voucher_id = '$' AND user_id = 'bob'",
+            "buyer bob",
+        ),
+        ("unpublished_event", &parked, "outbox row"),
     ];
     let shop = shop_with(&cases.map(|(check, ..)| check)).await;
     for (check, sql, _) in cases {
@@ -72,11 +85,8 @@ async fn tampering_with_postgres_is_found_and_named() {
     .await;
     until("the floor has risen", async || shop.number("SELECT floor FROM outbox_window").await > 0)
         .await;
-    shop.execute(
-        "INSERT INTO outbox (id, event_id, occurred_at, shard, type, key, payload, traceparent)
-         OVERRIDING SYSTEM VALUE VALUES (-7, gen_random_uuid(), now(), 0, 'seckill.voucher.updated', 'hidden', '{}', '')",
-    )
-    .await;
+    shop.execute(&queue_events("voucher.updated", "SELECT 'hidden'", "'{}'", &[("id", "-7")]))
+        .await;
     let topic = shop.topic("orders.v1");
     until("the consumer is idle", async || topic.lag(&shop.namespace).await == 0).await;
 

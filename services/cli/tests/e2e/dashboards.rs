@@ -6,7 +6,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Api, Event, Role, Shop, buyers, eventually, read_repository, repository, token, until,
+    Api, Event, Role, Shop, buyers, eventually, queue_events, read_repository, repository, token,
+    until,
 };
 
 const ROLES: [&str; 4] = ["api", "relay", "consumer", "reconciler"];
@@ -89,7 +90,7 @@ async fn a_troubled_sale_moves_every_query_of_every_panel() {
     relay.signal(stop);
     shop.rush("tea", &buyers(20..39)).await;
     let lost = shop.buy("tea", "buyer-39").await.expect(202).field("id");
-    shop.execute(&format!("DELETE FROM outbox WHERE key = '{lost}'")).await;
+    shop.execute(&format!("DELETE FROM outbox WHERE keys[1] = '{lost}'")).await;
     prometheus.sees("seckill_outbox_backlog > 10").await;
     relay.signal(go);
     prometheus.sees("seckill_consumer_lag > 10").await;
@@ -142,12 +143,9 @@ async fn a_troubled_sale_moves_every_query_of_every_panel() {
 
     let broken = r#"ALERTS{alertname="SeckillBrokenPromise", alertstate="firing"}"#;
     assert_eq!(prometheus.values(&format!("max_over_time({broken}[5m])")).await, [0.0; 0]);
-    shop.execute(
-        "UPDATE voucher_stock SET stock = stock + 1;
-         INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent)
-         VALUES (gen_random_uuid(), now(), 0, 'seckill.voucher.updated', 'tea', repeat('x', 2000000), '')",
-    )
-    .await;
+    shop.execute("UPDATE voucher_stock SET stock = stock + 1").await;
+    shop.execute(&queue_events("voucher.updated", "SELECT 'tea'", "repeat('x', 2000000)", &[]))
+        .await;
     shop.execute("UPDATE quota SET version = version + 1").await;
     shop.redis_catches_up("tea").await;
     shop.redis_command::<()>(&["HSET", &shop.redis_key("tea", "sale"), "version", "999999"]).await;

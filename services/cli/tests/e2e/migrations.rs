@@ -10,7 +10,7 @@ async fn migrate_may_run_twice_at_once_and_again_on_a_live_shop() {
     let (first, second) = tokio::join!(shop.run(&["migrate"]), shop.run(&["migrate"]));
     first.expect_code(0);
     second.expect_code(0);
-    assert_eq!(shop.count("migrations").await, seckill_schema::MIGRATIONS.len() as i64);
+    assert_eq!(shop.count("migrations").await, i64::from(seckill_schema::VERSION));
 
     shop.start("serve").await;
     let voucher = shop.create_voucher(5).await;

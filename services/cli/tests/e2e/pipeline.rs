@@ -5,7 +5,9 @@ use std::time::Duration;
 use nix::sys::signal::Signal;
 use seckill_sandbox::{Kafka, Postgres, Scratch};
 
-use crate::support::{Mishap, Proxy, Shop, buyers, eventually, shared_servers, until};
+use crate::support::{
+    Mishap, Proxy, Shop, buyers, eventually, queue_events, shared_servers, until,
+};
 
 #[tokio::test]
 async fn slow_purchases_made_while_kafka_is_stopped_are_confirmed_when_it_returns() {
@@ -111,8 +113,8 @@ async fn an_outbox_row_that_commits_after_a_higher_id_is_still_published() {
     // The first voucher's event, with the lower id, goes back to being uncommitted. One shard makes them neighbours.
     shop.execute(&format!(
         "UPDATE outbox SET shard = 0;
-         CREATE TABLE taken_out AS SELECT * FROM outbox WHERE key = '{late}';
-         DELETE FROM outbox WHERE key = '{late}'"
+         CREATE TABLE taken_out AS SELECT * FROM outbox WHERE keys[1] = '{late}';
+         DELETE FROM outbox WHERE keys[1] = '{late}'"
     ))
     .await;
     let slow = shop.connect().await;
@@ -135,12 +137,13 @@ async fn slow_the_space_of_a_drained_backlog_goes_back_to_the_disk() {
     let postgres = Postgres::start(scratch.path(), &[]).await.unwrap();
     let shop = Shop::on(postgres.settings()).await;
     // The relay's own vacuum can leave autovacuum no reason to come.
-    shop.execute(
-        "ALTER TABLE outbox SET (autovacuum_enabled = false);
-         INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent)
-         SELECT gen_random_uuid(), now(), n % 16, 'seckill.order.paid', n::text, '{}', ''
-         FROM generate_series(1, 100000) n",
-    )
+    shop.execute("ALTER TABLE outbox SET (autovacuum_enabled = false)").await;
+    shop.execute(&queue_events(
+        "order.paid",
+        "SELECT generate_series(1, 100000)::text",
+        "'{}'",
+        &[],
+    ))
     .await;
     let size = async || shop.number("SELECT pg_relation_size('outbox')").await;
     let full = size().await;

@@ -137,14 +137,17 @@ impl Sale {
     async fn sync(&mut self, changes: &str) -> String {
         let defaults = format!("{OPEN} -u:ann replaces= from= to= settled=");
         let call = self.changed(State::new(), &format!("{defaults} {changes}"));
-        let named = "version free taken starts_at ends_at paused max_quantity max_rebuys members_scope \
-                     members_until erasures line line_refusal history replaces from to";
+        let fields = "version free taken starts_at ends_at paused max_quantity max_rebuys members_scope \
+                      members_until erasures line line_refusal";
+        let snapshot: Vec<_> =
+            fields.split(' ').map(|name| [name.into(), call[name].clone()]).collect();
         let buyers = call.iter().filter(|(name, _)| name.starts_with("u:"));
         let (later, first): (Vec<_>, Vec<_>) = buyers.partition(|(_, order)| order.contains(' '));
         let settled: Vec<_> = call["settled"].split_terminator(',').map(hold).collect();
         let buyers = || first.iter().chain(&later);
 
-        let mut arguments: Vec<String> = named.split(' ').map(|name| call[name].clone()).collect();
+        let mut arguments: Vec<String> =
+            ["history", "replaces", "from", "to"].map(|name| call[name].clone()).into();
         arguments.push(
             buyers()
                 .filter_map(|(_, order)| order.split(' ').next())
@@ -152,7 +155,9 @@ impl Sale {
                 .unwrap_or_default()
                 .into(),
         );
-        arguments.extend([settled.len(), first.len()].map(|count| count.to_string()));
+        arguments
+            .extend([snapshot.len(), settled.len(), first.len()].map(|count| count.to_string()));
+        arguments.extend(snapshot.concat());
         arguments.extend(settled);
         arguments
             .extend(buyers().flat_map(|(buyer, order)| [buyer, order].map(|it| it.to_string())));
@@ -170,6 +175,7 @@ type Case = [&'static str; 5];
 #[rustfmt::skip]
 const RESERVE: &[Case] = &[
     ["no copy", "empty", "ann bob", "ask ask", ""],
+    ["a copy that lacks a field", "-members_scope", "ann bob", "ask ask", ""],
     ["an old copy names no order", "confirmed_at=@-301", "ann bob", "ask ask", ""],
     ["nor one from the future", "confirmed_at=@500", "ann bob", "ask ask", ""],
     ["nor one that lost its trust", "confirmed_at=0 free=0", "ann bob", "ask ask", ""],

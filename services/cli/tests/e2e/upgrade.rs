@@ -1,65 +1,90 @@
-//! An upgrade does not stop the sale. `scripts/upgrade` runs the released binary itself beside this one.
+//! An upgrade is a hand-over. `scripts/upgrade` runs it under load, with the released binary itself.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use futures_util::future::join_all;
+use seckill_ledger::Progress;
+use seckill_schema::migrations::{self, Migration};
 use serde_json::json;
 
-use crate::releases::shop_of_0_1_0;
+use crate::releases::{half_upgraded_shop, shop_of};
 use crate::support::{Shop, until};
 
-/// How release 0.1 begins a transaction that writes.
-const BEGIN_OF_0_1: &str = "BEGIN; SET LOCAL jit = off; SET LOCAL lock_timeout = 2500; \
-                            SET LOCAL idle_in_transaction_session_timeout = 2000";
-const WRITES: [&str; 3] = [
-    "INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent)
-     VALUES (gen_random_uuid(), now(), 0, 'seckill.voucher.updated', 'coffee', '{}', '')",
-    "DELETE FROM outbox",
-    "DELETE FROM blocked_users",
-];
+/// Why `sql` fails in a transaction of the release with this schema version, if it does.
+async fn refusal(shop: &Shop, version: &str, sql: &str) -> Option<String> {
+    let write = format!("BEGIN; SET LOCAL seckill.version = '{version}'; {sql}; ROLLBACK");
+    let error = shop.connect().await.batch_execute(&write).await.err()?;
+    Some(error.as_db_error().unwrap().message().to_owned())
+}
 
-/// Why each of the writes fails in a transaction that begins so, or "ok".
-async fn try_writes(shop: &Shop, begin: &str) -> Vec<String> {
-    let write = async |sql| match shop
-        .connect()
-        .await
-        .batch_execute(&format!("{begin}; {sql}; ROLLBACK"))
-        .await
-    {
-        Ok(()) => "ok".to_owned(),
-        Err(error) => error.as_db_error().unwrap().message().to_owned(),
-    };
-    join_all(WRITES.map(write)).await
+async fn names(shop: &Shop, sql: &str) -> Vec<String> {
+    shop.query(sql).await.iter().map(|row| row.get(0)).collect()
 }
 
 #[tokio::test]
-async fn the_earlier_release_may_write_until_the_upgrade_is_finished() {
-    let shop = shop_of_0_1_0().await;
-    let version = async || shop.number("SELECT max(version)::bigint FROM migrations").await;
-    shop.run(&["api"]).await.expect_code(3).expect_text("run `seckill migrate`");
+async fn new_processes_wait_for_the_switch_which_shuts_the_old_release_out_of_every_table() {
+    let shop = shop_of("0.2.0").await;
+    let serve = shop.spawn(&["serve"], &[]);
+    serve.logged("waiting for `seckill migrate`").await;
+    serve.ops().get("/healthz").await.expect(200);
+    serve.ops().get("/readyz").await.expect(503);
+    shop.run(&["audit"]).await.expect_code(3).expect_text("run `seckill migrate`");
 
-    shop.run(&["migrate"]).await.expect_code(0).expect_text("seckill migrate --finish");
-    assert_eq!(version().await, 1, "the earlier release could not start");
-    assert_eq!(try_writes(&shop, BEGIN_OF_0_1).await, ["ok"; 3]);
-    shop.start("serve").await;
-    shop.confirmed_order("coffee", "before").await;
-
-    shop.run(&["migrate", "--finish"]).await.expect_code(0).expect_text("Finished the upgrade");
-    assert_eq!(version().await, 2);
-    for refusal in try_writes(&shop, BEGIN_OF_0_1).await {
-        assert!(refusal.contains("upgrade seckill"), "{refusal}");
+    shop.run(&["migrate"]).await.expect_code(0).expect_text("Switched the schema from version 2");
+    serve.ready().await;
+    shop.confirmed_order("coffee", "newcomer").await;
+    let tables = "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()";
+    let tables = names(&shop, tables).await;
+    assert!(tables.len() > 15);
+    for table in tables {
+        let write = format!("DELETE FROM {table} WHERE false");
+        assert!(refusal(&shop, "2", &write).await.unwrap().contains("upgrade seckill"), "{table}");
+        assert_eq!(refusal(&shop, "", &write).await, None, "an operator may write to {table}");
     }
-    assert_eq!(try_writes(&shop, "BEGIN").await, ["ok"; 3], "an operator may still write");
-    shop.confirmed_order("coffee", "after").await;
-    let again = shop.run(&["migrate", "--finish"]).await.expect_code(0);
-    assert!(!again.stdout.contains("Finished") && !again.stdout.contains("--finish"));
+    assert!(!shop.run(&["migrate"]).await.expect_code(0).stdout.contains("Switched"));
+}
+
+#[tokio::test]
+async fn what_the_old_release_writes_between_the_steps_and_the_switch_is_converted() {
+    let shop = shop_of("0.1.0").await;
+    // Only the switch needs this table.
+    let reader = shop.connect().await;
+    reader.batch_execute("BEGIN; LOCK migrations IN ACCESS SHARE MODE").await.unwrap();
+    let migrate = shop.spawn(&["migrate"], &[]);
+    migrate.logged("Waiting for a lock at `switch`").await;
+    migrate.kill();
+
+    shop.execute(
+        "UPDATE orders SET status = 'refunded', version = 4, updated_at = now() WHERE user_id = 'paid';
+         UPDATE voucher_stock SET stock = stock + 1;
+         UPDATE quota SET free = free + 1, version = version + 1;
+         UPDATE vouchers SET pay_within_seconds = 60, revision = revision + 1;
+         INSERT INTO vouchers (id, name, total) VALUES ('tea', 'Tea', 1);
+         INSERT INTO voucher_stock (voucher_id, stock) VALUES ('tea', 1);
+         INSERT INTO quota (voucher_id, free, paused) VALUES ('tea', 1, false);
+         DELETE FROM blocked_users",
+    )
+    .await;
+    assert_eq!(shop.number("SELECT max(version)::bigint FROM migrations").await, 1);
+    reader.batch_execute("ROLLBACK").await.unwrap();
+    let second = shop.run(&["migrate"]).await.expect_code(0);
+    assert!(!second.stdout.contains("Applied"), "{}", second.stdout);
+
+    let api = shop.start("serve").await.api();
+    assert_eq!(shop.voucher("coffee").await["pay_within_seconds"], 60);
+    api.get("/v1/vouchers/tea/history").by_admin().await.expect(200);
+    assert_eq!(shop.count("order_history WHERE type = 'refunded'").await, 2);
+    // Release 0.1 names no version, and each of its writes has one of these.
+    for write in ["INSERT INTO outbox (event_id) VALUES (NULL)", "DELETE FROM blocked_users"] {
+        assert!(refusal(&shop, "", write).await.unwrap().contains("does not exist"), "{write}");
+    }
     shop.settle().await;
     shop.audit().await;
 }
 
 #[tokio::test]
 async fn a_migration_that_waits_for_a_lock_lets_writers_by_and_can_be_interrupted() {
-    let shop = shop_of_0_1_0().await;
+    let shop = shop_of("0.1.0").await;
     let backup = shop.connect().await;
     backup.batch_execute("BEGIN; SELECT FROM quota").await.unwrap();
     let migrate = shop.spawn(&["migrate"], &[]);
@@ -79,18 +104,55 @@ async fn a_migration_that_waits_for_a_lock_lets_writers_by_and_can_be_interrupte
     migrate.kill();
     shop.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_progress_create_index WHERE relid = 'quota'::regclass").await;
     reader.batch_execute("ROLLBACK").await.unwrap();
-    shop.run(&["api"]).await.expect_code(3).expect_text("run `seckill migrate`");
 
     shop.run(&["migrate"]).await.expect_code(0);
     assert_eq!(shop.count(invalid).await, 0);
     shop.start("api").await.api().get("/v1/orders?status=paid").by_admin().await.expect(200);
 }
 
+#[tokio::test]
+async fn every_way_to_this_version_gives_the_same_schema() {
+    const PARTS: &str = "
+        SELECT replace(part, current_schema(), '') FROM (
+            SELECT concat_ws(' ', table_name, column_name, data_type, collation_name, is_nullable, column_default)
+            FROM information_schema.columns WHERE table_schema = current_schema()
+            UNION SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema()
+            UNION SELECT definition FROM pg_views WHERE schemaname = current_schema()
+            UNION SELECT pg_get_functiondef(oid) FROM pg_proc WHERE pronamespace = current_schema()::regnamespace
+            UNION SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = current_schema()::regnamespace
+            UNION SELECT pg_get_triggerdef(t.oid) FROM pg_trigger t JOIN pg_class c ON c.oid = tgrelid
+                  WHERE relnamespace = current_schema()::regnamespace AND NOT tgisinternal
+        ) AS parts (part) ORDER BY 1";
+    let new = names(&Shop::migrated().await, PARTS).await;
+    for shop in [shop_of("0.1.0").await, half_upgraded_shop().await, shop_of("0.2.0").await] {
+        shop.run(&["migrate"]).await.expect_code(0);
+        let upgraded = names(&shop, PARTS).await;
+        let differ = |these: &[String], those: &[String]| {
+            these.iter().filter(|part| !those.contains(part)).cloned().collect::<Vec<_>>()
+        };
+        assert_eq!([differ(&new, &upgraded), differ(&upgraded, &new)], [[""; 0]; 2]);
+    }
+}
+
+/// A next version whose steps add a column to every table and view, and an index.
+async fn made_up_migration(shop: &Shop) -> Migration {
+    let steps = "SELECT format(E'-- step: %s\\n', relname) || CASE relkind
+            WHEN 'r' THEN format('ALTER TABLE %I ADD COLUMN trial text', relname)
+            ELSE format('CREATE OR REPLACE VIEW %I AS SELECT *, 1 AS trial FROM (%s) AS v', relname,
+                        rtrim(pg_get_viewdef(oid), ';')) END
+        FROM pg_class WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'v') ORDER BY relname";
+    let mut parts = names(shop, steps).await;
+    assert!(parts.len() > 15);
+    parts.push("-- step: by_trial\nCREATE INDEX CONCURRENTLY by_trial ON orders (trial)".into());
+    parts.push("-- switch\nALTER TABLE heartbeat RENAME TO pulse".into());
+    Migration { name: "made_up", sql: parts.join("\n").leak() }
+}
+
 #[tokio::test(flavor = "multi_thread")]
-async fn the_next_release_may_add_a_column_to_every_table_and_view_in_mid_sale() {
+async fn this_release_sells_through_the_steps_of_the_next_and_leaves_at_its_switch() {
     let shop = Shop::migrated().await;
-    let serve = shop.start("serve").await;
-    let (api, voucher) = (serve.api(), shop.create_voucher(1_000_000).await);
+    let roles = shop.start_all(["api", "relay", "consumer", "reconciler"]).await;
+    let (api, voucher) = (shop.api(), shop.create_voucher(1_000_000).await);
     let (done, rounds) = (AtomicBool::new(false), AtomicUsize::new(0));
     let client = async |client: usize| {
         for round in (0..).take_while(|_| !done.load(SeqCst)) {
@@ -114,49 +176,31 @@ async fn the_next_release_may_add_a_column_to_every_table_and_view_in_mid_sale()
             rounds.fetch_add(1, SeqCst);
         }
     };
-    let migrate = async {
-        let more_rounds = async || {
-            let before = rounds.load(SeqCst);
-            until("the sale goes on", async || rounds.load(SeqCst) >= before + 12).await;
-        };
+    let more_rounds = async || {
+        let before = rounds.load(SeqCst);
+        until("the sale goes on", async || rounds.load(SeqCst) >= before + 12).await;
+    };
+    let next = made_up_migration(&shop).await;
+    let (ledger, all) = (shop.ledger(), [migrations::ALL, &[next]].concat());
+    let take_steps = async {
         more_rounds().await;
-        let changes = "SELECT CASE relkind WHEN 'r' THEN format('ALTER TABLE %I ADD COLUMN trial text', relname)
-                ELSE format('CREATE OR REPLACE VIEW %I AS SELECT *, 1 AS trial FROM (%s) AS v', relname,
-                            rtrim(pg_get_viewdef(oid), ';')) END
-            FROM pg_class WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'v')";
-        let (changes, session) = (shop.query(changes).await, shop.connect().await);
-        assert!(changes.len() > 15);
-        for change in changes {
-            let change = format!("SET LOCAL lock_timeout = 100; {}", change.get::<_, &str>(0));
-            until(&change, async || session.batch_execute(&change).await.is_ok()).await;
-        }
-        shop.execute("INSERT INTO migration_steps (version, name) VALUES (3, 'trial')").await;
+        // A switch that fails leaves the steps applied, and everything else as it was.
+        let failing = Migration { sql: format!("{}; SELECT 1 / 0", next.sql).leak(), ..next };
+        let failed = ledger.migrate(&[migrations::ALL, &[failing]].concat(), drop).await;
+        assert_eq!(failed.unwrap_err().to_string(), "Postgres failed `switch`");
         more_rounds().await;
         done.store(true, SeqCst);
     };
-    tokio::join!(join_all((0..4).map(client)), migrate);
-
-    serve.stop().await;
+    tokio::join!(join_all((0..4).map(client)), take_steps);
     assert!(!shop.logs().contains("cached plan"));
-    shop.start("serve").await;
-    shop.confirmed_order(&voucher, "afterwards").await;
     shop.settle().await;
     shop.audit().await;
-}
 
-#[tokio::test]
-async fn the_relay_passes_on_an_event_type_of_a_later_release() {
-    let shop = Shop::open().await;
-    shop.execute(
-        r#"INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent)
-           SELECT gen_random_uuid(), now(), 0, type, 'key', '{"new": 1}', ''
-           FROM unnest(ARRAY['seckill.order.gift_wrapped', 'seckill.voucher.praised']) AS type"#,
-    )
-    .await;
-    for (topic, kind) in [("orders.v1", "order.gift_wrapped"), ("vouchers.v1", "voucher.praised")] {
-        assert_eq!(shop.topic(topic).wait_for(1, kind).await[0].json(), json!({ "new": 1 }));
+    let only_the_switch = |progress| assert!(!matches!(progress, Progress::Applied { .. }));
+    ledger.migrate(&all, only_the_switch).await.unwrap();
+    let version = seckill_schema::VERSION.to_string();
+    assert!(refusal(&shop, &version, "DELETE FROM pulse").await.is_some());
+    for role in roles {
+        role.finished().await.expect_code(3).expect_text("upgrade seckill");
     }
-    shop.confirmed_order(&shop.create_voucher(1).await, "ann").await;
-    shop.settle().await;
-    assert_eq!(shop.topic("orders.v1.dlq").read().await, []);
 }

@@ -29,5 +29,6 @@ pub use self::role::{Finished, Role};
 pub use self::rush::{Answers, buyers};
 pub use self::servers::shared_servers;
 pub use self::shop::{Shop, binary};
+pub use self::stores::queue_events;
 pub use self::tokens::{SECRET, sign, token};
 pub use self::wait::{eventually, until, within};

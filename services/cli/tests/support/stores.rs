@@ -69,7 +69,7 @@ impl Shop {
 
     /// Waits until every reservation has its order and Kafka has every event.
     pub async fn settle(&self) {
-        let in_flight = "SELECT (SELECT count(*) FROM order_details WHERE status = 'reserved')
+        let in_flight = "SELECT (SELECT count(*) FROM order_states WHERE status = 'reserved')
                               + (SELECT count(*) FROM outbox WHERE parked_reason IS NULL)";
         until("nothing is in flight", async || self.number(in_flight).await == 0).await;
     }
@@ -110,4 +110,18 @@ impl Shop {
         let script = "local keys = redis.call('KEYS', ARGV[1]) for _, key in ipairs(keys) do redis.call('DEL', key) end return #keys";
         self.redis_command(&["EVAL", script, "0", &format!("{}:*", self.namespace)]).await
     }
+}
+
+/// A statement that queues an event of this type for each `key` that `keys` selects. `columns` gives
+/// further columns and their values.
+pub fn queue_events(kind: &str, keys: &str, payload: &str, columns: &[(&str, &str)]) -> String {
+    let (names, values): (String, String) =
+        columns.iter().map(|(name, value)| (format!(", {name}"), format!(", {value}"))).unzip();
+    format!(
+        "INSERT INTO outbox (event_ids, times, shard, types, keys, payloads, traceparents, tracestates{names})
+         OVERRIDING SYSTEM VALUE
+         SELECT ARRAY[gen_random_uuid()], ARRAY[now()], (hashtext(key) & 65535) % 16, ARRAY['seckill.{kind}'],
+                ARRAY[key], ARRAY[{payload}], ARRAY[''], ARRAY[NULL::text]{values}
+         FROM ({keys}) AS keys (key)"
+    )
 }

@@ -1,6 +1,7 @@
 //! The events that other teams consume, before they are given their Kafka form.
 
 use jiff::Timestamp;
+use strum::{EnumString, IntoStaticStr};
 use uuid::Uuid;
 
 use crate::{Order, OrderStatus, TraceContext, UserId, Voucher, line::Entry, published};
@@ -21,66 +22,60 @@ impl Topic {
     pub const OF_EVENTS: [Self; 3] = [Self::Orders, Self::Vouchers, Self::Entries];
 }
 
-/// What happened.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// What happened. Its text is the CloudEvents `type`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
 pub enum EventKind {
-    /// An order took this status.
-    Order(OrderStatus),
-    VoucherCreated,
-    VoucherUpdated,
-    SoldOut,
-    BackInStock,
+    #[strum(serialize = "seckill.order.reserved")]
+    OrderReserved,
+    #[strum(serialize = "seckill.order.confirmed")]
+    OrderConfirmed,
+    #[strum(serialize = "seckill.order.paid")]
+    OrderPaid,
+    #[strum(serialize = "seckill.order.cancelled")]
+    OrderCancelled,
+    #[strum(serialize = "seckill.order.expired")]
+    OrderExpired,
+    #[strum(serialize = "seckill.order.refunded")]
+    OrderRefunded,
+    #[strum(serialize = "seckill.order.redeemed")]
     OrderRedeemed,
     /// An order got more time, or its buyer was erased.
+    #[strum(serialize = "seckill.order.updated")]
     OrderUpdated,
+    #[strum(serialize = "seckill.voucher.created")]
+    VoucherCreated,
+    #[strum(serialize = "seckill.voucher.updated")]
+    VoucherUpdated,
+    #[strum(serialize = "seckill.voucher.deleted")]
     VoucherDeleted,
+    #[strum(serialize = "seckill.voucher.sold_out")]
+    SoldOut,
+    #[strum(serialize = "seckill.voucher.back_in_stock")]
+    BackInStock,
+    #[strum(serialize = "seckill.voucher.drawn")]
     Drawn,
+    #[strum(serialize = "seckill.entry.joined")]
     EntryJoined,
     /// An entry left the line without an order.
+    #[strum(serialize = "seckill.entry.left")]
     EntryLeft,
-    /// An event type from a later release, which is passed on unchanged. Its name is in
-    /// [`Event::unknown_type`].
-    Unknown(Topic),
 }
 
 impl EventKind {
-    pub fn all() -> impl Iterator<Item = Self> {
-        let others = [
-            Self::OrderRedeemed,
-            Self::OrderUpdated,
-            Self::VoucherCreated,
-            Self::VoucherUpdated,
-            Self::VoucherDeleted,
-            Self::SoldOut,
-            Self::BackInStock,
-            Self::Drawn,
-            Self::EntryJoined,
-            Self::EntryLeft,
-        ];
-        OrderStatus::ALL.into_iter().map(Self::Order).chain(others)
+    /// An order took this status.
+    pub fn of_status(status: OrderStatus) -> Self {
+        match status {
+            OrderStatus::Reserved => Self::OrderReserved,
+            OrderStatus::Confirmed => Self::OrderConfirmed,
+            OrderStatus::Paid => Self::OrderPaid,
+            OrderStatus::Cancelled => Self::OrderCancelled,
+            OrderStatus::Expired => Self::OrderExpired,
+            OrderStatus::Refunded => Self::OrderRefunded,
+        }
     }
 
-    /// The CloudEvents `type`.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Order(OrderStatus::Reserved) => "seckill.order.reserved",
-            Self::Order(OrderStatus::Confirmed) => "seckill.order.confirmed",
-            Self::Order(OrderStatus::Paid) => "seckill.order.paid",
-            Self::Order(OrderStatus::Cancelled) => "seckill.order.cancelled",
-            Self::Order(OrderStatus::Expired) => "seckill.order.expired",
-            Self::Order(OrderStatus::Refunded) => "seckill.order.refunded",
-            Self::OrderRedeemed => "seckill.order.redeemed",
-            Self::OrderUpdated => "seckill.order.updated",
-            Self::VoucherDeleted => "seckill.voucher.deleted",
-            Self::VoucherCreated => "seckill.voucher.created",
-            Self::VoucherUpdated => "seckill.voucher.updated",
-            Self::SoldOut => "seckill.voucher.sold_out",
-            Self::BackInStock => "seckill.voucher.back_in_stock",
-            Self::Drawn => "seckill.voucher.drawn",
-            Self::EntryJoined => "seckill.entry.joined",
-            Self::EntryLeft => "seckill.entry.left",
-            Self::Unknown(_) => "unknown",
-        }
+        self.into()
     }
 
     /// The last word of the type, such as `paid`.
@@ -88,28 +83,15 @@ impl EventKind {
         self.as_str().rsplit('.').next().unwrap_or_default()
     }
 
-    pub fn named(name: &str) -> Option<Self> {
-        Self::all().find(|kind| kind.as_str() == name)
-    }
-
-    /// Like [`EventKind::named`], but an unknown name gives [`EventKind::Unknown`] if its prefix
-    /// shows which topic it belongs to.
-    pub fn of_stored(name: &str) -> Option<Self> {
-        let topics = [
-            ("seckill.order.", Topic::Orders),
-            ("seckill.voucher.", Topic::Vouchers),
-            ("seckill.entry.", Topic::Entries),
-        ];
-        let (_, topic) = topics.into_iter().find(|(prefix, _)| name.starts_with(prefix))?;
-        Some(Self::named(name).unwrap_or(Self::Unknown(topic)))
-    }
-
     pub fn topic(self) -> Topic {
+        use EventKind::*;
         match self {
-            Self::Order(_) | Self::OrderRedeemed | Self::OrderUpdated => Topic::Orders,
-            Self::EntryJoined | Self::EntryLeft => Topic::Entries,
-            Self::Unknown(topic) => topic,
-            _ => Topic::Vouchers,
+            OrderReserved | OrderConfirmed | OrderPaid | OrderCancelled | OrderExpired
+            | OrderRefunded | OrderRedeemed | OrderUpdated => Topic::Orders,
+            VoucherCreated | VoucherUpdated | VoucherDeleted | SoldOut | BackInStock | Drawn => {
+                Topic::Vouchers
+            }
+            EntryJoined | EntryLeft => Topic::Entries,
         }
     }
 }
@@ -120,8 +102,6 @@ pub struct Event {
     /// The same in every delivery, so that consumers can drop repeats.
     pub id: Uuid,
     pub kind: EventKind,
-    /// The type's name, if the kind is [`EventKind::Unknown`].
-    pub unknown_type: Option<String>,
     /// Names the order, the voucher or the entry. Events of one key are published in order.
     pub key: String,
     /// That order, voucher or entry as JSON.
@@ -133,27 +113,16 @@ pub struct Event {
 }
 
 impl Event {
-    /// The CloudEvents `type`.
-    pub fn type_name(&self) -> &str {
-        self.unknown_type.as_deref().unwrap_or(self.kind.as_str())
-    }
-
-    /// Announces the status that `order` has just taken.
-    pub fn of_order(order: &Order, trace: TraceContext) -> Self {
-        let event = Self::about_order(EventKind::Order(order.status), order, trace);
-        // A lost reservation is sent again and must keep its event id. So that id is the order's
-        // id.
-        if order.status == OrderStatus::Reserved { Self { id: order.id.0, ..event } } else { event }
-    }
-
-    pub fn about_order(kind: EventKind, order: &Order, trace: TraceContext) -> Self {
-        let payload = published::order_payload(order);
-        Self::new(kind, order.id.to_string(), payload, order.updated_at, trace)
+    pub fn of_order(kind: EventKind, order: &Order, trace: TraceContext) -> Self {
+        let (key, payload) = (order.id.to_string(), published::json(order));
+        let event = Self::new(kind, key, payload, order.updated_at, trace);
+        // A lost reservation is sent again and must keep its event id. So that id is the order's id.
+        if kind == EventKind::OrderReserved { Self { id: order.id.0, ..event } } else { event }
     }
 
     pub fn of_voucher(kind: EventKind, voucher: &Voucher, trace: TraceContext) -> Self {
-        let payload = published::voucher_payload(voucher);
-        Self::new(kind, voucher.id.to_string(), payload, voucher.server_time, trace)
+        let (key, payload) = (voucher.id.to_string(), published::json(voucher));
+        Self::new(kind, key, payload, voucher.server_time, trace)
     }
 
     pub fn of_entry(
@@ -166,12 +135,6 @@ impl Event {
         Self::new(kind, key, published::json(entry), time, trace)
     }
 
-    #[deprecated = "use `Voucher::stock_news`"]
-    pub fn of_stock(was_available: i64, voucher: &Voucher, trace: &TraceContext) -> Option<Self> {
-        let kind = voucher.clone().stock_news(was_available)?;
-        Some(Self::of_voucher(kind, voucher, trace.clone()))
-    }
-
     fn new(
         kind: EventKind,
         key: String,
@@ -179,15 +142,6 @@ impl Event {
         time: Timestamp,
         trace: TraceContext,
     ) -> Self {
-        Self {
-            id: Uuid::now_v7(),
-            kind,
-            unknown_type: None,
-            key,
-            payload,
-            time,
-            trace,
-            staff: None,
-        }
+        Self { id: Uuid::now_v7(), kind, key, payload, time, trace, staff: None }
     }
 }

@@ -1,8 +1,7 @@
 //! Who changed an order or a voucher, when, and how.
 //!
 //! Each change stores a history entry. A purchase and its confirmation store none, which keeps a
-//! sale fast. Their entries are derived from the times on the order. The entries of changes that
-//! release 0.1 made are derived in the same way.
+//! sale fast. Their entries are derived from the times on the order.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::{EventKind, Order, OrderStatus, UserId, Voucher};
+use crate::{EventKind, Order, OrderStatus, Source, UserId, Voucher};
 
 /// Fields that the history leaves out, because they change without anyone editing them. The buyer's
 /// id is left out too, so that an erased id does not stay in the history.
@@ -52,7 +51,7 @@ pub struct HistoryEntry {
     /// The last word of the event's type, such as `paid` or `updated`.
     #[serde(rename = "type")]
     pub kind: String,
-    /// The caller's user id. It is null if seckill acted by itself, or if release 0.1 made the change.
+    /// The caller's user id. It is null if seckill acted by itself, or if the caller was not recorded.
     #[schema(value_type = Option<String>, required)]
     pub by: Option<UserId>,
     /// Each field that changed.
@@ -73,7 +72,7 @@ impl HistoryEntry {
     }
 
     pub fn of_voucher(kind: EventKind, before: Option<&Voucher>, after: &Voucher) -> Self {
-        Self::new(kind, after.version, after.server_time, &json!(before), &json!(after))
+        Self::new(kind, after.counters.version, after.server_time, &json!(before), &json!(after))
     }
 
     /// Adds a value that came with the change but is not stored on the order, such as a reason.
@@ -96,38 +95,17 @@ impl HistoryEntry {
 
     fn of_status(version: i64, at: Timestamp, from: Option<OrderStatus>, to: OrderStatus) -> Self {
         let states = [json!({ "status": from }), json!({ "status": to })];
-        Self::new(EventKind::Order(to), version, at, &states[0], &states[1])
+        Self::new(EventKind::of_status(to), version, at, &states[0], &states[1])
     }
 }
 
-/// The entries that can be derived from an order's own fields. If a stored entry has the same
-/// version, it is used instead.
+/// The entries of an order's purchase and confirmation.
 pub fn implied_by_order(order: &Order) -> Vec<HistoryEntry> {
-    use OrderStatus::*;
-    let end = (!order.status.is_live()).then_some((order.status, order.updated_at));
-    let steps = [
-        Some((Reserved, order.created_at)),
-        order.confirmed_at.map(|at| (Confirmed, at)),
-        order.paid_at.map(|at| (Paid, at)),
-        end,
-    ];
-    let mut before = None;
-    let mut entries: Vec<_> = (steps.into_iter().flatten().zip(1..))
-        .map(|((status, at), version)| {
-            HistoryEntry::of_status(version, at, before.replace(status), status)
-        })
-        .collect();
-    entries[0].by = (order.source == crate::Source::Purchase).then(|| order.user_id.clone());
-    entries
-}
-
-/// The same for a voucher that release 0.1 created.
-pub fn implied_by_voucher(voucher: &Voucher) -> Vec<HistoryEntry> {
-    vec![HistoryEntry::new(
-        EventKind::VoucherCreated,
-        1,
-        voucher.created_at,
-        &Value::Null,
-        &Value::Null,
-    )]
+    use OrderStatus::{Confirmed, Reserved};
+    let by = (order.source == Source::Purchase).then(|| order.user_id.clone());
+    let bought =
+        HistoryEntry { by, ..HistoryEntry::of_status(1, order.created_at, None, Reserved) };
+    let confirmed =
+        order.confirmed_at.map(|at| HistoryEntry::of_status(2, at, Some(Reserved), Confirmed));
+    [bought].into_iter().chain(confirmed).collect()
 }

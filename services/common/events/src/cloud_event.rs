@@ -3,19 +3,17 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rdkafka::message::{Header, Headers, Message, OwnedHeaders};
-use seckill_domain::{Event, EventKind, Order, OrderStatus, TraceContext, UserId};
+use seckill_domain::{Claim, Event, EventKind, OrderId, TraceContext, UserId, VoucherId};
+use serde::Deserialize;
 
 const SPEC_VERSION: &str = "1.0";
 const ORDER_TYPES: &str = "seckill.order.";
-const RESERVED: EventKind = EventKind::Order(OrderStatus::Reserved);
+const RESERVED: EventKind = EventKind::OrderReserved;
 
 /// What a message of the orders topic means to the consumer.
 #[derive(Debug, Clone)]
 pub enum Content {
-    Reservation {
-        order: Box<Order>,
-        trace: TraceContext,
-    },
+    Reservation(Claim),
     /// A later step of an order, which is there for other teams.
     OtherEvent,
     Faulty(Fault),
@@ -64,7 +62,7 @@ pub(crate) fn encode(event: &Event, source: &str) -> OwnedHeaders {
         ("ce_specversion", Some(SPEC_VERSION)),
         ("ce_id", Some(&*event.id.hyphenated().encode_lower(&mut id))),
         ("ce_source", Some(source)),
-        ("ce_type", Some(event.type_name())),
+        ("ce_type", Some(event.kind.as_str())),
         ("ce_time", Some(&event.time.to_string())),
         ("ce_authid", staff),
         ("content-type", Some("application/json")),
@@ -96,6 +94,15 @@ pub(crate) fn decode(envelope: &Envelope, value: Option<&[u8]>) -> Content {
     reservation(envelope, value).unwrap_or_else(Content::Faulty)
 }
 
+/// All that the consumer takes from a message. The rest it reads from the reservation.
+#[derive(Deserialize)]
+struct Reserved {
+    id: OrderId,
+    voucher_id: VoucherId,
+    user_id: UserId,
+    version: i32,
+}
+
 fn reservation(envelope: &Envelope, value: Option<&[u8]>) -> Result<Content, Fault> {
     let required = |name| {
         envelope.text(name).ok_or_else(|| Reason::Malformed.because(format!("no {name} header")))
@@ -111,7 +118,7 @@ fn reservation(envelope: &Envelope, value: Option<&[u8]>) -> Result<Content, Fau
         None if kind.starts_with(ORDER_TYPES) => return Ok(Content::OtherEvent),
         None => return Err(Reason::Malformed.because(format!("ce_type is {kind:?}"))),
     }
-    let order: Box<Order> = serde_json::from_slice(value.unwrap_or_default())
+    let order: Reserved = serde_json::from_slice(value.unwrap_or_default())
         .map_err(|error| Reason::Malformed.because(format!("the value is no order: {error}")))?;
     if order.version != 1 {
         return Err(
@@ -126,5 +133,10 @@ fn reservation(envelope: &Envelope, value: Option<&[u8]>) -> Result<Content, Fau
         parent: printable("traceparent").unwrap_or_default().into(),
         state: printable("tracestate").map(Into::into),
     };
-    Ok(Content::Reservation { order, trace })
+    Ok(Content::Reservation(Claim {
+        order: order.id,
+        voucher: order.voucher_id,
+        user: order.user_id,
+        trace,
+    }))
 }

@@ -3,63 +3,31 @@
 //! Every transaction has deadlines. Locks are taken in the order `voucher_stock`, `orders`,
 //! `quota`, `entries`, and vouchers are locked in id order. With any other order, the consumer and
 //! a cancel could deadlock. No order or event leaves this crate before it would survive a
-//! fail-over: see `barrier`.
+//! fail-over: see `postgres::barrier`.
 
-mod admit;
-mod audit;
-mod barrier;
-mod blocks;
-mod confirm;
-mod connect;
-mod conninfo;
-mod erase;
-mod error;
-mod expire;
-mod history;
-mod life;
 mod line;
-mod locks;
-mod migrate;
 mod orders;
 mod outbox;
-mod pool;
-mod reconcile;
-mod redemption;
-mod resend;
-mod rows;
-mod schema;
-mod search;
-mod server;
-mod stale_copies;
-mod stats;
-mod tx;
-mod vouchers;
+mod postgres;
+mod sale;
+mod upkeep;
 
-use std::sync::{Arc, atomic::AtomicBool};
+use std::sync::Arc;
 
 use seckill_domain::{Namespace, history::Actor};
 
-pub use admit::Admission;
-pub use audit::{AuditSnapshot, LineFault, OrderRef, Tally};
-pub use blocks::Block;
-pub use confirm::{Claim, Confirmation};
-pub use connect::Settings;
-pub use erase::Erased;
-pub use error::{Error, InvalidSettings};
-pub use expire::Expired;
-pub use life::Changed;
 pub use line::{Entrance, LineDelays, Serving};
-pub use orders::OrderFilter;
+pub use orders::{Changed, Confirmation, Erased, Expired, OrderSearch};
 pub use outbox::{Backlog, FloorMark, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
-pub use reconcile::{KnownBuyer, StockLevel};
-pub use resend::{Overdue, Unsettled, UnsettledVoucher};
-pub use schema::SchemaState;
-pub use search::OrderSearch;
-pub use stale_copies::StaleCopy;
-pub use stats::{Count, Stats};
-pub use vouchers::{Deleted, VoucherOrder, VoucherSearch};
+pub use postgres::{Error, InvalidSettings, Progress, SchemaState, Settings};
+pub use sale::{Admission, Block, Count, Deleted, Stats, VoucherOrder, VoucherSearch};
+pub use upkeep::{
+    AuditSnapshot, KnownBuyer, LineFault, OrderRef, Overdue, StaleCopy, StockLevel, Tally,
+    Unsettled, UnsettledVoucher,
+};
 
-use crate::{
+use crate::postgres::{
+    Signals,
     barrier::Barrier,
     connect::{Purpose, Target},
     pool::{Hosts, Pool},
@@ -71,11 +39,10 @@ pub struct Ledger {
     pool: Pool,
     hosts: Arc<Hosts>,
     barrier: Arc<Barrier>,
-    suspects: Arc<locks::Suspects>,
+    suspects: Arc<sale::locks::Suspects>,
     purpose: Purpose,
     namespace: Namespace,
-    /// Set once the upgrade was seen to be finished, which is never undone.
-    upgraded: Arc<AtomicBool>,
+    signals: Arc<Signals>,
     actor: Option<Actor>,
 }
 
@@ -106,9 +73,14 @@ impl Ledger {
             hosts,
             purpose,
             namespace: namespace.clone(),
-            upgraded: Arc::default(),
+            signals: Arc::default(),
             actor: None,
         })
+    }
+
+    /// Joins this ledger to that of another role in the same process. They keep their own connections.
+    pub fn beside(self, other: &Self) -> Self {
+        Self { signals: Arc::clone(&other.signals), ..self }
     }
 
     /// The same ledger, whose changes name `actor` in their history and their events.

@@ -1,24 +1,28 @@
 //! Reads Redis's copy of a sale without changing it, for the audit and for `resync`.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use redis::{
     Value,
     cluster_routing::{MultipleNodeRoutingInfo, RoutingInfo, SingleNodeRoutingInfo},
 };
-use seckill_domain::{
-    History, Limits, Members, Quota, VoucherId,
-    line::{Claim, LineGate, LineKind},
-};
+use seckill_domain::{History, SNAPSHOT, VoucherId};
 
-use crate::{BUYER_PREFIX, Error, Stock, connect::Connection, reserve::micros, sync::line_refusal};
+use crate::{BUYER_PREFIX, Error, Stock, connect::Connection};
 
 const SCAN_PAGE: usize = 1_000;
+
+/// What `sync.lua` keeps in a sale's hash beside the snapshot and the buyers.
+const OWN_FIELDS: [&str; 5] = ["history", "confirmed_at", "cursor", "newest_order", "replaced"];
 
 /// What Redis believes about one voucher.
 #[derive(Debug, Clone)]
 pub struct SaleCopy {
-    pub quota: Quota,
+    /// As `Voucher::snapshot` gives it.
+    pub snapshot: Vec<(&'static str, String)>,
+    pub history: History,
+    pub version: i64,
+    pub erasures: i64,
     pub cursor: i64,
     /// How many reservations the hash's buyers account for.
     pub buyers: i64,
@@ -27,64 +31,33 @@ pub struct SaleCopy {
 impl Stock {
     /// `None` if Redis has no snapshot.
     pub async fn copy(&self, voucher: &VoucherId) -> Result<Option<SaleCopy>, Error> {
-        const FIELDS: [&str; 18] = [
-            "version",
-            "free",
-            "taken",
-            "starts_at",
-            "ends_at",
-            "paused",
-            "max_quantity",
-            "max_rebuys",
-            "members_scope",
-            "members_until",
-            "erasures",
-            "line",
-            "line_refusal",
-            "history",
-            "cursor",
-            "replaced",
-            "confirmed_at",
-            "newest_order",
-        ];
         let operation = "read a sale";
+        let names = SNAPSHOT.iter().map(|field| field.0).chain(OWN_FIELDS).collect::<Vec<_>>();
         let [sale, _] = self.keys(voucher);
         let mut read = redis::pipe();
-        read.atomic().cmd("HMGET").arg(&sale).arg(&FIELDS).cmd("HLEN").arg(&sale);
-        let (fields, length): (Vec<Option<String>>, i64) = self
+        read.atomic().cmd("HMGET").arg(&sale).arg(&names).cmd("HLEN").arg(&sale);
+        let (values, length): (Vec<Option<String>>, i64) = self
             .breaker
             .call(operation, async |mut redis| read.query_async(&mut redis).await)
             .await?;
-        if fields.iter().all(Option::is_none) {
+        let fields: BTreeMap<&str, String> =
+            names.iter().zip(values).filter_map(|(name, value)| Some((*name, value?))).collect();
+        if fields.is_empty() {
             return Ok(None);
         }
-        let text = |name| fields.get(FIELDS.iter().position(|field| *field == name)?)?.as_deref();
-        let number = |name| text(name)?.parse::<i64>().ok();
+        let number = |name| fields.get(name)?.parse::<i64>().ok();
         let copy = || {
-            let (scope, until) = (text("members_scope")?, micros(text("members_until")?));
-            let quota = Quota {
-                version: number("version")?,
-                free: number("free")?,
-                taken: number("taken")?,
-                starts_at: micros(text("starts_at")?),
-                ends_at: micros(text("ends_at")?),
-                paused: text("paused")? == "1",
+            let snapshot = SNAPSHOT.iter().map(|field| field.0);
+            Some(SaleCopy {
+                snapshot: snapshot
+                    .filter_map(|name| Some((name, fields.get(name)?.clone())))
+                    .collect(),
                 history: History(number("history")?),
-                limits: Limits {
-                    max_quantity: text("max_quantity")?.parse().ok()?,
-                    max_rebuys: text("max_rebuys")?.parse().ok()?,
-                    members: (!scope.is_empty()).then(|| Members { scope: scope.into(), until }),
-                },
+                version: number("version")?,
                 erasures: number("erasures")?,
-                line: LineGate {
-                    kind: LineKind::named(text("line")?)?,
-                    claim: [None, Some(Claim::Draw), Some(Claim::Entry)]
-                        .into_iter()
-                        .find(|claim| text("line_refusal") == Some(line_refusal(*claim)))?,
-                },
-            };
-            let buyers = length - FIELDS.len() as i64 + number("replaced")?;
-            Some(SaleCopy { quota, cursor: number("cursor")?, buyers })
+                cursor: number("cursor")?,
+                buyers: length - fields.len() as i64 + number("replaced")?,
+            })
         };
         copy().map(Some).ok_or(Error::Garbled { operation })
     }
@@ -112,9 +85,10 @@ impl Stock {
         Ok((next, buyers.collect()))
     }
 
-    /// Every voucher that Redis has a key for, including any that a restored Postgres has forgotten.
-    pub async fn vouchers(&self) -> Result<BTreeSet<VoucherId>, Error> {
-        let mut vouchers = BTreeSet::new();
+    /// Every voucher that Redis has keys for, with those keys. It includes any that a restored Postgres
+    /// has forgotten.
+    pub async fn vouchers(&self) -> Result<BTreeMap<VoucherId, Vec<String>>, Error> {
+        let mut vouchers = BTreeMap::<_, Vec<_>>::new();
         for node in self.breaker.call("list the primaries", primaries).await? {
             let mut cursor = 0;
             loop {
@@ -131,9 +105,11 @@ impl Stock {
                 };
                 let (next, keys): (u64, Vec<String>) =
                     self.breaker.call("scan the keys", page).await?;
-                vouchers.extend(
-                    keys.iter().filter_map(|key| key.split(['{', '}']).nth(1)?.parse().ok()),
-                );
+                for key in keys {
+                    if let Some(id) = key.split(['{', '}']).nth(1).and_then(|id| id.parse().ok()) {
+                        vouchers.entry(id).or_default().push(key);
+                    }
+                }
                 if next == 0 {
                     break;
                 }

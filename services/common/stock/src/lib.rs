@@ -17,7 +17,7 @@ use seckill_domain::{Namespace, UserId, VoucherId};
 pub use connect::{InvalidSettings, Settings};
 pub use inspect::SaleCopy;
 pub use reserve::{MAX_BUYERS, Verdict};
-pub use sync::{MAX_SYNCED_BUYERS, Synced, Update};
+pub use sync::{MAX_SYNCED_BUYERS, Outcome, Synced, Update};
 
 /// Buyers and the snapshot's fields share one hash. This prefix keeps any user id from clashing
 /// with a field's name.
@@ -60,18 +60,8 @@ impl Stock {
     }
 
     /// The sale's hash and its holds. One hash tag puts both on one node of a cluster.
-    fn keys(&self, voucher: &VoucherId) -> [String; 2] {
-        ["v2:sale", "v2:holds"].map(|name| self.key(voucher, name))
-    }
-
-    /// The keys that release 0.1 uses. This release has other keys, because the scripts of 0.1
-    /// would misread its data while both are running.
-    fn earlier_keys(&self, voucher: &VoucherId) -> [String; 2] {
-        ["sale", "holds"].map(|name| self.key(voucher, name))
-    }
-
-    fn key(&self, voucher: &VoucherId, name: &str) -> String {
-        format!("{}:{{{voucher}}}:{name}", self.namespace)
+    pub fn keys(&self, voucher: &VoucherId) -> [String; 2] {
+        ["sale", "holds"].map(|name| format!("{}:{{{voucher}}}:v2:{name}", self.namespace))
     }
 }
 

@@ -29,20 +29,9 @@ pub enum Verdict {
 }
 
 impl Stock {
-    /// Gives a verdict for each of up to [`MAX_BUYERS`] buyers, in their order.
+    /// Gives a verdict for each of up to [`MAX_BUYERS`] buyers, in their order. It also tells which
+    /// line the voucher has, for the refusals to name.
     pub async fn reserve(
-        &self,
-        voucher: &VoucherId,
-        users: impl Iterator<Item = &UserId>,
-    ) -> Result<Vec<Verdict>, Error> {
-        let none = Scopes::default();
-        let requests: Vec<_> = users.map(|user| (user, Wish::default(), &none)).collect();
-        Ok(self.reserve_units(voucher, &requests).await?.0)
-    }
-
-    /// The same for buyers who may want several units, buy again, or be members. It also tells
-    /// which line the voucher has, for the refusals to name.
-    pub async fn reserve_units(
         &self,
         voucher: &VoucherId,
         requests: &[(&UserId, Wish, &Scopes)],
@@ -67,7 +56,7 @@ impl Stock {
         let verdicts = replies.split_first_chunk().and_then(|(snapshot, replies)| {
             let verdicts: Option<_> =
                 replies.iter().map(|reply| verdict(reply, snapshot)).collect();
-            verdicts.zip(LineKind::named(&snapshot[3]))
+            verdicts.zip(snapshot[3].parse().ok())
         });
         verdicts.ok_or(Error::Garbled { operation })
     }
@@ -84,12 +73,10 @@ fn verdict(reply: &str, [starts_at, free, max_quantity, _]: &[String; 4]) -> Opt
         "draw_pending" => Refusal::DrawPending,
         "paused" => Refusal::Paused,
         "ended" => Refusal::Ended,
-        "not_started" => Refusal::NotStarted { starts_at: micros(starts_at)? },
+        "not_started" => Refusal::NotStarted {
+            starts_at: Timestamp::from_microsecond(starts_at.parse().ok()?).ok()?,
+        },
         "too_many" => Refusal::TooMany { max_quantity: max_quantity.parse().ok()? },
         order => return order.parse().ok().map(Verdict::AlreadyOrdered),
     }))
-}
-
-pub(crate) fn micros(text: &str) -> Option<Timestamp> {
-    Timestamp::from_microsecond(text.parse().ok()?).ok()
 }

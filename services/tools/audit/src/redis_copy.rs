@@ -24,8 +24,8 @@ pub async fn check(
     let history = ledger.history().await?;
     let compare_all = async {
         let vouchers = match voucher {
-            Some(voucher) => [voucher.clone()].into(),
-            None => stock.vouchers().await?,
+            Some(voucher) => vec![voucher.clone()],
+            None => stock.vouchers().await?.into_keys().collect(),
         };
         let mut earlier = 0_u64;
         for voucher in &vouchers {
@@ -33,12 +33,12 @@ pub async fn check(
             match stock.copy(voucher).await {
                 // No sync confirms a copy from another history, so Redis does not trust it. It is
                 // replaced when the next buyer wakes the voucher.
-                Ok(Some(copy)) if copy.quota.history != history => {
+                Ok(Some(copy)) if copy.history != history => {
                     earlier += 1;
                     continue;
                 }
                 Ok(Some(copy)) => {
-                    erasures = copy.quota.erasures;
+                    erasures = copy.erasures;
                     compare_quota(ledger, voucher, &copy, report).await?;
                 }
                 Ok(None) => {}
@@ -79,7 +79,7 @@ async fn compare_quota(
     report: &mut Report,
 ) -> anyhow::Result<()> {
     let row = || vec![format!("the sale hash of {id} in Redis")];
-    let Some(voucher) = ledger.vouchers(std::slice::from_ref(id)).await?.pop() else {
+    let Some(voucher) = ledger.voucher(id).await? else {
         // A sync that arrives after the voucher's deletion leaves a copy behind. That is harmless,
         // because no later sync confirms it, and so Redis stops trusting it.
         if ledger.voucher_history(id, 0, 1).await?.is_some() {
@@ -93,26 +93,26 @@ async fn compare_quota(
         );
         return Ok(());
     };
-    let (theirs, ours) = (&copy.quota, voucher.quota());
-    if theirs.version > ours.version {
+    let ours = voucher.counters;
+    if copy.version > ours.version {
         let detail = format!(
             "Redis has version {} of the quota, Postgres only {}; {CURE}",
-            theirs.version, ours.version
+            copy.version, ours.version
         );
         report.breach("redis_ahead", id, detail, row());
-    } else if theirs.version == ours.version && *theirs != ours {
+    } else if copy.version == ours.version && copy.snapshot != voucher.snapshot() {
         report.breach(
             "redis_snapshot",
             id,
-            format!("Redis has {theirs:?}, but Postgres {ours:?}; {CURE}"),
+            format!("Redis has {:?}, but Postgres {:?}; {CURE}", copy.snapshot, voucher.snapshot()),
             row(),
         );
     } else if copy.buyers < copy.cursor {
         let detail =
             format!("Redis claims to know {} buyers and has {}; {CURE}", copy.cursor, copy.buyers);
         report.breach("redis_missing_buyers", id, detail, row());
-    } else if copy.cursor < ours.taken && voucher.state != VoucherState::Ended
-        || theirs.version < ours.version
+    } else if copy.cursor < ours.taken && voucher.state() != VoucherState::Ended
+        || copy.version < ours.version
     {
         report.in_flight.push(format!("{id}: Redis's copy is behind Postgres"));
     }
@@ -148,8 +148,8 @@ async fn compare_buyers(
     if phantoms.is_empty() {
         return Ok(());
     }
-    let stored = ledger.vouchers(std::slice::from_ref(voucher)).await?.pop();
-    if stored.is_some_and(|stored| stored.erasures > erasures) {
+    let stored = ledger.voucher(voucher).await?;
+    if stored.is_some_and(|stored| stored.counters.erasures > erasures) {
         report.in_flight.push(format!("{voucher}: Redis has yet to drop an erased buyer"));
     } else {
         report.breach(

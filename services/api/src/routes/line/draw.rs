@@ -69,11 +69,11 @@ pub(super) async fn make(
     }
     let drawn = app.ledger_of(&admin).draw(&voucher, Some(&seed), &request::trace()).await;
     // The seed may be sealed even if a later step failed.
-    let quota = drawn.map_err(|error| match Problem::from(error) {
+    let drawn = drawn.map_err(|error| match Problem::from(error) {
         problem if problem.code == Code::Busy => Code::OutcomeUnknown.into(),
         problem => problem,
     })?;
-    routes::sync(&app, &voucher, &quota.map_err(refusal)?).await;
+    routes::sync(&app, &drawn.map_err(refusal)?).await;
     read(State(app), IdInPath(voucher)).await
 }
 

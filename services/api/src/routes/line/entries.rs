@@ -114,11 +114,11 @@ pub(super) async fn leave(
     if matches!(entry.status, EntryStatus::Waiting | EntryStatus::Closed) {
         let ledger = app.ledger.acting_as(Actor::Buyer(buyer.user.clone()));
         let left = ledger.leave_line(&voucher, &buyer.user, &request::trace()).await?;
-        let quota;
-        (entry, quota) = left.ok_or(Code::EntryNotFound)?;
-        if let Some(quota) = quota {
+        let changed;
+        (entry, changed) = left.ok_or(Code::EntryNotFound)?;
+        if let Some(changed) = changed {
             metrics().entry(Some(&voucher), "left");
-            routes::sync(&app, &voucher, &quota).await;
+            routes::sync(&app, &changed).await;
         }
     }
     match entry.order_id {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use axum::Json;
-use seckill_domain::{Order, OrderChange, OrderRefusal, OrderStatus};
-use seckill_ledger::{Changed, Claim, Confirmation};
+use seckill_domain::{Claim, Order, OrderChange, OrderRefusal, OrderStatus};
+use seckill_ledger::{Changed, Confirmation};
 use seckill_telemetry::metrics;
 
 use crate::{App, auth::Caller, problem::Problem, request};
@@ -19,14 +19,12 @@ pub(super) async fn ensure_confirmed(
     if wait.is_zero() || order.status != OrderStatus::Reserved {
         return Ok(order);
     }
-    let Order { id, voucher_id: voucher, user_id: user, .. } = order;
-    let confirm =
-        |trace| app.ledger.confirm_now(Claim { order: id, voucher: voucher.clone(), user, trace });
+    let confirm = |trace| app.ledger.confirm_now(Claim::of(&order, trace));
     let outcome = request::in_span("INSERT orders outbox", confirm).await;
     if let Confirmation::Confirmed { waited } = outcome? {
-        metrics().confirmed(&voucher, waited.as_secs_f64());
+        metrics().confirmed(&order.voucher_id, waited.as_secs_f64());
     }
-    Ok(app.reads.order(id).await?)
+    Ok(app.reads.order(order.id).await?)
 }
 
 pub(super) async fn change(
@@ -43,8 +41,8 @@ pub(super) async fn change(
                 OrderChange::Extend { .. } => metrics().staff_action("extend"),
                 _ => metrics().order_changed(&order.voucher_id, order.status),
             }
-            for (voucher, quota) in &released {
-                crate::routes::sync(app, voucher, quota).await;
+            for voucher in &released {
+                crate::routes::sync(app, voucher).await;
             }
             Ok(Json(order))
         }

@@ -31,8 +31,8 @@ pub(super) async fn erase(
 ) -> Result<Json<Erasure>, Problem> {
     let erased = app.ledger_of(&admin).erase(&user, &request::trace()).await?;
     metrics().staff_action("erase");
-    for (copy, quota) in erased.copies {
-        crate::routes::purge(&app, copy, Some(&quota)).await;
+    for (copy, voucher) in erased.copies {
+        crate::routes::purge(&app, copy, Some(&voucher)).await;
     }
     Ok(Json(Erasure { orders: erased.orders }))
 }

@@ -20,7 +20,7 @@ impl Table for Orders {
                           payment_reference,quantity,price,total_price,currency,redeemed,source";
 
     fn is_large(&self) -> bool {
-        self.0.as_ref().is_some_and(|search| search.filter.user.is_none())
+        self.0.as_ref().is_some_and(|search| search.user.is_none())
     }
 
     async fn page(

@@ -2,7 +2,7 @@
 
 use axum::{extract::State, response::Response};
 use seckill_domain::{Order, OrderId, OrderStatus, UserId, VoucherId};
-use seckill_ledger::{OrderFilter, OrderSearch};
+use seckill_ledger::OrderSearch;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -90,7 +90,9 @@ pub(super) async fn search(
     )?;
     let user = if is_support { params.user_id } else { own.cloned() };
     let search = OrderSearch {
-        filter: OrderFilter { user, voucher: params.voucher_id, status: params.status },
+        user,
+        voucher: params.voucher_id,
+        status: params.status,
         payment_reference: params.payment_reference.map(|line| line.0),
         created_from: params.created_from.map(|time| time.0),
         created_before: params.created_before.map(|time| time.0),
@@ -120,7 +122,7 @@ pub(super) async fn of_voucher(
 ) -> Result<Response, Problem> {
     app.catalog.get(&voucher).await?;
     let name = format!("orders-{voucher}");
-    let filter = OrderFilter { user: None, voucher: Some(voucher), status: params.status };
-    let search = OrderSearch { filter, ..OrderSearch::default() };
+    let search =
+        OrderSearch { voucher: Some(voucher), status: params.status, ..OrderSearch::default() };
     spreadsheet::answer(app, &name, Orders(Some(search)), params.cursor, params.limit, form).await
 }

@@ -78,5 +78,5 @@ pub(super) async fn refund(
 ) -> Result<Json<Order>, Problem> {
     let (reference, restock) = (payment_reference.map(|it| it.0.0), restock.unwrap_or(true));
     let order = app.reads.order(id).await?;
-    change(&app, &caller, order, OrderChange::RefundWith { reference, restock }).await
+    change(&app, &caller, order, OrderChange::Refund { reference, restock }).await
 }

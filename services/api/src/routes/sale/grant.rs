@@ -60,11 +60,11 @@ pub(super) async fn grant(
     let mut admission = app.ledger_of(&admin).grant(&buyer, &reason.0).await?;
     let mut update = Update::default();
     update.settle(&buyer.user, buyer.wish.quantity, admission.attempts[0]);
-    for (voucher, quota) in &admission.quotas {
+    for voucher in admission.vouchers.values() {
         // Best effort: the reconciler stores whatever this does not.
-        let _ = app.stock.sync(voucher, quota, &update).await;
+        let _ = app.stock.sync(voucher, &update).await;
     }
-    let line = admission.quotas.first().map(|(_, quota)| quota.line.kind).unwrap_or_default();
+    let line = admission.vouchers.get(&voucher).map(|it| it.terms.line).unwrap_or_default();
     let order = order_of(&app, &buyer.voucher, admission.purchases.remove(0)).await;
     let order = order.map_err(|problem| problem.with_line(line))?;
     metrics().staff_action("grant");

@@ -54,10 +54,10 @@ pub(crate) async fn refusal(app: &App, voucher: &VoucherId, purchase: Purchase) 
 /// this sync only makes Redis stop trusting it.
 async fn replace_copy(app: &App, voucher: &VoucherId) -> Result<(), Problem> {
     tracing::warn!(%voucher, "Redis named an order that Postgres lacks; replacing the copy");
-    for fresh in app.ledger.vouchers(std::slice::from_ref(voucher)).await? {
+    if let Some(fresh) = app.ledger.voucher(voucher).await? {
         let update = Update { replaces: Some(fresh.history), ..Update::default() };
         // Best effort: the buyer's next request tries again.
-        let _ = app.stock.sync(voucher, &fresh.quota(), &update).await;
+        let _ = app.stock.sync(&fresh, &update).await;
     }
     Ok(())
 }

@@ -1,9 +1,7 @@
 //! The events of one transaction share an outbox row, and each is still treated as if it had its own.
 
-use seckill_domain::{Buyer, Purchase, Scopes, TraceContext, Wish};
-use seckill_ledger::Claim;
+use seckill_domain::{Buyer, Claim, Purchase, Scopes, TraceContext, Wish};
 
-use crate::releases::shop_of_0_1_0;
 use crate::support::{Event, Shop, buyers, until};
 
 const PARENT: &str = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-00";
@@ -28,7 +26,6 @@ async fn admit(shop: &Shop, voucher: &str, users: &[String]) -> Vec<Claim> {
         scopes: Scopes::default(),
     };
     let (buyers, ledger): (Vec<_>, _) = (users.iter().map(buyer).collect(), shop.ledger());
-    ledger.probe().await.unwrap();
     let purchases = ledger.admit(&buyers).await.unwrap().purchases;
     let claim = |(purchase, Buyer { voucher, user, trace, .. })| match purchase {
         Purchase::Accepted(order) => Claim { order: order.id, voucher, user, trace },
@@ -38,9 +35,7 @@ async fn admit(shop: &Shop, voucher: &str, users: &[String]) -> Vec<Claim> {
 }
 
 async fn confirm(shop: &Shop, claims: &[Claim]) {
-    let ledger = shop.ledger();
-    ledger.probe().await.unwrap();
-    ledger.confirm(claims).await.unwrap();
+    shop.ledger().confirm(claims).await.unwrap();
 }
 
 fn kinds_of<'a>(events: &'a [Event], claim: &Claim) -> Vec<&'a str> {
@@ -100,7 +95,7 @@ async fn a_refused_event_of_a_bundle_is_parked_alone_and_keeps_its_place() {
     assert_eq!(shop.count("outbox").await, 2);
 
     shop.start("relay").await;
-    let left = format!("outbox WHERE key <> '{}'", claims[5].order);
+    let left = format!("outbox WHERE keys <> ARRAY['{}']", claims[5].order);
     until("the others are published", async || shop.count(&left).await == 0).await;
     assert_eq!((topic.read().await.len(), shop.count("outbox").await), (18, 2));
     shop.run(&["dlq", "list"]).await.expect_text("parked: 1");
@@ -157,25 +152,4 @@ async fn an_erasure_reaches_into_a_bundle_and_the_floor_hides_none_of_its_events
         ["order.reserved", "order.confirmed", "order.updated"]
     );
     assert!(events.iter().all(|event| event.json()["user_id"] != "buyer-3"));
-}
-
-#[tokio::test]
-async fn no_bundle_is_written_while_release_0_1_may_be_reading() {
-    let shop = shop_of_0_1_0().await;
-    shop.run(&["migrate"]).await.expect_code(0);
-    let api = shop.start("api").await.api();
-    api.edit("coffee", serde_json::json!({ "total": 100_000 })).await.expect(200);
-    let bundles = async || shop.count("outbox WHERE events > 1").await;
-    admit(&shop, "coffee", &buyers(0..10)).await;
-    assert_eq!(bundles().await, 0);
-
-    // The api learns of the finish with no restart.
-    shop.run(&["migrate", "--finish"]).await.expect_code(0);
-    let mut next = 10;
-    until("a rush is bundled", async || {
-        shop.rush("coffee", &buyers(next..next + 50)).await;
-        next += 50;
-        bundles().await > 0
-    })
-    .await;
 }

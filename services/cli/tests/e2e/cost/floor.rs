@@ -7,16 +7,11 @@ use std::time::Duration;
 use seckill_sandbox::{Postgres, Scratch};
 
 use super::meter::{calms_down, rows_read};
-use crate::support::{Shop, until};
+use crate::support::{Shop, queue_events, until};
 
 /// Queues an event that the consumer ignores for each `key` that `keys` selects.
 fn append(keys: &str) -> String {
-    format!(
-        "INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent)
-         SELECT gen_random_uuid(), now(), (hashtext(key) & 65535) % 16,
-                'seckill.voucher.updated', key, '{{}}', ''
-         FROM ({keys}) AS keys (key)"
-    )
+    queue_events("voucher.updated", keys, "'{}'", &[])
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -88,7 +83,7 @@ async fn a_row_that_is_written_long_after_it_took_its_id_is_published() {
         "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
              AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END';
          CREATE TRIGGER stall BEFORE INSERT ON outbox
-             FOR EACH ROW WHEN (NEW.key = 'late') EXECUTE FUNCTION stall();
+             FOR EACH ROW WHEN (NEW.keys[1] = 'late') EXECUTE FUNCTION stall();
          SELECT pg_advisory_lock(1)",
     )
     .await;

@@ -8,7 +8,7 @@ use crate::support::{Shop, buyers, until};
 async fn sell_and_lose(shop: &Shop, voucher: &str, crowd: &[String]) {
     let orders: Vec<String> = shop.rush(voucher, crowd).await.winners().into_values().collect();
     assert_eq!(orders.len(), crowd.len());
-    shop.execute(&format!("DELETE FROM outbox WHERE key IN ('{}')", orders.join("', '"))).await;
+    shop.execute(&format!("DELETE FROM outbox WHERE keys[1] IN ('{}')", orders.join("', '"))).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -46,10 +46,10 @@ async fn reservations_after_a_parked_one_are_resent() {
     let parked = shop.buy(&voucher, "ann").await.expect(202).field("id");
     // A second copy, as a resend leaves one, waits behind the parked row for as long as that stays.
     shop.execute(&format!(
-        "UPDATE outbox SET parked_reason = 'Kafka refused it' WHERE key = '{parked}';
-         INSERT INTO outbox (event_id, occurred_at, shard, type, key, payload, traceparent)
-         SELECT event_id, occurred_at, shard, type, key, payload, traceparent
-         FROM outbox WHERE key = '{parked}'"
+        "UPDATE outbox SET parked_reason = 'Kafka refused it' WHERE keys[1] = '{parked}';
+         INSERT INTO outbox (event_ids, times, shard, types, keys, payloads, traceparents, tracestates)
+         SELECT event_ids, times, shard, types, keys, payloads, traceparents, tracestates
+         FROM outbox WHERE keys[1] = '{parked}'"
     ))
     .await;
     sell_and_lose(&shop, &voucher, &buyers(0..10)).await;
@@ -58,7 +58,7 @@ async fn reservations_after_a_parked_one_are_resent() {
     shop.start_all(["relay", "consumer", "reconciler"]).await;
     until("the later ones are confirmed", async || shop.count("orders").await == 20).await;
     assert_eq!(shop.order(&parked).await["status"], "reserved");
-    assert_eq!(shop.count(&format!("outbox WHERE key = '{parked}'")).await, 2);
+    assert_eq!(shop.count(&format!("outbox WHERE keys[1] = '{parked}'")).await, 2);
 
     shop.run(&["dlq", "replay", "--reason", "parked"]).await.expect_code(0);
     shop.order_becomes(&parked, "confirmed").await;

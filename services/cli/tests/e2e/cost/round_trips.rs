@@ -13,7 +13,7 @@ async fn a_read_that_is_prepared_does_not_overtake_a_lock_that_is_not() {
     // Creating it prepares the read of a voucher on the one connection, and takes no lock of the quota.
     let voucher = shop.create_voucher_with(json!({ "total": 5, "max_quantity": 2 })).await;
     let editor = shop.connect().await;
-    editor.batch_execute("BEGIN; UPDATE quota SET max_quantity = 1").await.unwrap();
+    editor.batch_execute(r#"BEGIN; UPDATE quota SET version = version + 1; UPDATE vouchers SET terms = '{"max_quantity": 1}'"#).await.unwrap();
 
     let grant = json!({ "user_id": "ann", "quantity": 2, "reason": "a test" });
     let granting = api.post(&format!("/v1/vouchers/{voucher}/grants")).by_admin().json(&grant);
@@ -29,16 +29,14 @@ async fn a_read_that_is_prepared_does_not_overtake_a_lock_that_is_not() {
 #[tokio::test]
 async fn a_commit_that_appends_an_event_wakes_the_relay_of_its_process() {
     let shop = Shop::migrated().await;
-    let ledger = shop.ledger();
+    let (ledger, stranger) = (shop.ledger(), shop.ledger());
+    let relay = shop.ledger().beside(&ledger);
     shop.start("api").await;
     let voucher = shop.create_voucher(1).await.parse().unwrap();
 
-    // Other tests of this process append events too, so one try may be disturbed.
-    until("a commit with no event does not wake it", async || {
-        ledger.heartbeat().await.unwrap();
-        ledger.appended().now_or_never().is_none()
-    })
-    .await;
+    ledger.heartbeat().await.unwrap();
+    assert!(relay.appended().now_or_never().is_none(), "a commit with no event woke it");
     ledger.delete_voucher(&voucher, TraceContext::default()).await.unwrap();
-    assert!(ledger.appended().now_or_never().is_some());
+    assert!(stranger.appended().now_or_never().is_none());
+    assert!(relay.appended().now_or_never().is_some());
 }

@@ -14,4 +14,3 @@ pub mod steps;
 mod stock_news;
 mod terms;
 mod till;
-mod upgrade;

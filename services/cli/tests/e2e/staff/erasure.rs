@@ -197,14 +197,14 @@ async fn a_sync_from_before_the_erasure_does_not_bring_the_id_back() {
     let voucher = shop.create_voucher(2).await;
     let order = reserved_order(&shop, &voucher, USER).await;
     let [sale, holds] = ["sale", "holds"].map(|name| shop.redis_key(&voucher, name));
-    let fields = "version free taken starts_at ends_at paused max_quantity max_rebuys \
-                  members_scope members_until erasures line line_refusal history";
-    let read: Vec<_> = ["HMGET", &sale].into_iter().chain(fields.split(' ')).collect();
-    let snapshot: Vec<String> = shop.redis_command(&read).await;
+    let voucher = shop.ledger().voucher(&voucher.parse().unwrap()).await.unwrap().unwrap();
+    let (history, snapshot) = (voucher.history.0.to_string(), voucher.snapshot());
+    let fields = snapshot.len().to_string();
     let (script, buyer) = (read_repository("lua/sync.lua"), format!("u:{USER}"));
-    let mut sync = vec!["EVAL", &script, "2", &sale, &holds];
-    sync.extend(snapshot.iter().map(String::as_str));
-    sync.extend(["", "", "", &order, "0", "1", &buyer, &order]);
+    let mut sync =
+        vec!["EVAL", &script, "2", &sale, &holds, &history, "", "", "", &order, &fields, "0", "1"];
+    sync.extend(snapshot.iter().flat_map(|(name, value)| [*name, value]));
+    sync.extend([&*buyer, &order]);
 
     erase(&shop).await;
     shop.redis_command::<redis::Value>(&sync).await;

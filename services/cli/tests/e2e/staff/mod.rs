@@ -7,7 +7,6 @@ mod erasure;
 mod histories;
 mod import;
 mod status;
-mod upgrade;
 
 use serde_json::{Value, json};
 
@@ -51,7 +50,7 @@ fn each(items: &[Value], field: &str) -> Value {
 }
 
 /// The history of `/v1/{thing}`, and each of its entries as `[type, by]`.
-async fn history(shop: &Shop, thing: &str) -> (Vec<Value>, Value) {
+pub async fn history(shop: &Shop, thing: &str) -> (Vec<Value>, Value) {
     let entries = walk(shop, by_desk, &format!("/v1/{thing}/history?")).await;
     let outline = entries.iter().map(|entry| json!([entry["type"], entry["by"]])).collect();
     (entries, outline)

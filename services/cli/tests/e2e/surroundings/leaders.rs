@@ -45,7 +45,7 @@ async fn slow_a_leaderless_partition_holds_up_no_other() {
         })
         .await;
     }
-    let unconfirmed = "SELECT id::text FROM order_details WHERE status = 'reserved'";
+    let unconfirmed = "SELECT id::text FROM order_states WHERE status = 'reserved'";
     let mut waiting = BTreeSet::<String>::new();
     until("only unpublished orders wait", async || {
         waiting = shop.query(unconfirmed).await.iter().map(|row| row.get(0)).collect();

@@ -124,7 +124,7 @@ pub async fn deliveries(topic: &Topic) -> Vec<Delivery> {
 
 impl History {
     pub async fn read_stores(&mut self, shop: &Shop) {
-        let vouchers = "SELECT id, total, max_rebuys, price_amount FROM vouchers JOIN quota ON voucher_id = id";
+        let vouchers = "SELECT id, total, (terms ->> 'max_rebuys')::integer, (terms #>> '{price, amount}')::bigint FROM vouchers";
         for row in shop.query(vouchers).await {
             let max_rebuys = row.get::<_, i32>(2) as usize;
             let voucher = Voucher { total: row.get(1), max_rebuys, price: row.get(3) };

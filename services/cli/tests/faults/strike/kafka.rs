@@ -25,7 +25,7 @@ impl Strike<'_> {
     /// Reads the topic one last time, as another team would have, and deletes it with reservations in it.
     pub(super) async fn delete_topic(&self) -> Recovery {
         let (shop, topic) = (&self.cluster.shop, self.cluster.shop.topic("orders.v1"));
-        let oldest = shop.query("SELECT least(min(occurred_at), now()) FROM outbox").await;
+        let oldest = shop.query("SELECT least(min(times[1]), now()) FROM outbox").await;
         // A transaction that is open now may still commit a change as old as its deadline.
         let unpublished_since = oldest[0].get::<_, Timestamp>(0) - SignedDuration::from_secs(3);
         let read = deliveries(&topic).await;

@@ -115,15 +115,14 @@ pub fn seed_for<'a>(
     stored: Option<&'a str>,
     given: Option<&'a str>,
 ) -> Result<&'a str, DrawRefusal> {
-    let line = &voucher.line;
-    let ahead = voucher.starts_at.filter(|start| voucher.server_time < *start);
-    match (stored, given, ahead) {
-        _ if line.kind != LineKind::Draw => Err(DrawRefusal::NoDraw),
-        (_, Some(_), _) if line.seed_source.is_none() => Err(DrawRefusal::TakesNoSeed),
+    let Voucher { terms, line, .. } = voucher;
+    match (stored, given, voucher.coming_start()) {
+        _ if terms.line != LineKind::Draw => Err(DrawRefusal::NoDraw),
+        (_, Some(_), _) if terms.seed_source.is_none() => Err(DrawRefusal::TakesNoSeed),
         (Some(stored), Some(given), _) if stored != given => Err(DrawRefusal::HasAnotherSeed),
         (Some(stored), ..) if line.stage != DrawStage::Open => Ok(stored),
         (_, _, Some(starts_at)) => Err(DrawRefusal::NotStarted { starts_at }),
-        (_, None, _) if line.seed_source.is_some() => Err(DrawRefusal::NeedsSeed),
+        (_, None, _) if terms.seed_source.is_some() => Err(DrawRefusal::NeedsSeed),
         _ => Ok(given.unwrap_or_default()),
     }
 }

@@ -2,13 +2,17 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
 use utoipa::ToSchema;
 
 use crate::{OrderId, UserId, VoucherId, Wish};
 
 /// Where an entry stands. A waiting entry reads `closed` while the sale has ended or the line is off.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, EnumString, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum EntryStatus {
     Waiting,
     Served,
@@ -18,17 +22,7 @@ pub enum EntryStatus {
 
 impl EntryStatus {
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Waiting => "waiting",
-            Self::Served => "served",
-            Self::Left => "left",
-            Self::Closed => "closed",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        let all = [Self::Waiting, Self::Served, Self::Left, Self::Closed];
-        all.into_iter().find(|status| status.as_str() == name)
+        self.into()
     }
 }
 

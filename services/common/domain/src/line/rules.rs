@@ -62,7 +62,7 @@ fn enter_one<'a>(
     earlier: Option<&Entry>,
 ) -> Entering {
     let voucher = gate.voucher();
-    if voucher.line.kind == LineKind::Off {
+    if voucher.terms.line == LineKind::Off {
         return Entering::TurnedAway(Purchase::Refused(Refusal::NoLine));
     }
     if let Some(entry) = earlier.filter(|entry| entry.status == EntryStatus::Waiting) {
@@ -88,7 +88,8 @@ fn enter_one<'a>(
         created_at: voucher.server_time,
         version: earlier.map_or(1, |entry| entry.version + 1),
     };
-    if gate.has_no_claim()
+    let awaits_draw = voucher.awaits_draw();
+    if voucher.priority().is_none()
         && let (Purchase::Accepted(order), _) =
             gate.decide(Request { source: Source::Line, ..request })
     {
@@ -98,7 +99,7 @@ fn enter_one<'a>(
         if gets_ticket {
             line.tickets += 1;
             entry.ticket = Some(line.tickets);
-        } else if ticket.is_none() || !line.awaits_draw() {
+        } else if ticket.is_none() || !awaits_draw {
             entry.place = Some(line.next_place());
             line.arrivals += 1;
         }
@@ -114,19 +115,18 @@ fn enter_one<'a>(
 /// again.
 fn hands_out_tickets(voucher: &Voucher) -> bool {
     let line = &voucher.line;
-    (line.kind, line.stage, line.arrivals) == (LineKind::Draw, DrawStage::Open, 0)
-        && voucher.starts_at.is_some_and(|start| voucher.server_time < start)
+    (voucher.terms.line, line.stage, line.arrivals) == (LineKind::Draw, DrawStage::Open, 0)
+        && voucher.coming_start().is_some()
 }
 
 /// Neither a pause nor a lack of units keeps anyone from entering.
 fn refusal(voucher: &Voucher, request: &Request, gets_ticket: bool) -> Option<Refusal> {
-    let (quota, now) = (voucher.quota(), voucher.server_time);
-    let closure = quota.closure(now).filter(|closure| match closure {
-        Refusal::NotStarted { .. } => voucher.line.kind == LineKind::Waitlist,
+    let closure = voucher.closure().filter(|closure| match closure {
+        Refusal::NotStarted { .. } => voucher.terms.line == LineKind::Waitlist,
         other => *other == Refusal::Ended,
     });
-    (quota.excess(request.wish.quantity).or(closure))
-        .or_else(|| quota.limits.shuts_out(request.scopes, now).then_some(Refusal::MembersOnly))
+    (voucher.excess(request.wish.quantity).or(closure))
+        .or_else(|| voucher.exclusion(request.scopes))
         .or((gets_ticket && voucher.line.tickets >= MAX_TICKETS).then_some(Refusal::SoldOut))
 }
 
@@ -135,7 +135,7 @@ fn refusal(voucher: &Voucher, request: &Request, gets_ticket: bool) -> Option<Re
 pub fn leave(voucher: &mut Voucher, entry: &Entry) -> Option<(Entry, Option<EventKind>)> {
     (entry.status == EntryStatus::Waiting).then(|| {
         voucher.line.waiting.add(entry.wish.quantity, -1);
-        (entry.with_status(EntryStatus::Left), voucher.changed(voucher.available))
+        (entry.with_status(EntryStatus::Left), voucher.changed(voucher.counters.available))
     })
 }
 
@@ -158,7 +158,7 @@ pub fn serve<'a>(
     let candidates = if voucher.can_serve_line() { candidates } else { &[] };
     let (mut gate, mut closed) = (Gate::new(voucher, new_order_id), Vec::new());
     for (entry, standing) in candidates {
-        if i64::from(entry.wish.quantity) > gate.voucher().available {
+        if i64::from(entry.wish.quantity) > gate.voucher().counters.available {
             continue;
         }
         let request = Request {

@@ -10,7 +10,8 @@ use proptest::{
 
 use super::{draw::Secret, *};
 use crate::{
-    Attempt, EventKind, Limits, OrderId, Purchase, Scopes, Source, TraceContext, UserId, Wish,
+    Attempt, Counters, EventKind, OrderId, Purchase, Scopes, Source, Terms, TraceContext, UserId,
+    Wish,
     admission::{self, Changes, Request, Standing, tests::vouchers},
     published,
 };
@@ -192,7 +193,7 @@ impl Stored {
     }
 
     fn edit(&mut self, change: impl FnOnce(&mut Voucher)) {
-        let was_available = self.voucher.available;
+        let was_available = self.voucher.counters.available;
         change(&mut self.voucher);
         self.news.extend(self.voucher.changed(was_available));
     }
@@ -253,13 +254,13 @@ impl Stored {
             }
             Action::Cancel(user) => {
                 let units = self.orders.get_mut(&user).and_then(|order| order.1.take());
-                self.edit(|voucher| voucher.available += i64::from(units.unwrap_or(0)));
+                self.edit(|voucher| voucher.counters.available += i64::from(units.unwrap_or(0)));
             }
             Action::Block(user) => drop(self.blocked.insert(user)),
-            Action::AddUnits(units) => self.edit(|voucher| voucher.available += units),
-            Action::Pause(is_paused) => self.edit(|voucher| voucher.paused = is_paused),
+            Action::AddUnits(units) => self.edit(|voucher| voucher.counters.available += units),
+            Action::Pause(is_paused) => self.edit(|voucher| voucher.terms.paused = is_paused),
             Action::Start => {
-                self.voucher = voucher.at(Timestamp::from_second(START_SECOND).unwrap())
+                self.voucher.server_time = Timestamp::from_second(START_SECOND).unwrap()
             }
             Action::Draw if draw::seed_for(&voucher, None, None).is_ok() => {
                 let ranks = draw::ranks_by_ticket(&ranking(voucher.line.tickets as usize));
@@ -271,8 +272,9 @@ impl Stored {
             Action::Draw => {}
             Action::Serve(step) => {
                 while self.voucher.can_serve_line() {
-                    let fits =
-                        |entry: &&Entry| i64::from(entry.wish.quantity) <= self.voucher.available;
+                    let fits = |entry: &&Entry| {
+                        i64::from(entry.wish.quantity) <= self.voucher.counters.available
+                    };
                     let first = self.waiting().into_iter().filter(fits).take(step);
                     let candidates: Vec<_> = first
                         .map(|entry| (entry.clone(), self.standing(number(&entry.user_id))))
@@ -305,15 +307,14 @@ proptest! {
         is_draw in any::<bool>(),
         actions in vec(action(), 0..70),
     ) {
-        let voucher = Voucher {
-            available: free,
-            paused: false,
+        let terms = Terms {
             starts_at: Timestamp::from_second(START_SECOND).ok(),
-            ends_at: None,
-            limits: Limits { max_quantity: 3, max_rebuys: 100, members: None },
-            line: Line { kind: if is_draw { LineKind::Draw } else { LineKind::Waitlist }, ..Line::default() },
-            ..voucher
+            max_quantity: 3,
+            max_rebuys: 100,
+            line: if is_draw { LineKind::Draw } else { LineKind::Waitlist },
+            ..Terms::default()
         };
+        let voucher = Voucher { terms, counters: Counters { available: free, ..voucher.counters }, ..voucher };
         let mut model = Model { free, is_draw, ..Model::default() };
         let (entries, orders, blocked, news) = Default::default();
         let mut real = Stored { voucher, entries, orders, blocked, news };
@@ -321,13 +322,13 @@ proptest! {
             model.apply(action);
             real.apply(action);
             let live = real.orders.iter().filter_map(|(user, order)| Some((*user, order.1?)));
-            prop_assert_eq!((&live.collect(), real.voucher.available), (&model.live, model.free));
+            prop_assert_eq!((&live.collect(), real.voucher.counters.available), (&model.live, model.free));
 
             let (line, waiting) = (&real.voucher.line, real.waiting());
             let wishes: Vec<_> = waiting.iter().map(|entry| (number(&entry.user_id), entry.wish.quantity)).collect();
             let count = |quantity| wishes.iter().filter(|wish| wish.1 == quantity).count() as i64;
             prop_assert_eq!(&line.waiting, &Waiting::from([1, 2, 3].map(count).to_vec()));
-            if line.awaits_draw() {
+            if real.voucher.awaits_draw() {
                 prop_assert_eq!(BTreeSet::from_iter(&wishes), BTreeSet::from_iter(&model.line));
             } else {
                 prop_assert_eq!(&wishes, &model.line);

@@ -54,7 +54,7 @@ impl Entry {
             created_at,
             version,
         } = entry;
-        let is_in_order = !voucher.line.awaits_draw();
+        let is_in_order = !voucher.awaits_draw();
         let rank = rank.filter(|_| is_in_order);
         let others = voucher.line.waiting.total() - 1;
         let place = place.or(rank).filter(|_| is_in_order && status == EntryStatus::Waiting);

@@ -37,8 +37,6 @@ pub struct Order {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub payment_reference: Option<String>,
-    #[serde(default = "super::one")]
-    #[schema(required)]
     pub quantity: i32,
     /// Of one unit, as it was when the order was won. If it is 0, the order needs no payment.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,11 +47,7 @@ pub struct Order {
     #[schema(nullable = false)]
     pub total_price: Option<Price>,
     /// Units that have been used.
-    #[serde(default)]
-    #[schema(required)]
     pub redeemed: i32,
-    #[serde(default)]
-    #[schema(required)]
     pub source: Source,
 }
 
@@ -95,47 +89,6 @@ impl From<crate::Order> for Order {
             redeemed,
             source,
             total_price,
-        }
-    }
-}
-
-impl From<Order> for crate::Order {
-    fn from(order: Order) -> Self {
-        let Order {
-            id,
-            voucher_id,
-            user_id,
-            status,
-            version,
-            created_at,
-            updated_at,
-            confirmed_at,
-            pay_by,
-            paid_at,
-            payment_reference,
-            quantity,
-            price,
-            redeemed,
-            source,
-            total_price: _,
-        } = order;
-        Self {
-            id,
-            voucher_id,
-            user_id,
-            status,
-            version,
-            created_at,
-            updated_at,
-            confirmed_at,
-            pay_by,
-            paid_at,
-            payment_reference,
-            quantity,
-            price,
-            redeemed,
-            source,
-            written_off: 0,
         }
     }
 }

@@ -7,10 +7,10 @@
 use std::time::Duration;
 
 use seckill_domain::{
-    Event, EventKind, Quota, TraceContext, Voucher, VoucherId,
+    Event, EventKind, Terms, TraceContext, Voucher, VoucherId,
     history::HistoryEntry,
     line::{
-        DrawStage, Line, LineKind,
+        DrawStage, LineKind,
         draw::{self, DrawRefusal, Record, Secret},
     },
 };
@@ -18,9 +18,14 @@ use seckill_schema::queries;
 
 use super::PAGE_RANKS;
 use crate::{
-    Error, Ledger, history, locks, outbox, rows,
-    tx::{Params, Tx, TxSettings},
-    vouchers,
+    Error, Ledger,
+    orders::history,
+    outbox,
+    postgres::{
+        rows,
+        tx::{Params, Tx, TxSettings},
+    },
+    sale::{self, locks},
 };
 
 const RANKS_AT_ONCE: usize = 50 * PAGE_RANKS as usize;
@@ -38,25 +43,25 @@ struct Sealed {
 /// the draw is opened again.
 pub(crate) async fn follow_terms(
     tx: &Tx,
-    before: &Line,
+    before: &Terms,
     voucher: &mut Voucher,
 ) -> Result<(), Error> {
-    let (id, line) = (voucher.id.as_str(), &mut voucher.line);
+    let (id, terms, line) = (voucher.id.as_str(), &voucher.terms, &mut voucher.line);
     let is_reopened = line.stage != DrawStage::Open
         && !line.ever_had_entries()
-        && voucher.starts_at.is_some_and(|start| voucher.server_time < start);
-    if (before.kind, &before.seed_source) == (line.kind, &line.seed_source) && !is_reopened {
+        && terms.starts_at.is_some_and(|start| voucher.server_time < start);
+    if (before.line, &before.seed_source) == (terms.line, &terms.seed_source) && !is_reopened {
         return Ok(());
     }
     line.stage = DrawStage::Open;
-    if line.kind == LineKind::Draw {
+    if terms.line == LineKind::Draw {
         let secret = Secret::generate();
-        let commitment = secret.commitment(line.seed_source.as_deref());
+        let commitment = secret.commitment(terms.seed_source.as_deref());
         tx.execute(queries::DRAWS_PREPARE, &[&id, &secret.reveal(), &commitment]).await?;
     } else {
         tx.execute(queries::DRAWS_DELETE, &[&id]).await?;
     }
-    super::save(tx, voucher).await
+    sale::save_line(tx, voucher).await
 }
 
 impl Ledger {
@@ -84,13 +89,13 @@ impl Ledger {
         rows::each(&found, |row| rows::id(row, "voucher_id"))
     }
 
-    /// Makes the draw or finishes it, and returns the quota afterwards. It is safe to repeat.
+    /// Makes the draw or finishes it, and returns the voucher afterwards. It is safe to repeat.
     pub async fn draw(
         &self,
         id: &VoucherId,
         seed: Option<&str>,
         trace: &TraceContext,
-    ) -> Result<Result<Quota, DrawRefusal>, Error> {
+    ) -> Result<Result<Voucher, DrawRefusal>, Error> {
         // A caller who brings a seed cares about this one voucher, and so waits for its lock. The
         // reconciler brings none, and has other vouchers to work on.
         let sealed = match seed {
@@ -99,7 +104,7 @@ impl Ledger {
         };
         match sealed {
             Err(refusal) => Ok(Err(refusal)),
-            Ok(Sealed { voucher, .. }) if !voucher.line.awaits_draw() => Ok(Ok(voucher.quota())),
+            Ok(Sealed { voucher, .. }) if !voucher.awaits_draw() => Ok(Ok(voucher)),
             Ok(sealed) => {
                 self.store_ranking(&sealed).await?;
                 locks::patiently(|| self.publish(&sealed, trace)).await.map(Ok)
@@ -123,17 +128,17 @@ impl Ledger {
             Ok(seed) => seed.to_owned(),
             Err(refusal) => {
                 // A draw that waits for its seed is no longer due once its sale has ended.
-                super::save(&tx, &voucher).await?;
+                sale::save_line(&tx, &voucher).await?;
                 return tx.commit().await.map(|()| Err(refusal));
             }
         };
         if voucher.line.stage == DrawStage::Open {
             voucher.line.stage = DrawStage::Sealed;
-            voucher.version += 1;
+            voucher.counters.version += 1;
             let entry = HistoryEntry::of_voucher(EventKind::Drawn, Some(&voucher), &voucher);
             tx.execute(queries::DRAWS_SEAL, &[&id.as_str(), &seed, &voucher.server_time]).await?;
             history::add_to_voucher(&tx, &voucher, &entry.noting("seed", &seed)).await?;
-            vouchers::save_counters(&tx, &[&voucher]).await?;
+            sale::save_counters(&tx, &[&voucher]).await?;
         }
         tx.commit().await?;
         Ok(Ok(Sealed { voucher, secret, seed }))
@@ -156,7 +161,7 @@ impl Ledger {
         Ok(())
     }
 
-    async fn publish(&self, sealed: &Sealed, trace: &TraceContext) -> Result<Quota, Error> {
+    async fn publish(&self, sealed: &Sealed, trace: &TraceContext) -> Result<Voucher, Error> {
         let (tx, id) = (self.begin(TxSettings::LOCKING).await?, &sealed.voucher.id);
         let voucher = self.lock_gate(&tx, id).await?;
         let counted = tx.query(queries::DRAWS_COUNT_PAGES, &[&id.as_str()]).await?;
@@ -170,15 +175,15 @@ impl Ledger {
         };
         if voucher.line.stage == DrawStage::Sealed {
             voucher.line.stage = DrawStage::Drawn;
-            let news = voucher.changed(voucher.available);
+            let news = voucher.changed(voucher.counters.available);
             let kinds = [EventKind::Drawn].into_iter().chain(news);
             let events: Vec<_> =
                 kinds.map(|kind| Event::of_voucher(kind, &voucher, trace.clone())).collect();
             let changed = [&voucher];
-            tokio::try_join!(outbox::append(&tx, &events), vouchers::save_counters(&tx, &changed))?;
+            tokio::try_join!(outbox::append(&tx, &events), sale::save_counters(&tx, &changed))?;
         }
         tx.commit().await?;
-        Ok(voucher.quota())
+        Ok(voucher)
     }
 }
 

@@ -1,18 +1,22 @@
 //! One transaction decides a whole batch of requests to enter, over any number of vouchers.
 
+use std::collections::BTreeMap;
+
 use futures_util::future::try_join3;
 use seckill_domain::{
-    Attempt, Buyer, Event, EventKind, OrderId, Purchase, Quota, Source, VoucherId,
+    Attempt, Buyer, Event, EventKind, OrderId, Purchase, Source, Voucher, VoucherId,
     line::{self, Entered, Entering},
     published,
 };
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger, admit, locks, outbox,
-    rows::column,
-    tx::{Params, TxSettings},
-    vouchers,
+    Error, Ledger, outbox,
+    postgres::{
+        rows::column,
+        tx::{Params, TxSettings},
+    },
+    sale::{self, admit, locks},
 };
 
 /// The result of one batch of requests to enter.
@@ -22,8 +26,8 @@ pub struct Entrance {
     pub outcomes: Vec<Entering<published::Entry>>,
     /// Each buyer's latest order afterwards, in the same order.
     pub attempts: Vec<Option<Attempt>>,
-    /// The quota of each voucher of the batch, as committed, in the order of their ids.
-    pub quotas: Vec<(VoucherId, Quota)>,
+    /// The vouchers of the batch, as committed.
+    pub vouchers: BTreeMap<VoucherId, Voucher>,
 }
 
 impl Ledger {
@@ -34,7 +38,7 @@ impl Ledger {
 
     async fn try_enter(&self, buyers: &[Buyer]) -> Result<Entrance, Error> {
         let tx = self.begin_with_reads(TxSettings::LOCKING).await?;
-        let ids = vouchers::distinct(buyers.iter().map(|buyer| &buyer.voucher));
+        let ids = sale::distinct(buyers.iter().map(|buyer| &buyer.voucher));
         let wanted = column(buyers, |buyer| (buyer.voucher.as_str(), buyer.user.as_str()));
         let params: Params = &[&ids];
         let reads = try_join3(
@@ -48,7 +52,7 @@ impl Ledger {
         let mut entrance = Entrance {
             outcomes: vec![Entering::TurnedAway(Purchase::NoSuchVoucher); buyers.len()],
             attempts: vec![None; buyers.len()],
-            quotas: Vec::with_capacity(vouchers.len()),
+            vouchers: BTreeMap::new(),
         };
         let (mut joined, mut events, mut all_changes) = (Vec::new(), Vec::new(), Vec::new());
         for (id, positions) in admit::by_voucher(buyers) {
@@ -74,7 +78,6 @@ impl Ledger {
                 }
                 (entrance.outcomes[at], entrance.attempts[at]) = (outcome, attempt);
             }
-            entrance.quotas.push((id.clone(), voucher.quota()));
             all_changes.push(changes);
         }
         tokio::try_join!(
@@ -96,6 +99,7 @@ impl Ledger {
         } else {
             tx.commit().await?;
         }
+        entrance.vouchers = admit::vouchers_of(all_changes);
         Ok(entrance)
     }
 }

@@ -1,28 +1,28 @@
 //! Takes an entry out of its line, at the buyer's wish or for an erasure.
 
 use seckill_domain::{
-    Event, EventKind, Quota, TraceContext, UserId, Voucher, VoucherId,
+    Event, EventKind, TraceContext, UserId, Voucher, VoucherId,
     line::{self, Entry},
     published,
 };
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger, SHARDS, locks, outbox,
-    tx::{Params, Tx, TxSettings},
-    vouchers,
+    Error, Ledger, SHARDS, outbox,
+    postgres::tx::{Params, Tx, TxSettings},
+    sale::{self, locks},
 };
 
 impl Ledger {
     /// Takes the buyer's entry out of the line, and returns the entry as it is afterwards. It may
-    /// have been served just before this call. The new quota is returned only if this call removed
+    /// have been served just before this call. The voucher is returned only if this call removed
     /// the entry.
     pub async fn leave_line(
         &self,
         voucher: &VoucherId,
         user: &UserId,
         trace: &TraceContext,
-    ) -> Result<Option<(published::Entry, Option<Quota>)>, Error> {
+    ) -> Result<Option<(published::Entry, Option<Voucher>)>, Error> {
         locks::patiently(|| self.try_leave(voucher, user, trace)).await
     }
 
@@ -31,21 +31,21 @@ impl Ledger {
         id: &VoucherId,
         user: &UserId,
         trace: &TraceContext,
-    ) -> Result<Option<(published::Entry, Option<Quota>)>, Error> {
+    ) -> Result<Option<(published::Entry, Option<Voucher>)>, Error> {
         let tx = self.begin(TxSettings::LOCKING).await?;
         let voucher = self.lock_gate(&tx, id).await?;
         let Some((mut voucher, entry)) = voucher.zip(read_entry(&tx, id, user).await?) else {
             return tx.rollback().await.map(|()| None);
         };
-        let version = voucher.version;
+        let version = voucher.counters.version;
         let entry = leave(&tx, &mut voucher, entry, trace).await?;
-        let has_left = voucher.version > version;
+        let has_left = voucher.counters.version > version;
         if has_left {
-            vouchers::save_counters(&tx, &[&voucher]).await?;
+            sale::save_counters(&tx, &[&voucher]).await?;
         }
         // The commit is also the barrier for an entry that was only read.
         tx.commit().await?;
-        Ok(Some((entry, has_left.then(|| voucher.quota()))))
+        Ok(Some((entry, has_left.then_some(voucher))))
     }
 }
 

@@ -23,27 +23,14 @@ pub use serve::{LineDelays, Serving};
 
 use crate::{
     Error,
-    rows::{self, column},
-    tx::{Params, Tx},
+    postgres::{
+        rows::{self, column},
+        tx::{Params, Tx},
+    },
 };
 
 /// The ranks in one row of `draw_pages`. The statements that read it have the same number.
 const PAGE_RANKS: i64 = 1_000;
-
-/// Stores the line of a voucher that was read under the quota's lock.
-pub(crate) async fn save(tx: &Tx, voucher: &Voucher) -> Result<(), Error> {
-    let line = &voucher.line;
-    let params: Params = &[
-        &voucher.id.as_str(),
-        &line.stage.as_str(),
-        &line.waiting.counts(),
-        &line.tickets,
-        &line.arrivals,
-        &line.placed,
-        &voucher.line_due_at(),
-    ];
-    tx.execute(queries::QUOTA_SAVE_LINE, params).await.map(drop)
-}
 
 /// One for each pair of voucher and user, in their order.
 pub(crate) async fn read_entries(

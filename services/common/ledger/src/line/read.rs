@@ -6,10 +6,12 @@ use seckill_schema::queries::{self, Query};
 use super::PAGE_RANKS;
 use crate::{
     Error, Ledger,
-    barrier::Unproven,
-    rows,
-    tx::{Params, TxSettings},
-    vouchers,
+    postgres::{
+        barrier::Unproven,
+        rows,
+        tx::{Params, TxSettings},
+    },
+    sale,
 };
 
 impl Ledger {
@@ -18,7 +20,7 @@ impl Ledger {
         &self,
         keys: &[(VoucherId, UserId)],
     ) -> Result<Vec<published::Entry>, Error> {
-        let ids = vouchers::distinct(keys.iter().map(|key| &key.0));
+        let ids = sale::distinct(keys.iter().map(|key| &key.0));
         let (of, by): (Vec<_>, Vec<_>) =
             keys.iter().map(|(voucher, user)| (voucher.as_str(), user.as_str())).unzip();
         let found = self.shown(&ids, queries::LINE_ENTRIES, &[&of, &by]).await?;
@@ -36,11 +38,11 @@ impl Ledger {
         after: i64,
         limit: usize,
     ) -> Result<Option<Vec<(i64, published::Entry)>>, Error> {
-        let Some(voucher) = self.vouchers(std::slice::from_ref(id)).await?.pop() else {
+        let Some(voucher) = self.voucher(id).await? else {
             return Ok(None);
         };
-        let (line, id, mut page) = (voucher.line, id.as_str(), Vec::new());
-        let (is_by_ticket, mut after) = (line.awaits_draw() || after < 0, after.abs());
+        let (line, id, mut page) = (&voucher.line, id.as_str(), Vec::new());
+        let (is_by_ticket, mut after) = (voucher.awaits_draw() || after < 0, after.abs());
         while page.len() < limit {
             let missing = (limit - page.len()) as i64;
             let (query, count) = if after >= line.tickets {
@@ -70,7 +72,7 @@ impl Ledger {
         let tx = self.begin(TxSettings::SNAPSHOT).await?;
         let of_vouchers: Params = &[&ids];
         let (vouchers, fronts, entries) = tokio::try_join!(
-            vouchers::by_ids(&tx, ids),
+            sale::by_ids(&tx, ids),
             Unproven::read(&tx, queries::LINE_FRONTS, of_vouchers),
             Unproven::read(&tx, query, params)
         )?;

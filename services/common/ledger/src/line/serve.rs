@@ -1,7 +1,7 @@
 //! Gives free units to the line, in steps that any reconciler can take.
 
 use seckill_domain::{
-    Event, EventKind, OrderId, Quota, TraceContext, Voucher, VoucherId,
+    Event, EventKind, OrderId, TraceContext, Voucher, VoucherId,
     line::{self, Entry, Served},
     published,
 };
@@ -9,9 +9,12 @@ use seckill_schema::queries;
 
 use super::PAGE_RANKS;
 use crate::{
-    Error, KnownBuyer, Ledger, admit, locks, outbox,
-    rows::{self, column},
-    tx::{Params, Tx, TxSettings},
+    Error, KnownBuyer, Ledger, outbox,
+    postgres::{
+        rows::{self, column},
+        tx::{Params, Tx, TxSettings},
+    },
+    sale::{self, admit, locks},
 };
 
 /// Bounds how long one step keeps the gate's lock.
@@ -26,9 +29,7 @@ pub struct Serving {
     pub winners: Vec<KnownBuyer>,
     /// How many entries were closed when their turn came.
     pub closed: usize,
-    pub quota: Quota,
-    /// Another step would have work.
-    pub is_due: bool,
+    pub voucher: Voucher,
 }
 
 /// The longest time for which any line has been waiting to be served, and any draw has been due.
@@ -74,7 +75,7 @@ impl Ledger {
         };
         if !voucher.can_serve_line() {
             // The sale may have ended since the line fell due.
-            super::save(&tx, &voucher).await?;
+            sale::save_line(&tx, &voucher).await?;
             return tx.commit_lazily().await.map(|()| None);
         }
         let entries = next_candidates(&tx, &mut voucher).await?;
@@ -88,7 +89,7 @@ impl Ledger {
         close(&tx, voucher, &closed, trace).await?;
         match changes.is_changed {
             true => admit::store(&tx, std::slice::from_ref(&changes)).await?,
-            false => super::save(&tx, voucher).await?,
+            false => sale::save_line(&tx, voucher).await?,
         }
         tx.commit().await?;
         let winners = column(&changes.reservations, |new| KnownBuyer {
@@ -96,8 +97,7 @@ impl Ledger {
             attempt: new.attempt,
             quantity: new.order.quantity,
         });
-        let (quota, is_due) = (voucher.quota(), voucher.can_serve_line());
-        Ok(Some(Serving { winners, closed: closed.len(), quota, is_due }))
+        Ok(Some(Serving { winners, closed: closed.len(), voucher: changes.voucher }))
     }
 }
 
@@ -120,7 +120,7 @@ async fn next_candidates(tx: &Tx, voucher: &mut Voucher) -> Result<Vec<Entry>, E
 }
 
 async fn candidates(tx: &Tx, voucher: &Voucher) -> Result<Vec<Entry>, Error> {
-    let (line, free) = (&voucher.line, voucher.available);
+    let (line, free) = (&voucher.line, voucher.counters.available);
     let params: Params = &[
         &voucher.id.as_str(),
         &line.waiting.quantities_up_to(free).collect::<Vec<_>>(),

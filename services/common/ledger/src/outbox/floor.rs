@@ -8,7 +8,10 @@
 use seckill_domain::History;
 use seckill_schema::queries;
 
-use crate::{Error, Ledger, rows, tx::TxSettings};
+use crate::{
+    Error, Ledger,
+    postgres::{rows, tx::TxSettings},
+};
 
 /// Rows that stay, such as parked ones, are listed beside the floor. More than this hold it down.
 const MOST_LEFTOVERS: i64 = 1_000;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use seckill_domain::{Event, EventKind, TraceContext};
+use seckill_domain::{Event, TraceContext};
 use seckill_schema::queries;
 use tokio_postgres::Row;
 use uuid::Uuid;
@@ -15,9 +15,11 @@ use uuid::Uuid;
 use super::{SHARDS, bundle};
 use crate::{
     Error, Ledger,
-    barrier::Unproven,
-    rows,
-    tx::{Params, Tx, TxSettings},
+    postgres::{
+        barrier::Unproven,
+        rows,
+        tx::{Params, Tx, TxSettings},
+    },
 };
 
 /// An event as the relay reads it.
@@ -78,14 +80,15 @@ impl OutboxLock {
             // unpacked and read again.
             let mut shared = Vec::new();
             for row in &found.prove(&self.ledger).await? {
-                match bundle::ids(row)? {
-                    Some(ids) if !self.has_all_shards() => shared.push(ids.start),
-                    Some(ids) => {
-                        events.extend(bundle::read(row, ids.clone())?);
-                        self.bundles().push(ids);
-                    }
-                    None if shared.is_empty() => events.push(OutboxRow::read(row)?),
-                    None => {}
+                let read = read(row)?;
+                let ids = read[0].id..read[0].id + read.len() as i64;
+                match read.len() > 1 {
+                    true if !self.has_all_shards() => shared.push(ids.start),
+                    true => self.bundles().push(ids),
+                    false => {}
+                }
+                if shared.is_empty() {
+                    events.extend(read);
                 }
             }
             let Some(first) = shared.first() else { return Ok(events) };
@@ -128,43 +131,27 @@ fn first_ids(bundles: &[Range<i64>]) -> Vec<i64> {
     bundles.iter().map(|bundle| bundle.start).collect()
 }
 
-impl OutboxRow {
-    pub(super) fn new(
-        id: i64,
-        event_id: Uuid,
-        type_name: &str,
-        key: &str,
-        payload: &str,
-        time: Timestamp,
-        trace: TraceContext,
-    ) -> Self {
-        let event = EventKind::of_stored(type_name).map(|kind| Event {
-            id: event_id,
+/// The events of a stored row, under the ids that they would have if it were unpacked.
+fn read(row: &Row) -> Result<Vec<OutboxRow>, Error> {
+    let texts = |name| rows::get::<Vec<&str>>(row, name);
+    let (types, keys, payloads, parents) =
+        (texts("types")?, texts("keys")?, texts("payloads")?, texts("traceparents")?);
+    let event_ids: Vec<Uuid> = rows::get(row, "event_ids")?;
+    let times: Vec<Timestamp> = rows::get(row, "times")?;
+    let states: Vec<Option<&str>> = rows::get(row, "tracestates")?;
+    let (first, parked): (i64, _) = (rows::get(row, "id")?, rows::get(row, "parked")?);
+    let staff = rows::id_or_null(row, "staff")?;
+    let one = |at: usize| {
+        let event = types[at].parse().ok().map(|kind| Event {
+            id: event_ids[at],
             kind,
-            unknown_type: matches!(kind, EventKind::Unknown(_)).then(|| type_name.to_owned()),
-            key: key.to_owned(),
-            payload: payload.to_owned(),
-            time,
-            trace,
-            staff: None,
+            key: keys[at].into(),
+            payload: payloads[at].into(),
+            time: times[at],
+            trace: TraceContext { parent: parents[at].into(), state: states[at].map(Into::into) },
+            staff: staff.clone(),
         });
-        Self { id, key: key.to_owned(), parked: false, event }
-    }
-
-    fn read(row: &Row) -> Result<Self, Error> {
-        let Self { id, key, event, .. } = Self::new(
-            rows::get(row, "id")?,
-            rows::get(row, "event_id")?,
-            rows::get(row, "type")?,
-            rows::get(row, "key")?,
-            rows::get(row, "payload")?,
-            rows::get(row, "occurred_at")?,
-            TraceContext {
-                parent: rows::get(row, "traceparent")?,
-                state: rows::get(row, "tracestate")?,
-            },
-        );
-        let (staff, parked) = (rows::id_or_null(row, "staff")?, rows::get(row, "parked")?);
-        Ok(Self { id, key, parked, event: event.map(|event| Event { staff, ..event }) })
-    }
+        OutboxRow { id: first + at as i64, key: keys[at].into(), parked, event }
+    };
+    Ok((0..event_ids.len()).map(one).collect())
 }

@@ -7,8 +7,7 @@ mod lock;
 use std::time::Duration;
 
 use seckill_domain::{Event, OrderId, history::Actor};
-use seckill_schema::queries::{self, Query};
-use tokio::sync::Notify;
+use seckill_schema::queries;
 use tokio_postgres::Row;
 
 pub(crate) use self::bundle::unpack_keys;
@@ -18,18 +17,16 @@ pub use self::{
 };
 use crate::{
     Error, Ledger,
-    rows::{self, column},
-    tx::{Params, Tx, TxSettings},
+    postgres::{
+        rows::{self, column},
+        tx::{Params, Tx, TxSettings},
+    },
 };
 
 /// Rows are spread over this many shards by key. Stored rows depend on it, so it cannot change.
 pub const SHARDS: i32 = 16;
 
 const VACUUM_TIMEOUT: Duration = Duration::from_secs(120);
-
-/// Joins the roles of one process. Other processes are not told: `NOTIFY` would make all commits queue
-/// for one lock, and `LISTEN` does not work through a pooler.
-pub(crate) static APPENDED: Notify = Notify::const_new();
 
 /// An event that Kafka refused for good.
 #[derive(Debug, Clone)]
@@ -53,35 +50,28 @@ pub(crate) async fn append(tx: &Tx, events: &[Event]) -> Result<(), Error> {
         Some(Actor::Staff(user)) => Some(user.as_str()),
         Some(Actor::Buyer(_)) | None => None,
     };
-    // A bundle names no staff, and release 0.1 cannot read one.
-    let may_bundle = staff.is_none() && tx.is_upgraded;
     for events in events.chunks(bundle::MOST_EVENTS) {
+        let params: Params = &[
+            &column(events, |event| event.id),
+            &column(events, |event| event.kind.as_str()),
+            &column(events, |event| &event.key),
+            &column(events, |event| &event.payload),
+            &column(events, |event| event.time),
+            &column(events, |event| &event.trace.parent),
+            &column(events, |event| &event.trace.state),
+            &SHARDS,
+            &staff,
+        ];
         tx.note_events();
-        match may_bundle && events.len() >= bundle::FEWEST_EVENTS {
-            true => insert(tx, queries::OUTBOX_APPEND_BUNDLE, events, &[]).await?,
-            false => insert(tx, queries::OUTBOX_APPEND, events, &[&SHARDS, &staff]).await?,
-        }
+        tx.execute(queries::OUTBOX_APPEND, params).await?;
     }
     Ok(())
-}
-
-async fn insert(tx: &Tx, query: Query, events: &[Event], more: Params<'_>) -> Result<(), Error> {
-    let columns: Params = &[
-        &column(events, |event| event.id),
-        &column(events, Event::type_name),
-        &column(events, |event| &event.key),
-        &column(events, |event| &event.payload),
-        &column(events, |event| event.time),
-        &column(events, |event| &event.trace.parent),
-        &column(events, |event| &event.trace.state),
-    ];
-    tx.execute(query, &[columns, more].concat()).await.map(drop)
 }
 
 impl Ledger {
     /// Waits until this process has committed an event since the last such wait.
     pub async fn appended(&self) {
-        APPENDED.notified().await;
+        self.signals.appended.notified().await;
     }
 
     /// The highest committed id, or `None` if the outbox is empty.
@@ -97,11 +87,6 @@ impl Ledger {
         let query = queries::OUTBOX_UNSENT_RESERVATIONS;
         let found = self.read(TxSettings::BROWSE, query, &[&id, &(most as i64)]).await?;
         rows::each(&found, |row| rows::order_id(row, "event_id"))
-    }
-
-    #[deprecated = "use `unsent_reservations`"]
-    pub async fn outbox_has_reservation_up_to(&self, id: i64) -> Result<bool, Error> {
-        Ok(!self.unsent_reservations(id, 1).await?.is_empty())
     }
 
     /// Counts no further than `most`, so that measuring a huge backlog does not slow its draining.

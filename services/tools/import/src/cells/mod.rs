@@ -67,7 +67,7 @@ pub fn read(text: &str, column: &Column, context: Context<'_>) -> Result<Value, 
         Kind::Whole => number::scaled(text, 0, context.lone_mark(0)).map(Value::from),
         Kind::Flag => flag(text).map(Value::from),
         Kind::Time => time::instant(text, context.zone).map(|time| time.to_string().into()),
-        Kind::Line => match LineKind::named(&text.to_lowercase()) {
+        Kind::Line => match text.to_lowercase().parse::<LineKind>().ok() {
             Some(line) => Ok(line.as_str().into()),
             None => Err("is not off, waitlist or draw".into()),
         },

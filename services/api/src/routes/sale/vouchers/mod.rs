@@ -12,11 +12,10 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use seckill_domain::{
-    EditRefusal, MAX_METADATA_KEYS, Voucher, VoucherId, VoucherTerms, line::LineKind,
-};
+use seckill_domain::{EditRefusal, MAX_METADATA_KEYS, Terms, Voucher, VoucherId, line::LineKind};
 use seckill_ledger::Deleted;
 use seckill_telemetry::metrics;
+use serde_json::value::RawValue;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 pub(crate) use stats::StatsReader;
@@ -25,7 +24,7 @@ use self::input::{NewVoucher, VoucherPatch};
 use crate::{
     App,
     auth::Admin,
-    input::{IdInPath, JsonBody, if_match, parse},
+    input::{IdInPath, JsonBody, if_match},
     problem::{Code, Problem},
     request,
 };
@@ -40,18 +39,19 @@ pub(super) fn routes() -> OpenApiRouter<App> {
 
 /// Checks a body as `POST /v1/vouchers` does. Gives the first field at fault, and the cause.
 pub fn check_new_voucher(body: &serde_json::Value) -> Result<(), (String, String)> {
-    let check = || {
-        parse::<NewVoucher>(&body.to_string())?
-            .into_parts()
-            .1
-            .merged_into(VoucherTerms::default())
-            .check()
-            .map_err(refusal)
-    };
-    check().map_err(|problem| {
+    new_voucher(&body.to_string()).map(drop).map_err(|problem| {
         let details = problem.into_details();
         (details.field.unwrap_or_default(), details.detail.unwrap_or_default())
     })
+}
+
+fn new_voucher(body: &str) -> Result<(VoucherId, Terms), Problem> {
+    let (id, edit) = input::read(body)?;
+    let is_missing = |name: &&str| edit.values.get(*name).is_none_or(|value| value.is_null());
+    if let Some(name) = ["name", "total"].into_iter().find(is_missing) {
+        return Err(Problem::unprocessable(name, format!("missing field `{name}`")));
+    }
+    Ok((id.unwrap_or_else(VoucherId::generate), edit.new_terms().map_err(refusal)?))
 }
 
 /// Read a voucher
@@ -81,11 +81,9 @@ async fn read(
 async fn create(
     Admin(admin): Admin,
     State(app): State<App>,
-    JsonBody(new): JsonBody<NewVoucher>,
+    JsonBody(body): JsonBody<Box<RawValue>>,
 ) -> Result<Response, Problem> {
-    let (id, edit) = new.into_parts();
-    let terms = edit.merged_into(VoucherTerms::default());
-    terms.check().map_err(refusal)?;
+    let (id, terms) = new_voucher(body.get())?;
     if terms.line == LineKind::Draw
         && let Err(late) = terms.check_new_draw(app.ledger.time().await?)
     {
@@ -120,12 +118,13 @@ async fn edit(
     State(app): State<App>,
     IdInPath(id): IdInPath<VoucherId>,
     headers: HeaderMap,
-    JsonBody(patch): JsonBody<VoucherPatch>,
+    JsonBody(body): JsonBody<Box<RawValue>>,
 ) -> Result<Response, Problem> {
-    if patch.id.as_ref().is_some_and(|given| given.0 != id) {
+    let (given, mut edit) = input::read(body.get())?;
+    if given.is_some_and(|given| given != id) {
         return Err(Problem::unprocessable("id", "a voucher's id cannot be changed"));
     }
-    let edit = patch.into_edit(if_match(&headers));
+    edit.if_revision_in = if_match(&headers);
     let voucher =
         app.ledger_of(&admin).edit_voucher(&id, &edit, request::trace()).await?.map_err(refusal)?;
     Ok(written(&app, voucher).await)
@@ -166,6 +165,9 @@ fn refusal(refusal: EditRefusal) -> Problem {
         EditRefusal::Conflict => {
             Code::EditConflict.because("read the voucher again for its present ETag")
         }
+        EditRefusal::NotOptional { term } => {
+            Problem::unprocessable(&term, "it cannot be cleared, so it cannot be null")
+        }
         EditRefusal::EndsBeforeItStarts => {
             Problem::unprocessable("ends_at", "ends_at must be later than starts_at")
         }
@@ -192,11 +194,11 @@ fn refusal(refusal: EditRefusal) -> Problem {
 
 async fn written(app: &App, voucher: Voucher) -> Response {
     app.catalog.remember(&voucher);
-    crate::routes::sync(app, &voucher.id, &voucher.quota()).await;
+    crate::routes::sync(app, &voucher).await;
     tagged(voucher)
 }
 
 /// Adds the `ETag`, which changes with edits and not with sales.
 fn tagged(voucher: Voucher) -> Response {
-    ([(header::ETAG, format!("\"{}\"", voucher.revision))], Json(voucher)).into_response()
+    ([(header::ETAG, format!("\"{}\"", voucher.counters.revision))], Json(voucher)).into_response()
 }

@@ -102,9 +102,9 @@ impl From<seckill_ledger::Stats> for Stats {
         let seckill_ledger::Stats { by_status, redeemed, revenue, sold_out_at, waiting, as_of } =
             stats;
         let each = |figure: fn(&Count) -> i64| {
-            OrderStatus::ALL
-                .map(|status| (status.as_str(), by_status.get(&status).map_or(0, figure)))
-                .into()
+            let of =
+                |status: &OrderStatus| (status.as_str(), by_status.get(status).map_or(0, figure));
+            OrderStatus::ALL.iter().map(of).collect()
         };
         let (orders, units) = (each(|count| count.orders), each(|count| count.units));
         Self { orders, units, redeemed, revenue, sold_out_at, waiting, as_of }

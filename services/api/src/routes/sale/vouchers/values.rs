@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, str::FromStr};
 
-use seckill_domain::{Currency, MAX_AMOUNT, Members, Price};
-use serde::Deserialize;
+use seckill_domain::{Currency, MAX_AMOUNT};
+use serde::{Deserialize, Serialize, Serializer};
 use utoipa::ToSchema;
 
 use crate::input::{Line, LooseId, Time, Whole};
@@ -11,7 +11,7 @@ use crate::input::{Line, LooseId, Time, Whole};
 const MAX_VALUE_CHARACTERS: usize = 500;
 
 /// The price of one unit. With an amount of 0, orders need no payment.
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "an object like {\"amount\": 1990, \"currency\": \"CNY\"}"
@@ -25,40 +25,28 @@ pub(super) struct NewPrice {
     currency: Currency,
 }
 
-impl From<NewPrice> for Price {
-    fn from(NewPrice { amount, currency }: NewPrice) -> Self {
-        Self { amount: amount.0, currency }
-    }
-}
-
 /// Keeps a sale for the buyers whose token has a scope.
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields, expecting = "an object like {\"scope\": \"club:gold\"}")]
 pub(super) struct NewMembers {
     /// One scope, or one element of the token's array of scopes.
     #[schema(value_type = String, min_length = 1, max_length = 200, example = "club:gold")]
+    #[serde(serialize_with = "trimmed")]
     scope: Line<200>,
     /// From then on anyone may buy.
     #[schema(value_type = Option<String>, format = DateTime)]
     until: Option<Time>,
 }
 
-impl From<NewMembers> for Members {
-    fn from(NewMembers { scope, until }: NewMembers) -> Self {
-        Self { scope: scope.0.trim().into(), until: until.map(|time| time.0) }
-    }
+fn trimmed<S: Serializer>(line: &Line<200>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(line.0.trim())
 }
 
 /// Keys to set, and with `null`, keys to remove. An integer stands for its digits.
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 pub(super) struct MetadataEdit(BTreeMap<Line<40>, Option<LooseId<Value>>>);
 
-impl From<MetadataEdit> for BTreeMap<String, Option<String>> {
-    fn from(edit: MetadataEdit) -> Self {
-        edit.0.into_iter().map(|(key, value)| (key.0, value.map(|value| value.0.0))).collect()
-    }
-}
-
+#[derive(Serialize)]
 struct Value(String);
 
 impl FromStr for Value {

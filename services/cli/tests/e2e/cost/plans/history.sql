@@ -62,15 +62,15 @@ SELECT voucher(2), buyer(n), CASE WHEN n <= 100000 THEN n END, CASE WHEN n <= 50
 FROM generate_series(1, 120000) n;
 
 -- Nearly all blocks have ended or have no end.
-INSERT INTO blocked_users (user_id, until)
+INSERT INTO blocks (user_id, until)
 SELECT buyer(n), CASE WHEN n <= 5 THEN now() + interval '1 day' WHEN n <= 80000 THEN now() - interval '1 day' END
 FROM generate_series(1, 100000) n;
 
 -- Kafka has been down for a while, and two rows were parked before that.
 DELETE FROM outbox;
-INSERT INTO outbox (id, event_id, occurred_at, shard, type, key, payload, traceparent, parked_reason)
+INSERT INTO outbox (id, event_ids, times, shard, types, keys, payloads, traceparents, tracestates, parked_reason)
 OVERRIDING SYSTEM VALUE
-SELECT n, order_id(n), now(), n % 16, 'seckill.order.reserved', order_id(n), '{}', '',
+SELECT n, ARRAY[order_id(n)], ARRAY[now()], n % 16, '{seckill.order.reserved}', ARRAY[order_id(n)::text], ARRAY['{}'], ARRAY[''], '{NULL}',
        CASE WHEN n <= 2 THEN 'Kafka refused it' END
 FROM generate_series(1, 200000) n;
 SELECT setval('outbox_id_seq', 200000);

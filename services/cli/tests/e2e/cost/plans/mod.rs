@@ -75,8 +75,8 @@ async fn no_statement_reads_a_whole_table() {
         ("quota_line_due", "line/due"),
         ("orders_by_deadline", "orders/due"),
         ("outbox_parked", "outbox/parked"),
-        ("quota_awake", "quota/live"),
-        ("quota_unchecked", "stock/unsettled"),
+        ("quota_awake", "sale/quota/live"),
+        ("quota_unchecked", "sale/stock/unsettled"),
     ] {
         let setup = format!("DROP INDEX {index}");
         let found = wasteful(&explainer, &setup, |name| name == statement).await;

@@ -42,7 +42,7 @@ async fn no_search_of_vouchers_walks_through_the_past_sales() {
                     let n = after.map_or("NULL".into(), |n| n.to_string());
                     let arguments =
                         format!("voucher({n}), {PAGE}, false, {state}, '{sort}', birth({n})");
-                    let work = explainer.measure("", "vouchers/search", &arguments).await;
+                    let work = explainer.measure("", "sale/vouchers/search", &arguments).await;
                     assert!(
                         work.rows <= most && work.pages <= 5 * most,
                         "({arguments}) read {} rows and {} pages:\n{}",

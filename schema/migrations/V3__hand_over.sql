@@ -1,0 +1,110 @@
+-- step: status_changes
+-- The changes of status that an order's own times tell of. Release 0.1 stored no history of them.
+CREATE VIEW status_changes AS
+SELECT o.id AS order_id, c.version::bigint, c.at, c.status AS type,
+       jsonb_build_object('status', jsonb_build_object('from', c.before, 'to', c.status)) AS changes
+FROM all_orders o, LATERAL (VALUES
+    (3, paid_at, 'confirmed', 'paid'),
+    (3, CASE WHEN status IN ('cancelled', 'expired') THEN updated_at END, 'confirmed', status),
+    (4, CASE WHEN status = 'refunded' THEN updated_at END, 'paid', status)
+) AS c (version, at, before, status)
+WHERE c.at IS NOT NULL;
+
+-- Keeps up with release 0.1 until the switch. Its login may have no privilege on the history.
+CREATE FUNCTION store_status_change() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO order_history (order_id, version, at, type, changes)
+    SELECT * FROM status_changes WHERE order_id = NEW.id ON CONFLICT DO NOTHING;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER store_status_change AFTER UPDATE OF status ON orders FOR EACH ROW
+WHEN (coalesce(current_setting('seckill.version', true), '') = '')
+EXECUTE FUNCTION store_status_change();
+
+-- step: stored_histories
+INSERT INTO order_history (order_id, version, at, type, changes) SELECT * FROM status_changes ON CONFLICT DO NOTHING;
+
+-- step: terms
+-- A term has a column only if a statement searches by it. The others are in `terms`, under their public
+-- names, and one that is missing there has its default.
+ALTER TABLE vouchers
+    ADD COLUMN terms jsonb NOT NULL DEFAULT '{}',
+    ADD COLUMN converted_revision bigint;
+
+-- step: redeem_until
+ALTER TABLE quota ADD COLUMN redeem_until timestamptz;
+
+-- step: converted_vouchers
+-- Converts the vouchers that were made or edited since it last ran, and stores their creation where the
+-- history lacks it. Before the switch it leaves the quota of a running sale alone, so that no buyer waits.
+CREATE FUNCTION convert_vouchers(is_switch boolean) RETURNS void LANGUAGE sql AS $$
+    WITH converted AS (
+        UPDATE vouchers v
+        SET converted_revision = revision, terms = jsonb_strip_nulls(jsonb_build_object(
+            'pay_within_seconds', pay_within_seconds,
+            'price', CASE WHEN price_amount IS NOT NULL
+                          THEN jsonb_build_object('amount', price_amount, 'currency', price_currency) END,
+            'metadata', metadata,
+            'max_quantity', max_quantity,
+            'max_rebuys', max_rebuys,
+            'members', CASE WHEN members_scope IS NOT NULL
+                            THEN jsonb_build_object('scope', members_scope, 'until', members_until) END))
+        FROM quota q
+        WHERE q.voucher_id = v.id AND converted_revision IS DISTINCT FROM revision
+        RETURNING id, created_at
+    )
+    INSERT INTO voucher_history (voucher_id, version, revision, at, type, changes)
+    SELECT id, 1, 1, created_at, 'created', '{}'
+    FROM converted
+    WHERE NOT EXISTS (SELECT FROM voucher_history WHERE voucher_id = id AND type IN ('created', 'deleted'));
+
+    UPDATE quota q SET redeem_until = v.redeem_until
+    FROM vouchers v
+    WHERE v.id = q.voucher_id AND q.redeem_until IS DISTINCT FROM v.redeem_until AND (is_switch OR awake_until < now());
+$$;
+SELECT convert_vouchers(false);
+
+-- step: last_awake
+-- A voucher that release 0.1 stored was never awake. It gets its place among those that changed last.
+UPDATE quota SET awake_until = changed_at WHERE awake_until = '-infinity';
+
+-- switch
+SELECT convert_vouchers(true);
+DROP FUNCTION convert_vouchers, store_status_change, check_writer CASCADE;
+DROP VIEW status_changes, order_details, voucher_details;
+
+ALTER TABLE vouchers
+    DROP COLUMN converted_revision,
+    DROP COLUMN pay_within_seconds,
+    DROP COLUMN price_amount,
+    DROP COLUMN price_currency,
+    DROP COLUMN metadata,
+    DROP COLUMN redeem_until;
+
+ALTER TABLE quota
+    DROP COLUMN max_quantity,
+    DROP COLUMN max_rebuys,
+    DROP COLUMN members_scope,
+    DROP COLUMN members_until;
+
+-- Every outbox row now has its events in the arrays. `shard` is that of the first.
+UPDATE outbox
+SET event_ids = ARRAY[event_id], types = ARRAY[type], keys = ARRAY[key], payloads = ARRAY[payload],
+    times = ARRAY[occurred_at], traceparents = ARRAY[traceparent], tracestates = ARRAY[tracestate]
+WHERE events = 1;
+
+ALTER TABLE outbox
+    DROP COLUMN event_id,
+    DROP COLUMN type,
+    DROP COLUMN key,
+    DROP COLUMN payload,
+    DROP COLUMN occurred_at,
+    DROP COLUMN traceparent,
+    DROP COLUMN tracestate;
+
+CREATE INDEX outbox_parked ON outbox ((keys[1]), id) WHERE parked_reason IS NOT NULL;
+
+-- Release 0.1 does not name its version, so no trigger can refuse it. Its writes fail because they append
+-- an event in the old form, or else name this table.
+ALTER TABLE blocked_users RENAME TO blocks;

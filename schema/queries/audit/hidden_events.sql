@@ -1,6 +1,0 @@
--- Up to $1 outbox rows that lie below the floor without being leftovers, so that no relay sees them.
-SELECT id, type, key, 'it lies below the floor' AS parked_reason
-FROM outbox, outbox_window
-WHERE id <= floor AND id <> ALL (leftovers)
-ORDER BY id
-LIMIT $1

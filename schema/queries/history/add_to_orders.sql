@@ -1,4 +1,0 @@
--- Records changes that $6 made to the locked orders $1. An entry that is there already stays.
-INSERT INTO order_history (order_id, version, at, type, changes, actor)
-SELECT *, $6 FROM unnest($1::uuid[], $2::bigint[], $3::timestamptz[], $4::text[], $5::jsonb[])
-ON CONFLICT DO NOTHING

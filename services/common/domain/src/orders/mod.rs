@@ -1,0 +1,8 @@
+//! An order, and what can happen to it after its purchase.
+
+mod change;
+mod order;
+pub mod redemption;
+
+pub use change::{OrderChange, OrderRefusal, Step};
+pub use order::{Claim, Order, OrderStatus, Source};

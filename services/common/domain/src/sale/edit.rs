@@ -1,0 +1,123 @@
+//! Which terms go together, and the rules for changing them during a sale.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value, json};
+
+use crate::{MAX_METADATA_KEYS, Terms, Voucher, line::LineKind};
+
+/// New values for some terms.
+#[derive(Debug, Clone, Default)]
+pub struct VoucherEdit {
+    /// By the names of [`Terms`]. A null clears a term. `metadata` is merged key by key, and
+    /// any other value is replaced as a whole.
+    pub values: Map<String, Value>,
+    /// The edit applies only if the voucher's current revision is one of these.
+    pub if_revision_in: Option<Vec<i64>>,
+}
+
+/// Why an edit changed nothing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum EditRefusal {
+    NotFound,
+    Conflict,
+    /// A null for a term that must have a value.
+    NotOptional {
+        term: String,
+    },
+    EndsBeforeItStarts,
+    TotalBelowSold {
+        sold: i64,
+    },
+    TooMuchMetadata,
+    SeedSourceWithoutDraw,
+    DrawNeedsFutureStart,
+    /// The line cannot become a draw once it has had entries, because the tickets would go ahead of
+    /// the buyers who have queued.
+    DrawAfterEntries,
+    DrawCommitted,
+}
+
+impl VoucherEdit {
+    /// The terms of a new voucher. Here a null asks for the default.
+    pub fn new_terms(&self) -> Result<Terms, EditRefusal> {
+        let terms = self.merged_into(&Terms::default());
+        terms.check().map(|()| terms)
+    }
+
+    /// The terms after this edit. `voucher` must have been read under its lock.
+    pub fn apply_to(&self, voucher: &Voucher) -> Result<Terms, EditRefusal> {
+        let revision = voucher.counters.revision;
+        if self.if_revision_in.as_ref().is_some_and(|known| !known.contains(&revision)) {
+            return Err(EditRefusal::Conflict);
+        }
+        let defaults = json!(Terms::default());
+        let is_needed = |term: &str| !defaults[term].is_null() && !defaults[term].is_object();
+        if let Some((term, _)) = self.values.iter().find(|it| it.1.is_null() && is_needed(it.0)) {
+            return Err(EditRefusal::NotOptional { term: term.clone() });
+        }
+        let terms = self.merged_into(&voucher.terms);
+        if terms.of_draw() != voucher.terms.of_draw() {
+            if voucher.line.tickets > 0 {
+                return Err(EditRefusal::DrawCommitted);
+            }
+            terms.check_new_draw(voucher.server_time)?;
+            if terms.line == LineKind::Draw && voucher.line.ever_had_entries() {
+                return Err(EditRefusal::DrawAfterEntries);
+            }
+        }
+        terms.check()?;
+        let sold = voucher.terms.total - voucher.counters.available;
+        if terms.total < sold { Err(EditRefusal::TotalBelowSold { sold }) } else { Ok(terms) }
+    }
+
+    fn merged_into(&self, before: &Terms) -> Terms {
+        let mut terms = json!(before);
+        for (name, value) in &self.values {
+            match value {
+                Value::Object(keys) if name == "metadata" => {
+                    keys.iter().for_each(|(key, value)| set(&mut terms[name], key, value));
+                }
+                _ => set(&mut terms, name, value),
+            }
+        }
+        let mut terms: Terms = serde_json::from_value(terms).expect("the values were checked");
+        if terms.line != LineKind::Draw && !self.values.contains_key("seed_source") {
+            terms.seed_source = None;
+        }
+        terms
+    }
+}
+
+fn set(object: &mut Value, key: &str, value: &Value) {
+    match value {
+        Value::Null => drop(object.as_object_mut().and_then(|object| object.remove(key))),
+        _ => object[key] = value.clone(),
+    }
+}
+
+impl Terms {
+    /// Refuses terms that contradict each other.
+    fn check(&self) -> Result<(), EditRefusal> {
+        if self.starts_at.zip(self.ends_at).is_some_and(|(start, end)| end <= start) {
+            Err(EditRefusal::EndsBeforeItStarts)
+        } else if self.metadata.len() > MAX_METADATA_KEYS {
+            Err(EditRefusal::TooMuchMetadata)
+        } else if self.seed_source.is_some() && self.line != LineKind::Draw {
+            Err(EditRefusal::SeedSourceWithoutDraw)
+        } else {
+            self.check_new_draw(Timestamp::MIN)
+        }
+    }
+
+    /// Refuses a draw that nobody could enter at `now`.
+    pub fn check_new_draw(&self, now: Timestamp) -> Result<(), EditRefusal> {
+        let is_late =
+            self.line == LineKind::Draw && self.starts_at.is_none_or(|start| start <= now);
+        if is_late { Err(EditRefusal::DrawNeedsFutureStart) } else { Ok(()) }
+    }
+
+    /// The terms of the draw. They cannot change once a buyer has a ticket.
+    fn of_draw(&self) -> (LineKind, Option<&str>, Option<Timestamp>) {
+        (self.line, self.seed_source.as_deref(), self.starts_at)
+    }
+}

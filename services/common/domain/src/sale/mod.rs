@@ -1,0 +1,16 @@
+//! A voucher, and the rules for selling it.
+
+pub mod admission;
+mod edit;
+mod gate;
+mod money;
+mod purchase;
+mod terms;
+mod voucher;
+
+pub use edit::{EditRefusal, VoucherEdit};
+pub use gate::{SNAPSHOT, VoucherState};
+pub use money::{Currency, MAX_AMOUNT, Price, UnknownCurrency};
+pub use purchase::{Attempt, Buyer, Purchase, Refusal, Scopes, Wish};
+pub use terms::{MAX_METADATA_KEYS, MAX_QUANTITY, MAX_REBUYS, MAX_TOTAL, Members, Terms};
+pub use voucher::{Counters, History, Voucher};

@@ -1,0 +1,105 @@
+//! A voucher's terms. This is the one place that declares them.
+//!
+//! Answers, events, histories, edits and the ledger all go by the names of these fields, so none of
+//! them has to know of a new term. The comments are the descriptions in the OpenAPI document.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Price, line::LineKind};
+
+pub const MAX_TOTAL: i64 = 1_000_000_000;
+pub const MAX_QUANTITY: i64 = 100;
+pub const MAX_REBUYS: i64 = 100;
+pub const MAX_METADATA_KEYS: usize = 50;
+
+// A stored voucher that lacks a term has its default.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Terms {
+    #[schema(required, example = "A free coffee")]
+    pub name: String,
+    /// The most units that can have a live order at once.
+    #[schema(required)]
+    pub total: i64,
+    #[schema(required)]
+    pub paused: bool,
+    /// Absent if the sale opened when it was created.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub starts_at: Option<Timestamp>,
+    /// Absent if the sale has no end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub ends_at: Option<Timestamp>,
+    /// How long after its confirmation an unpaid order expires. Absent if it never does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub pay_within_seconds: Option<i32>,
+    /// Of one unit. Absent if the shop keeps its prices elsewhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub price: Option<Price>,
+    /// The shop's own values. Anyone can read them.
+    #[schema(required)]
+    pub metadata: BTreeMap<String, String>,
+    /// The most units in one order.
+    #[schema(required)]
+    pub max_quantity: i32,
+    /// How often a buyer may buy again after their order was cancelled, expired or refunded.
+    #[schema(required)]
+    pub max_rebuys: i32,
+    /// Absent if anyone may buy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub members: Option<Members>,
+    /// If false, only an admin finds it in the list. It still works by its id.
+    #[schema(required)]
+    pub listed: bool,
+    /// The last moment for redemption. Absent if there is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub redeem_until: Option<Timestamp>,
+    #[schema(required)]
+    pub line: LineKind,
+    /// Names the public number that the draw waits for. Absent if it waits for none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub seed_source: Option<String>,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            total: 0,
+            paused: false,
+            starts_at: None,
+            ends_at: None,
+            pay_within_seconds: None,
+            price: None,
+            metadata: BTreeMap::new(),
+            max_quantity: 1,
+            max_rebuys: 0,
+            members: None,
+            listed: true,
+            redeem_until: None,
+            line: LineKind::Off,
+            seed_source: None,
+        }
+    }
+}
+
+/// Keeps a sale for the buyers whose token has a scope.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Members {
+    #[schema(example = "club:gold")]
+    pub scope: String,
+    /// From then on anyone may buy. Absent if that time never comes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub until: Option<Timestamp>,
+}

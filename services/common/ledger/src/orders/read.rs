@@ -1,0 +1,167 @@
+//! Reads orders by id, or finds a page of them. Each kind of search has a statement of its own, so that it can use its own
+//! index and read about a page.
+
+use jiff::Timestamp;
+use seckill_domain::{Order, OrderId, OrderStatus, UserId, VoucherId};
+use seckill_schema::queries;
+use uuid::Uuid;
+
+use crate::{
+    Error, Ledger,
+    postgres::{
+        barrier::Unproven,
+        rows::{self, column},
+        tx::{Params, Tx, TxSettings},
+    },
+};
+
+/// Which orders to list, and in what order.
+#[derive(Debug, Clone, Default)]
+pub struct OrderSearch {
+    pub user: Option<UserId>,
+    pub voucher: Option<VoucherId>,
+    pub status: Option<OrderStatus>,
+    pub payment_reference: Option<String>,
+    pub created_from: Option<Timestamp>,
+    pub created_before: Option<Timestamp>,
+    pub newest_first: bool,
+}
+
+/// An order's place in a list.
+type Place = (Timestamp, Uuid);
+
+impl Ledger {
+    /// Those of the orders that exist.
+    pub async fn orders(&self, ids: &[OrderId]) -> Result<Vec<Order>, Error> {
+        let ids = column(ids, |id| id.0);
+        let found = self.read_to_tell(TxSettings::QUICK, queries::ORDERS_BY_IDS, &[&ids]).await?;
+        rows::each(&found, rows::order)
+    }
+
+    /// Up to `limit` orders that follow the order `after`.
+    pub async fn search_orders(
+        &self,
+        search: &OrderSearch,
+        after: Option<OrderId>,
+        limit: usize,
+    ) -> Result<Vec<Order>, Error> {
+        let tx = self.begin(TxSettings::SNAPSHOT).await?;
+        let (found, is_sorted) = match in_stored_order(&tx, search, after, limit as i64).await? {
+            Some(found) => (found, true),
+            None => {
+                let ids = find(&tx, search, after, limit).await?;
+                (Unproven::read(&tx, queries::ORDERS_BY_IDS, &[&ids]).await?, false)
+            }
+        };
+        tx.rollback().await?;
+        let mut orders: Vec<Order> = rows::each(&found.prove(self).await?, rows::order)?;
+        if !is_sorted {
+            sort(&mut orders, search, |order| (order.created_at, order.id.0));
+        }
+        Ok(orders)
+    }
+}
+
+/// The plain lists walk `reservations`, so they stay quick however many orders await the consumer.
+async fn in_stored_order(
+    tx: &Tx,
+    search: &OrderSearch,
+    after: Option<OrderId>,
+    limit: i64,
+) -> Result<Option<Unproven>, Error> {
+    let OrderSearch {
+        user: None,
+        voucher,
+        status,
+        payment_reference: None,
+        created_from: None,
+        created_before: None,
+        newest_first: false,
+    } = search
+    else {
+        return Ok(None);
+    };
+    let (after, voucher) =
+        (after.map(|id| id.0).unwrap_or_default(), voucher.as_ref().map(VoucherId::as_str));
+    let (query, params): (_, Params) = match (voucher, status) {
+        (None, None) => (queries::ORDERS_PAGE, &[&after, &limit]),
+        (Some(_), None) => (queries::ORDERS_PAGE_OF_VOUCHER, &[&after, &limit, &voucher]),
+        (Some(_), Some(OrderStatus::Reserved)) => {
+            (queries::ORDERS_PAGE_OF_VOUCHER_RESERVED, &[&after, &limit, &voucher])
+        }
+        _ => return Ok(None),
+    };
+    Unproven::read(tx, query, params).await.map(Some)
+}
+
+async fn find(
+    tx: &Tx,
+    search: &OrderSearch,
+    after: Option<OrderId>,
+    limit: usize,
+) -> Result<Vec<Uuid>, Error> {
+    let OrderSearch { payment_reference, newest_first, .. } = search;
+    let (low, high) = bounds(tx, search, after).await?;
+    let statuses = search.status.map_or(OrderStatus::ALL.to_vec(), |status| vec![status]);
+    let names = column(&statuses, |status| status.as_str());
+    let voucher = search.voucher.as_ref().map(VoucherId::as_str);
+    let user = search.user.as_ref().map(UserId::as_str);
+    let most = limit as i64;
+    let all: Params = &[
+        &low.0,
+        &low.1,
+        &high.0,
+        &high.1,
+        newest_first,
+        &most,
+        &names,
+        &voucher,
+        payment_reference,
+        &user,
+    ];
+
+    let (query, params) = match (user, payment_reference, voucher) {
+        (Some(_), ..) => (queries::ORDERS_SEARCH_BY_USER, all),
+        (None, Some(_), _) => (queries::ORDERS_SEARCH_BY_PAYMENT, &all[..9]),
+        (None, None, Some(_)) => (queries::ORDERS_SEARCH_BY_VOUCHER, &all[..8]),
+        (None, None, None) => (queries::ORDERS_SEARCH_BY_STATUS, &all[..7]),
+    };
+    let mut found = tx.query(query, params).await?;
+    if user.is_none() && payment_reference.is_none() && statuses.contains(&OrderStatus::Reserved) {
+        let params = [&all[..6], &all[7..8]].concat();
+        found.extend(tx.query(queries::ORDERS_SEARCH_RESERVED, &params).await?);
+    }
+    let mut places: Vec<Place> =
+        rows::each(&found, |row| Ok((rows::get(row, "created_at")?, rows::get(row, "id")?)))?;
+    sort(&mut places, search, |place| *place);
+    Ok(places.into_iter().take(limit).map(|(_, id)| id).collect())
+}
+
+/// The places that the page lies strictly between.
+async fn bounds(
+    tx: &Tx,
+    search: &OrderSearch,
+    after: Option<OrderId>,
+) -> Result<(Place, Place), Error> {
+    let far_future = Timestamp::constant(200_000_000_000, 0);
+    let low = (search.created_from.unwrap_or(Timestamp::UNIX_EPOCH), Uuid::nil());
+    let high = (search.created_before.unwrap_or(far_future), Uuid::nil());
+    let Some(OrderId(id)) = after else { return Ok((low, high)) };
+    let found = tx.query(queries::RESERVATIONS_BY_IDS, &[&&[id][..]]).await?;
+    let created_at = match found.first() {
+        Some(row) => rows::get(row, "created_at")?,
+        // No order has this id, but a UUIDv7 starts with its time in milliseconds, so use that.
+        None => Timestamp::from_millisecond((id.as_u128() >> 80) as i64).unwrap_or(far_future),
+    };
+    Ok(match search.newest_first {
+        true => (low, high.min((created_at, id))),
+        false => (low.max((created_at, id)), high),
+    })
+}
+
+fn sort<T>(items: &mut [T], search: &OrderSearch, place: impl Fn(&T) -> Place) {
+    items.sort_unstable_by_key(place);
+    if search.newest_first {
+        items.reverse();
+    }
+}

@@ -1,0 +1,106 @@
+//! Codes, and their redemption under the order's lock.
+
+use seckill_domain::{
+    EventKind, Order, OrderId, TraceContext,
+    redemption::{self, Code, Outcome, Redemption, Request, Standing},
+};
+use seckill_schema::queries;
+use tokio_postgres::Row;
+
+use crate::{
+    Error, Ledger,
+    orders::change::{self, Move},
+    postgres::{
+        rows,
+        tx::{Params, Tx, TxSettings},
+    },
+    sale,
+};
+
+impl Ledger {
+    /// The code of an order that may have one. It is made when it is first asked for.
+    pub async fn code(&self, order: OrderId) -> Result<Code, Error> {
+        let mut found = self
+            .read_to_tell(TxSettings::QUICK, queries::REDEMPTION_CODE_OF_ORDER, &[&order.0])
+            .await?;
+        if found.is_empty() {
+            found = self
+                .write(queries::REDEMPTION_MAKE_CODE, &[&order.0, &Code::generate().expose()])
+                .await?;
+        }
+        Code::read(rows::get(rows::only(&found)?, "code")?)
+            .ok_or(Error::Inconsistent("a stored code is malformed"))
+    }
+
+    pub async fn order_of_code(&self, code: &Code) -> Result<Option<OrderId>, Error> {
+        let found = self
+            .read(TxSettings::QUICK, queries::REDEMPTION_ORDER_OF_CODE, &[&code.expose()])
+            .await?;
+        found.first().map(|row| rows::order_id(row, "order_id")).transpose()
+    }
+
+    /// Returns the order as it was before, and the outcome. A dry run stores nothing.
+    pub async fn redeem(
+        &self,
+        order: OrderId,
+        request: &Request,
+        dry_run: bool,
+        trace: TraceContext,
+    ) -> Result<(Order, Outcome), Error> {
+        let tx = self.begin(TxSettings::QUICK).await?;
+        let standing = lock_and_read(&tx, order, &request.reference).await?;
+        let before = standing.order.clone();
+        let outcome = redemption::redeem(standing, request);
+        if let (Outcome::Redeemed(Redemption { reference, quantity, order }), false) =
+            (&outcome, dry_run)
+        {
+            let mut change = Move::new(EventKind::OrderRedeemed, &before, order.clone());
+            change.entry = change.entry.noting("reference", reference);
+            let params: Params = &[
+                &order.id.0,
+                reference,
+                &order.voucher_id.as_str(),
+                quantity,
+                &order.updated_at,
+                &order.version,
+                &order.redeemed,
+            ];
+            let moves = [change];
+            tokio::try_join!(
+                tx.execute(queries::REDEMPTION_INSERT, params),
+                change::save(&tx, order),
+                self.record_moves(&tx, &moves, &trace)
+            )?;
+        }
+        // A refusal commits too. It depends on the row that was read, and the commit is the barrier
+        // that makes sure that the standby has that row.
+        tx.commit().await?;
+        Ok((before, outcome))
+    }
+}
+
+async fn lock_and_read(tx: &Tx, id: OrderId, reference: &str) -> Result<Standing, Error> {
+    let (order, now) = change::lock_order(tx, id).await?;
+    let (ids, params): (_, Params) = ([order.voucher_id.as_str()], &[&id.0]);
+    let (earlier, mut vouchers) =
+        tokio::try_join!(tx.query(queries::REDEMPTION_OF_ORDER, params), sale::by_ids(tx, &ids))?;
+    let earlier: Vec<Redemption> = rows::each(&earlier, |row| stored(row, &order))?;
+    Ok(Standing {
+        last_redeemed_at: earlier.iter().map(|it| it.order.updated_at).max(),
+        same_reference: earlier.into_iter().find(|it| it.reference == reference),
+        redeem_until: vouchers
+            .remove(&order.voucher_id)
+            .and_then(|voucher| voucher.terms.redeem_until),
+        order,
+        now,
+    })
+}
+
+fn stored(row: &Row, order: &Order) -> Result<Redemption, Error> {
+    let (version, redeemed) = (rows::get(row, "order_version")?, rows::get(row, "order_redeemed")?);
+    Ok(Redemption {
+        reference: rows::get(row, "reference")?,
+        quantity: rows::get(row, "quantity")?,
+        order: order.as_redeemed(version, redeemed, rows::get(row, "redeemed_at")?),
+    })
+}

@@ -1,0 +1,50 @@
+//! Checks the server that a role has reached, and records that an api is alive on it. Both also let a
+//! running role notice that a later release has taken over.
+
+use seckill_domain::{History, deadlines};
+use seckill_schema::queries;
+
+use crate::{
+    Error, Ledger,
+    postgres::{barrier::Server, rows, tx::TxSettings},
+};
+
+impl Ledger {
+    /// Fails unless Postgres answers, has the tables and can commit.
+    ///
+    /// A role that only reads has to call this regularly. An old primary whose standby was promoted
+    /// answers reads as before, and only a commit that hangs makes the role look for the new one.
+    pub async fn probe(&self) -> Result<(), Error> {
+        self.schema_state().await?;
+        let tx = self.begin_with_reads(TxSettings::QUICK).await?;
+        let server = Server::of(&tx).await?;
+        if server.is_read_only {
+            tx.distrust_server();
+            return Err(Error::ReadOnly);
+        }
+        tx.rollback().await?;
+        self.pass_barrier(server).await
+    }
+
+    /// Records that buyers can pay just now. It is a real commit, so it also proves that they can.
+    pub async fn heartbeat(&self) -> Result<(), Error> {
+        let (outage, grace) =
+            (deadlines::OUTAGE.as_secs_f64(), deadlines::LONGEST_GRACE.as_secs_f64());
+        let beat = self.write(queries::SERVER_HEARTBEAT, &[&outage, &grace]).await;
+        if let Err(Error::Statement { .. }) = beat {
+            // After a switch to a later version, every write is refused.
+            self.schema_state().await?;
+        }
+        beat.map(drop)
+    }
+
+    pub async fn history(&self) -> Result<History, Error> {
+        rows::history(rows::only(&self.read(TxSettings::QUICK, queries::SERVER_STATE, &[]).await?)?)
+    }
+
+    /// What is wrong with the server's settings or with this login, a sentence for each.
+    pub async fn findings(&self) -> Result<Vec<String>, Error> {
+        let found = self.read(TxSettings::SURVEY, queries::SERVER_FINDINGS, &[]).await?;
+        rows::each(&found, |row| rows::get(row, "finding"))
+    }
+}

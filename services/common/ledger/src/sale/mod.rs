@@ -1,0 +1,74 @@
+//! Vouchers and their sale. This file has the statements about vouchers that other subjects share.
+
+pub(crate) mod admit;
+mod blocks;
+mod change;
+pub(crate) mod locks;
+mod read;
+mod stats;
+
+use std::collections::BTreeMap;
+
+use futures_util::future::try_join_all;
+use seckill_domain::{Voucher, VoucherId, line::LineKind};
+use seckill_schema::queries;
+
+pub use self::{
+    admit::Admission,
+    blocks::Block,
+    change::Deleted,
+    read::{VoucherOrder, VoucherSearch},
+    stats::{Count, Stats},
+};
+use crate::{
+    Error,
+    postgres::{
+        rows::{self, column},
+        tx::{Params, Tx},
+    },
+};
+
+/// Stores the counters and the lines of vouchers that were read under the quota's lock.
+pub(crate) async fn save_counters(tx: &Tx, vouchers: &[&Voucher]) -> Result<(), Error> {
+    let params: Params = &[
+        &column(vouchers, |voucher| voucher.id.as_str()),
+        &column(vouchers, |voucher| voucher.counters.version),
+        &column(vouchers, |voucher| voucher.counters.available),
+        &column(vouchers, |voucher| voucher.counters.taken),
+        &column(vouchers, |voucher| voucher.counters.units_taken),
+        &column(vouchers, |voucher| voucher.counters.written_off),
+        &column(vouchers, |voucher| voucher.counters.erasures),
+        &column(vouchers, |voucher| voucher.counters.owes_back_in_stock),
+    ];
+    let with_line = (vouchers.iter())
+        .filter(|voucher| voucher.terms.line != LineKind::Off || voucher.line.ever_had_entries());
+    let lines = try_join_all(with_line.map(|voucher| save_line(tx, voucher)));
+    tokio::try_join!(tx.execute(queries::QUOTA_SAVE, params), lines).map(drop)
+}
+
+/// Stores the line of a voucher that was read under the quota's lock.
+pub(crate) async fn save_line(tx: &Tx, voucher: &Voucher) -> Result<(), Error> {
+    let line = &voucher.line;
+    let params: Params = &[
+        &voucher.id.as_str(),
+        &line.stage.as_str(),
+        &line.waiting.counts(),
+        &line.tickets,
+        &line.arrivals,
+        &line.placed,
+        &voucher.line_due_at(),
+    ];
+    tx.execute(queries::QUOTA_SAVE_LINE, params).await.map(drop)
+}
+
+pub(crate) fn distinct<'a>(ids: impl Iterator<Item = &'a VoucherId>) -> Vec<&'a str> {
+    let mut ids: Vec<&str> = ids.map(VoucherId::as_str).collect();
+    ids.sort_unstable();
+    ids.dedup();
+    ids
+}
+
+pub(crate) async fn by_ids(tx: &Tx, ids: &[&str]) -> Result<BTreeMap<VoucherId, Voucher>, Error> {
+    let found = tx.query(queries::VOUCHERS_BY_IDS, &[&ids]).await?;
+    rows::each(&found, |row| rows::voucher(row).map(|voucher| (voucher.id.clone(), voucher)))
+}

@@ -1,0 +1,13 @@
+//! What the reconciler and the audit read and mend.
+
+mod audit;
+mod reconcile;
+mod resend;
+pub(crate) mod stale_copies;
+
+pub use self::{
+    audit::{AuditSnapshot, LineFault, OrderRef, Tally},
+    reconcile::{KnownBuyer, StockLevel},
+    resend::{Overdue, Unsettled, UnsettledVoucher},
+    stale_copies::StaleCopy,
+};
