@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from ..processes import Process, running
 from ..shop import Shop
 from ..stage import BINARY
+from . import witness
 
 POLL_SECONDS = 0.01
 LOCK = 5_000_001
@@ -23,13 +24,9 @@ HELD = f"""
 class Migrator:
     def __init__(self, shop: Shop) -> None:
         self.shop = shop
-        self.first_version = self.version()
         self.hold_at = 0
         self.kills = 0
         shop.sql(f"SELECT pg_advisory_lock({LOCK})")
-
-    def version(self) -> int:
-        return int(self.shop.sql("SELECT max(version) FROM migrations"))
 
     def record_tables(self) -> list[str]:
         tables = self.shop.sql("SELECT to_regclass('migrations'), to_regclass('migration_steps')")
@@ -68,7 +65,7 @@ class Migrator:
     def follow(self, process: Process) -> float | None:
         while True:
             has_ended = process.poll() is not None
-            if self.version() > self.first_version:
+            if witness.has_switched(self.shop):
                 return time.time()
             if has_ended:
                 return None

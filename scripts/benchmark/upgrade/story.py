@@ -87,11 +87,11 @@ class Story:
                     stop(service.process)
             with self.phase("The new processes sell alone"):
                 self.expect_writes(writes, self.new[0])
-        before, after = witness.tables_written(self.shop, migrator.first_version)
+        before, after = (witness.tables_written(self.shop, late) for late in (False, True))
         self.verdict.check(
             f"Postgres saw the old processes write to {len(before)} tables before the switch, "
             "and to none after it",
-            {"reservations", "orders", "outbox"} <= set(before) and not after,
+            {"reservations", "orders", "outbox"} <= before and not after,
             f"before: {before}; after: {after}",
         )
         return traffic.calls()
