@@ -72,7 +72,7 @@ pub enum Command {
     /// Run one sale on private servers, audit it, and exit
     #[command(after_help = "Example:\n  seckill demo --buyers 100000 --units 5000")]
     Demo(demo::Args),
-    /// Create or update vouchers from a spreadsheet's CSV file. Safe to repeat
+    /// Create or update vouchers from a spreadsheet. Safe to repeat
     #[command(after_help = seckill_import::help())]
     Import(seckill_import::Args),
     /// Show the live sales: sold, paid, waiting, rate and backlog

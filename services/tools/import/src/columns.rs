@@ -5,6 +5,10 @@
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Text,
+    /// Text that changes how the voucher is sold, so a word for "nothing" must not pass for it.
+    Label,
+    /// A label that names a scope.
+    Scope,
     Whole,
     Flag,
     Time,
@@ -19,7 +23,11 @@ pub enum Kind {
 pub enum Presence {
     Always,
     Optional,
+    /// It is always there, and cannot change once the voucher exists.
+    Fixed,
 }
+
+const MAX_HEADING_BYTES: usize = 1_000;
 
 /// A new field of the api needs only a line here. Changes are printed in this order.
 const COLUMNS: &[(&str, Kind, Presence)] = &[
@@ -36,10 +44,10 @@ const COLUMNS: &[(&str, Kind, Presence)] = &[
     ("max_rebuys", Kind::Whole, Presence::Always),
     ("paused", Kind::Flag, Presence::Always),
     ("listed", Kind::Flag, Presence::Always),
-    ("members.scope", Kind::Text, Presence::Optional),
+    ("members.scope", Kind::Scope, Presence::Optional),
     ("members.until", Kind::Time, Presence::Optional),
     ("line", Kind::Line, Presence::Always),
-    ("seed_source", Kind::Text, Presence::Optional),
+    ("seed_source", Kind::Label, Presence::Optional),
 ];
 
 /// Words that people use for a column, and that do not resemble its name.
@@ -51,6 +59,15 @@ pub const OTHER_WORDS: &[(&str, &str)] = &[
     ("waiting", "line"),
     ("max", "max_quantity"),
     ("limit", "max_quantity"),
+    ("from", "starts_at"),
+    ("begin", "starts_at"),
+    ("opens", "starts_at"),
+    ("closes", "ends_at"),
+    ("expires", "ends_at"),
+    ("expiry", "ends_at"),
+    ("stock", "total"),
+    ("vip", "members.scope"),
+    ("tier", "members.scope"),
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -68,7 +85,7 @@ impl Column {
     /// The column that a heading names, whatever its letter case and the marks between its words.
     pub fn headed(heading: &str) -> Option<Self> {
         let heading = heading.trim();
-        if heading.starts_with('#') {
+        if heading.starts_with('#') || heading.len() > MAX_HEADING_BYTES {
             return None;
         }
         if let Some(key) = metadata_key(heading) {

@@ -1,14 +1,12 @@
-//! The row of headings: which column is where, and what to do about the others.
-//!
-//! A sheet often has columns for its own use, so an unknown column is skipped with a note. But one
-//! that looks like a field is refused: skipping a mistyped `starts_at` would open the sale at once.
+//! The row of headings: which column is where, and whether a row's cells line up with it.
 
-use csv::StringRecord;
-use seckill_terminal::spelling;
+use std::{cmp::Reverse, collections::BTreeSet};
 
-use super::{
-    columns::{self, Column, words},
+use crate::{
+    columns::{self, Column},
     fault::{Fault, column_letters, quoted},
+    lookalike,
+    table::{Record, TOP_ROWS, Table},
 };
 
 pub struct Header {
@@ -16,35 +14,43 @@ pub struct Header {
     pub columns: Vec<(usize, Column)>,
     /// The headings that name no column and do not start with `#`.
     pub skipped: Vec<String>,
-    /// Whether each place has a heading, up to the last that has.
-    is_headed: Vec<bool>,
+    /// The places that have a heading.
+    headed: BTreeSet<usize>,
+    width: Option<usize>,
 }
 
-/// How many columns a row names, or 0 if `id` is not among them.
-pub fn score(row: &StringRecord) -> usize {
-    let named: Vec<Column> = row.iter().filter_map(Column::headed).collect();
-    if named.iter().any(|column| column.name == "id") { named.len() } else { 0 }
+/// Among the top rows that have `id`, the most columns that one names, and the first that does.
+pub fn find(table: &Table) -> Option<(usize, usize)> {
+    let scores = table.rows.range(..=TOP_ROWS).filter_map(|(number, row)| {
+        let named: Vec<Column> = row.texts().filter_map(|(_, text)| Column::headed(text)).collect();
+        named.iter().any(|column| column.name == "id").then_some((named.len(), *number))
+    });
+    scores.min_by_key(|(score, _)| Reverse(*score))
 }
 
 impl Header {
-    pub fn parse(number: usize, row: &StringRecord) -> Result<Self, Vec<Fault>> {
+    pub fn parse(headings: &Record, rows: &[Record]) -> Result<Self, Vec<Fault>> {
         let (mut columns, mut unknown, mut faults) = (Vec::new(), Vec::new(), Vec::new());
-        let mut refuse =
-            |place, cause| faults.push(Fault::in_cell(number, &column_letters(place), cause));
-        for (place, heading) in row.iter().enumerate() {
+        let mut refuse = |place, cause| {
+            faults.push(Fault::in_cell(headings.number, &column_letters(place), cause));
+        };
+        for (place, heading) in headings.texts() {
             match Column::headed(heading) {
                 Some(column) if columns.iter().any(|(_, other)| *other == column) => {
                     refuse(place, format!("there is already a column {}", column.name));
                 }
                 Some(column) => columns.push((place, column)),
-                None if heading.is_empty() || heading.starts_with('#') => {}
+                None if heading.starts_with('#') => {}
                 None => unknown.push((place, heading)),
             }
         }
         let is_missing = |name: &&str| columns.iter().all(|(_, column)| column.name != *name);
         let missing: Vec<&str> = columns::names().filter(is_missing).collect();
         for &(place, heading) in &unknown {
-            if let Some(name) = meant(heading, &missing) {
+            // The cells of a row that is too long have slipped, and that row gets its own fault.
+            let aligned = rows.iter().filter(|row| row.width <= headings.width);
+            let cells = aligned.filter_map(|row| row.cells.get(&place));
+            if let Some(name) = lookalike::meant(heading, cells, &missing) {
                 let heading = quoted(heading);
                 refuse(
                     place,
@@ -59,96 +65,31 @@ impl Header {
             return Err(faults);
         }
         columns.sort_by_cached_key(|(_, column)| column.rank());
-        let mut is_headed: Vec<bool> = row.iter().map(|heading| !heading.is_empty()).collect();
-        while is_headed.pop_if(|is_headed| !*is_headed).is_some() {}
         let skipped = unknown.into_iter().map(|(_, heading)| heading.into()).collect();
-        Ok(Self { columns, skipped, is_headed })
+        let headed = headings.cells.keys().copied().collect();
+        Ok(Self { columns, skipped, headed, width: headings.width })
     }
 
     /// Refuses a row whose cells may have slipped into the wrong columns.
-    pub fn check_shape(&self, number: usize, row: &StringRecord) -> Result<(), Fault> {
-        let is_stray = |&(place, cell): &(usize, &str)| {
-            !cell.is_empty() && self.is_headed.get(place) != Some(&true)
-        };
-        if let Some((place, cell)) = row.iter().enumerate().find(is_stray) {
-            let cause = format!(
-                "{} has no heading above it. Add one, or put quotes around a cell that holds the \
-                 separator",
-                quoted(cell)
-            );
-            return Err(Fault::in_cell(number, &column_letters(place), cause));
+    pub fn check_shape(&self, row: &Record) -> Result<(), Fault> {
+        const CURE: &str = "put quotes around a cell that holds the separator";
+        if let Some((width, most)) = row.width.zip(self.width).filter(|(width, most)| width > most)
+        {
+            let cause = format!("it has more cells than headings, {width} for {most}; {CURE}");
+            return Err(Fault::in_row(row.number, cause));
         }
-        if row.len() < self.is_headed.len() {
+        if let Some((place, cell)) = row.texts().find(|(place, _)| !self.headed.contains(place)) {
+            let cause = format!("{} has no heading above it. Add one, or {CURE}", quoted(cell));
+            return Err(Fault::in_cell(row.number, &column_letters(place), cause));
+        }
+        let needed = self.headed.last().map_or(0, |last| last + 1);
+        if let Some(width) = row.width.filter(|width| *width < needed) {
+            let first = quoted(row.texts().next().map_or("", |(_, text)| text));
             let cause = format!(
-                "it has only {} of the {} cells that the headings call for; it starts with {}",
-                row.len(),
-                self.is_headed.len(),
-                quoted(&row[0])
+                "it has only {width} of the {needed} cells that the headings call for; it starts with {first}"
             );
-            return Err(Fault::in_row(number, cause));
+            return Err(Fault::in_row(row.number, cause));
         }
         Ok(())
-    }
-}
-
-/// The missing column that an unknown heading may stand for, as `Start time` does for `starts_at`.
-fn meant<'a>(heading: &str, missing: &[&'a str]) -> Option<&'a str> {
-    let typed = words(heading);
-    let is_mistyped = |name: &&str| spelling::is_near(&typed.concat(), &words(name).concat());
-    let shared_words = |name: &str| {
-        let is_typed = |word: &&String| typed.iter().any(|typed| spelling::is_near(typed, word));
-        // Words as short as "at" and "max" say nothing about the meaning.
-        words(name).iter().filter(|word| word.len() > 3).filter(is_typed).count()
-    };
-    if typed.first().is_some_and(|word| word == "meta" || spelling::is_near(word, "metadata")) {
-        return Some("metadata.KEY");
-    }
-    let sharing = missing.iter().copied().rev().filter(|name| shared_words(name) > 0);
-    let in_other_words = columns::OTHER_WORDS
-        .iter()
-        .copied()
-        .find(|(word, name)| missing.contains(name) && typed.iter().any(|typed| typed == word));
-    let resembled =
-        missing.iter().copied().find(is_mistyped).or(sharing.max_by_key(|name| shared_words(name)));
-    resembled.or(in_other_words.map(|(_, name)| name))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn parse(headings: &str) -> Result<Header, Vec<Fault>> {
-        Header::parse(1, &headings.split(',').collect())
-    }
-
-    #[test]
-    fn a_heading_that_looks_like_a_missing_column_is_refused() {
-        for (heading, name) in [
-            ("prise", "price"),
-            ("Unit price", "price"),
-            ("Start time", "starts_at"),
-            ("end", "ends_at"),
-            ("members", "members.scope"),
-            ("Lottery?", "line"),
-            ("Max per customer", "max_quantity"),
-            ("meta.sku", "metadata.KEY"),
-            ("metadata", "metadata.KEY"),
-        ] {
-            let fault = parse(&format!("id,{heading}")).err().unwrap().remove(0).to_string();
-            assert!(fault.starts_with("row 1, column B") && fault.contains(name), "{fault}");
-        }
-    }
-
-    #[test]
-    fn other_headings_are_skipped() {
-        let header = parse("id,price,Old price,Notes,# Start time,,").unwrap();
-        assert_eq!(header.skipped, ["Old price", "Notes"]);
-        assert_eq!(header.columns.len(), 2);
-    }
-
-    #[test]
-    fn a_column_cannot_come_twice() {
-        let fault = parse("id,total,Total").err().unwrap().remove(0);
-        assert_eq!(fault.to_string(), "row 1, column C: there is already a column total");
     }
 }

@@ -1,4 +1,4 @@
-//! `seckill import`: creates and updates vouchers from a spreadsheet's CSV.
+//! `seckill import`: creates and updates vouchers from a spreadsheet.
 //!
 //! The file is compared with the stored vouchers, and only the differences are sent. That is why a
 //! second run changes nothing, and why an interrupted run needs no record of how far it got. Nothing
@@ -9,14 +9,15 @@ mod columns;
 mod fault;
 mod file;
 mod header;
+mod lookalike;
 mod plan;
-mod quotes;
 mod report;
 mod row;
 mod sheet;
 mod store;
+mod table;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
 use seckill_terminal::{
@@ -24,16 +25,25 @@ use seckill_terminal::{
     output::{count, printable},
 };
 
-use self::{fault::Fault, plan::Plan, sheet::Sheet, store::Store};
+use self::{plan::Plan, sheet::Sheet, store::Store};
+
+/// Whom a voucher's history names, unless a token is given.
+const USER: &str = "seckill-import";
 
 #[derive(Debug, clap::Args)]
 #[group(id = "import")]
 pub struct Args {
-    /// A CSV file with a row for each voucher
+    /// An .xlsx, .ods or CSV file with a row for each voucher
     file: PathBuf,
+    /// The sheet to read, if several of a workbook have vouchers
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
     /// Check the file and print what would change, but change nothing
     #[arg(long)]
     dry_run: bool,
+    /// Also set back what was edited or deleted elsewhere
+    #[arg(long)]
+    overwrite: bool,
     /// The zone of the times that have no UTC offset, such as Asia/Shanghai or UTC
     #[arg(long, value_name = "ZONE", value_parser = cells::time_zone)]
     time_zone: Option<TimeZone>,
@@ -46,24 +56,30 @@ pub fn help() -> String {
     format!(
         "Columns:\n  {}, metadata.KEY\n\n\
          A new voucher needs id, name and total. An empty cell or a missing column leaves the stored \
-         value alone, and {} clears it. A file may have {} rows and {} MiB.\n\n\
-         Example:\n  seckill import friday.csv --time-zone Asia/Shanghai --dry-run",
+         value alone, and {} clears it. A file may have {} rows and {} MiB, and a row {} columns. \
+         A workbook may have {} MiB when it is unpacked.\n\n\
+         Example:\n  seckill import friday.xlsx --time-zone Asia/Shanghai --dry-run",
         columns::names().collect::<Vec<_>>().join(", "),
         cells::NONE,
-        count(sheet::MAX_ROWS),
-        file::MAX_MIB,
+        count(table::MAX_ROWS),
+        table::MAX_MIB,
+        count(table::MAX_COLUMNS),
+        file::MAX_UNPACKED_MIB,
     )
 }
 
 pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
-    let client = args.api.client("seckill-import")?;
-    let sheet = match read_sheet(&args.file)? {
+    let client = args.api.client(USER)?;
+    let bytes = file::read(&args.file).map_err(|error| {
+        UsageError(printable(&format!("cannot read {}: {error}", args.file.display())))
+    })?;
+    let sheet = match Sheet::parse(&bytes, args.sheet.as_deref()) {
         Ok(sheet) => sheet,
         Err(faults) => return report::refusal(&faults),
     };
     report::notes(&sheet.notes)?;
 
-    let store = Store::open(client).await?;
+    let store = Store::open(client, !args.overwrite).await?;
     let may_set_lines = sheet.header.columns.iter().any(|(_, column)| column.name == "line");
     let stored = store.read_all(sheet.ids(), may_set_lines).await?;
     let plan = match Plan::new(&sheet, &stored, args.time_zone.as_ref()) {
@@ -76,11 +92,4 @@ pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
     }
     let refused = store.write_all(&plan.steps).await?;
     report::outcome(&plan, &refused)
-}
-
-fn read_sheet(path: &Path) -> Result<Result<Sheet, Vec<Fault>>, UsageError> {
-    let bytes = file::read(path).map_err(|error| {
-        UsageError(printable(&format!("cannot read {}: {error}", path.display())))
-    })?;
-    Ok(file::text(&bytes).map_err(|fault| vec![fault]).and_then(|text| Sheet::parse(&text)))
 }

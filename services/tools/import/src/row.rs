@@ -1,6 +1,5 @@
 //! One row as the values that it gives to a voucher's fields, checked by the api's own rules.
 
-use csv::StringRecord;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
@@ -9,6 +8,7 @@ use super::{
     columns::{Column, Kind},
     fault::{Fault, quoted},
     sheet::Sheet,
+    table::Record,
 };
 
 pub struct Row<'a> {
@@ -22,24 +22,20 @@ impl<'a> Row<'a> {
     /// `stored` is the voucher that has the row's id, or null.
     pub fn read(
         sheet: &'a Sheet,
-        (number, record): &(usize, StringRecord),
+        record: &Record,
         stored: &Value,
         zone: Option<&TimeZone>,
     ) -> Self {
-        let mut row = Self { number: *number, values: Vec::new(), faults: Vec::new() };
+        let mut row = Self { number: record.number, values: Vec::new(), faults: Vec::new() };
         let stored_currency = cells::currency_of(&stored["price"]);
-        let code = sheet.cell(record, "currency");
+        let code = cells::half_width(sheet.cell(record, "currency"));
         let currency = if code.is_empty() { stored_currency } else { code.parse().ok() };
         let is_code_bad =
             currency.is_none() && !code.is_empty() && !code.eq_ignore_ascii_case(cells::NONE);
         for (place, column) in &sheet.header.columns {
-            let text = &record[*place];
-            if text.is_empty() {
-                continue;
-            }
-            let Sheet { separator, thousands_mark, .. } = *sheet;
-            let context = Context { zone, currency, separator, thousands_mark };
-            let read = match cells::read(text, column, context) {
+            let Some(cell) = record.cells.get(place) else { continue };
+            let context = Context { zone, currency };
+            let read = match cells::read(cell, column, context) {
                 // The fault is in the currency's cell, and the price cannot be judged without it.
                 Err(_) if column.kind == Kind::Price && is_code_bad => continue,
                 Ok(_) if column.kind == Kind::Currency => continue,
@@ -47,12 +43,15 @@ impl<'a> Row<'a> {
             };
             match read {
                 Ok(value) => row.values.push((column, value)),
-                Err(cause) => row.refuse(&column.name, format!("{} {cause}", quoted(text))),
+                Err(cause) => row.refuse(&column.name, format!("{} {cause}", quoted(cell.text()))),
             }
         }
-        let changes_currency = stored_currency.is_some() && currency != stored_currency;
-        if changes_currency && sheet.cell(record, "price").is_empty() && !is_code_bad {
-            row.refuse("price", "a change of currency needs the price too");
+        if currency != stored_currency && sheet.cell(record, "price").is_empty() && !is_code_bad {
+            let cause = match stored_currency {
+                Some(_) => "a change of currency needs the price too",
+                None => "it is empty, though there is a currency; write 0 if the voucher is free",
+            };
+            row.refuse("price", cause);
         }
         row
     }

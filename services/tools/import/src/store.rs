@@ -27,22 +27,26 @@ const WRITES_AT_ONCE: usize = 16;
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Longer than an api may go on showing a voucher as it was before another api's write.
 const CACHE_LIFE: Duration = Duration::from_millis(300);
+/// The `ETag` of a voucher that is as it was created.
+const NEVER_EDITED: &str = "\"1\"";
 const VOUCHERS_PER_LINE: u64 = 1_000;
 
 pub struct Store {
     client: Client,
+    /// Whether edits made elsewhere are kept, which takes the vouchers' histories.
+    keeps_edits: bool,
 }
 
 impl Store {
     /// Anyone may read vouchers, so a dry run would not notice a token that cannot write them. This
     /// asks for something that only an admin gets.
-    pub async fn open(client: Client) -> anyhow::Result<Self> {
+    pub async fn open(client: Client, keeps_edits: bool) -> anyhow::Result<Self> {
         let answer = client.get("/v1/blocked-users?limit=1").await?;
         answer.read::<Map<String, Value>>().context("cannot check the token at SECKILL_URL")?;
-        Ok(Self { client: client.with_patience(PATIENCE) })
+        Ok(Self { client: client.with_patience(PATIENCE), keeps_edits })
     }
 
-    /// Those of the vouchers that exist. They are read by id, so that the cost follows the size of
+    /// Those of the vouchers that exist or were deleted. They are read by id, so that the cost follows the size of
     /// the file and not the number of the shop's past sales.
     pub async fn read_all(
         &self,
@@ -62,8 +66,13 @@ impl Store {
 
     async fn read(&self, id: &str, may_set_line: bool) -> anyhow::Result<Option<Stored>> {
         let mut answer = self.client.get(&format!("/v1/vouchers/{id}")).await?;
+        let history = match self.keeps_edits && answer.etag.as_deref() != Some(NEVER_EDITED) {
+            true => self.client.list(&format!("/v1/vouchers/{id}/history")).await?,
+            false => Vec::new(),
+        };
         if answer.code() == "voucher_not_found" {
-            return Ok(None);
+            let deleted = Stored { voucher: Value::Null, etag: String::new(), history };
+            return Ok(Some(deleted).filter(|deleted| !deleted.history.is_empty()));
         }
         let (etag, mut voucher) = (answer.etag.take(), Value::Object(answer.read()?));
         // The entries decide whether its line can still be changed, also if it is off by now.
@@ -72,7 +81,7 @@ impl Store {
             let page: Value = self.client.get(&path).await?.read()?;
             voucher["first_entry"] = page["items"][0].clone();
         }
-        Ok(Some(Stored { voucher, etag: etag.context("the answer has no ETag")? }))
+        Ok(Some(Stored { voucher, etag: etag.context("the answer has no ETag")?, history }))
     }
 
     /// Returns the rows that the api refused, because their vouchers changed after the check.

@@ -5,11 +5,11 @@ use serde_json::json;
 use super::shop_with_api;
 use crate::support::{Finished, Shop, read_repository, token, until};
 
-fn save(shop: &Shop, bytes: impl AsRef<[u8]>) {
+pub fn save(shop: &Shop, bytes: impl AsRef<[u8]>) {
     std::fs::write(shop.dir().join("friday.csv"), bytes).unwrap();
 }
 
-async fn import(shop: &Shop, flags: &[&str]) -> Finished {
+pub async fn import(shop: &Shop, flags: &[&str]) -> Finished {
     shop.run(&[&["import", "friday.csv", "--url", &shop.api().url()], flags].concat()).await
 }
 
@@ -88,7 +88,7 @@ async fn every_optional_field_can_be_set_and_cleared() {
     let headings = "id,price,currency,starts_at,ends_at,pay_within_seconds,redeem_until,\
                     members.scope,members.until,metadata.sku";
     let (early, late) = ("2040-01-01 00:00Z", "2041-01-01 00:00Z");
-    save(&shop, format!("{headings}\ntea,1.250,KWD,{early},{late},60,{late},club,{late},T-1"));
+    save(&shop, format!("{headings}\ntea,1.25,KWD,{early},{late},60,{late},club,{late},T-1"));
     import(&shop, &[]).await.expect_code(0).expect_text("1 changed");
     import(&shop, &[]).await.expect_code(0).expect_text("1 unchanged");
 
@@ -274,6 +274,8 @@ async fn a_file_that_cannot_be_imported_is_refused_before_the_api_is_asked() {
         (b"PK\x03\x04".to_vec(), ".xlsx"),
         (b"id,name\ntea,\xc2\xcc\xb2\xe8\n".to_vec(), "line 2 is not UTF-8"),
         (b"id,name,total,Start time\n".to_vec(), "If it means starts_at"),
+        (vec![b','; 31 << 20], "row 1: it has more than 1,000 columns"),
+        (format!("id{}", ",metadata.a".repeat(200_000)).into_bytes(), "more than 1,000 columns"),
         (catalogue(50_001, "total", "5").into_bytes(), "more than 50,000 rows"),
         (vec![b'a'; 33 << 20], "larger than 32 MiB"),
     ] {

@@ -6,6 +6,8 @@ mod desk;
 mod erasure;
 mod histories;
 mod import;
+mod import_edits;
+mod import_forms;
 mod status;
 
 use serde_json::{Value, json};

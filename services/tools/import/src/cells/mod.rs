@@ -9,9 +9,11 @@ use jiff::tz::TimeZone;
 use seckill_domain::{Currency, MAX_AMOUNT, Price, line::LineKind};
 use serde_json::{Value, json};
 
-use self::number::LoneMark;
-pub use self::{number::thousands_mark, time::time_zone};
-use super::columns::{Column, Kind, Presence};
+pub use self::{number::is_shortened, time::time_zone};
+use crate::{
+    columns::{Column, Kind, Presence},
+    table::{Cell, Shown},
+};
 
 /// Clears a field. It is also how a field that is not set is printed.
 pub const NONE: &str = "(none)";
@@ -22,49 +24,55 @@ const FALSE: [&str; 8] = ["false", "no", "n", "0", "falsch", "faux", "falso", "�
 const FORMULA_ERRORS: [&str; 9] =
     ["#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"];
 
+/// Stands for a formula whose result is not in the file.
+pub const NO_RESULT: &str = "#FORMULA!";
+/// What people put into a cell that has nothing to say.
+const PLACEHOLDERS: [&str; 14] =
+    ["-", "--", "–", "—", "/", "?", "n/a", "na", "nan", "none", "null", "nil", "tbd", "无"];
+/// What people put under `members.scope` for a sale that is open to all.
+const EVERYONE: [&str; 5] = ["all", "any", "anyone", "everyone", "public"];
+
 /// What a cell's meaning depends on.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub zone: Option<&'a TimeZone>,
     pub currency: Option<Currency>,
-    pub separator: char,
-    pub thousands_mark: Option<char>,
 }
 
-impl Context<'_> {
-    /// For a number that may have this many decimals.
-    fn lone_mark(self, decimals: u32) -> LoneMark {
-        match self.thousands_mark {
-            Some(mark) if decimals < 3 => LoneMark::BeforeThousands(mark),
-            // 1.250 is the usual way to write a price in dinars. Where a point groups thousands, the
-            // comma marks decimals, and so the cells are usually set apart by something else.
-            None | Some(',') if decimals == 3 && self.separator == ',' => {
-                LoneMark::BeforeDecimals('.')
-            }
-            _ => LoneMark::Unknown,
-        }
-    }
-}
-
-/// The JSON for a cell that is not empty.
-pub fn read(text: &str, column: &Column, context: Context<'_>) -> Result<Value, String> {
+pub fn read(cell: &Cell, column: &Column, context: Context<'_>) -> Result<Value, String> {
+    let is_text = matches!(column.kind, Kind::Text | Kind::Label | Kind::Scope);
+    let folded = half_width(&cell.value);
+    let text = if is_text { cell.text() } else { &folded };
     if text.eq_ignore_ascii_case(NONE) {
         return match column.presence {
             Presence::Optional => Ok(Value::Null),
-            Presence::Always => Err("cannot clear this field, which every voucher has".into()),
+            Presence::Always | Presence::Fixed => {
+                Err("cannot clear this field, which every voucher has".into())
+            }
         };
     }
     if FORMULA_ERRORS.contains(&text) {
         return Err("is the error of a spreadsheet's formula".into());
     }
     match column.kind {
-        Kind::Text if number::is_shortened(text) => Err(
+        _ if text == NO_RESULT => Err(
+            "is a formula that has not been computed; open the file in a spreadsheet, and save it again".into(),
+        ),
+        _ if is_text && matches!(cell.shown, Shown::Unknown) => Err(
+            "could mean this value or what the cell shows, because it is a formatted number or \
+             date; format the column as text, and enter it again"
+                .into(),
+        ),
+        Kind::Label | Kind::Scope if means_nothing(text) => Err(format!(
+            "could mean this very text, or that there is none; for none, write {NONE}"
+        )),
+        _ if is_text && is_shortened(text) => Err(
             "is a long number that a spreadsheet has shortened; format the column as text, and \
              enter it again"
                 .into(),
         ),
-        Kind::Text => Ok(text.into()),
-        Kind::Whole => number::scaled(text, 0, context.lone_mark(0)).map(Value::from),
+        Kind::Text | Kind::Label | Kind::Scope => Ok(text.into()),
+        Kind::Whole => number::scaled(text, 0).map(Value::from),
         Kind::Flag => flag(text).map(Value::from),
         Kind::Time => time::instant(text, context.zone).map(|time| time.to_string().into()),
         Kind::Line => match text.to_lowercase().parse::<LineKind>().ok() {
@@ -79,7 +87,26 @@ pub fn read(text: &str, column: &Column, context: Context<'_>) -> Result<Value, 
     }
 }
 
-fn flag(text: &str) -> Result<bool, String> {
+/// A Chinese or Japanese keyboard types digits, letters and marks in full width. NFKC would fold
+/// those too, but it also makes 102 of 10².
+pub fn half_width(text: &str) -> String {
+    let fold = |c: char| {
+        if ('！'..='～').contains(&c) { char::from((u32::from(c) - 0xfee0) as u8) } else { c }
+    };
+    text.chars().map(fold).collect()
+}
+
+pub fn is_placeholder(text: &str) -> bool {
+    PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+fn means_nothing(text: &str) -> bool {
+    is_placeholder(text)
+        || flag(text) == Ok(false)
+        || EVERYONE.contains(&text.to_lowercase().as_str())
+}
+
+pub fn flag(text: &str) -> Result<bool, String> {
     match text.to_lowercase().as_str() {
         word if TRUE.contains(&word) => Ok(true),
         word if FALSE.contains(&word) => Ok(false),
@@ -90,7 +117,7 @@ fn flag(text: &str) -> Result<bool, String> {
 fn price(text: &str, context: Context<'_>) -> Result<Value, String> {
     let currency = context.currency.ok_or("needs a code such as CNY in the column currency")?;
     let decimals = currency.exponent();
-    match number::scaled(text, decimals, context.lone_mark(decimals))? {
+    match number::scaled(text, decimals)? {
         amount if amount > MAX_AMOUNT => {
             Err(format!("is above the highest price, {}", major_units(MAX_AMOUNT, currency)))
         }
@@ -121,31 +148,30 @@ fn major_units(amount: i64, currency: Currency) -> String {
 mod tests {
     use super::*;
 
-    fn cell(heading: &str, text: &str, currency: &str, separator: char) -> Result<Value, String> {
-        let context = Context {
-            zone: None,
-            currency: currency.parse().ok(),
-            separator,
-            thousands_mark: None,
-        };
-        read(text, &Column::headed(heading).unwrap(), context)
+    fn cell(heading: &str, text: &str, currency: &str) -> Result<Value, String> {
+        let context = Context { zone: None, currency: half_width(currency).parse().ok() };
+        read(&Cell::plain(text), &Column::headed(heading).unwrap(), context)
     }
 
     #[test]
     fn a_price_is_scaled_by_its_currency() {
-        for (text, currency, amount) in
-            [("19.9", "cny", 1990), ("980", "JPY", 980), ("1.250", "KWD", 1250), ("0", "EUR", 0)]
-        {
-            assert_eq!(cell("price", text, currency, ',').unwrap()["amount"], amount, "{text}");
-        }
-        for (text, currency, separator, cause) in [
-            ("9.5", "JPY", ',', "whole number"),
-            ("1.250", "KWD", ';', "could mean"),
-            ("1.250", "EUR", ',', "could mean"),
-            ("100000000000.01", "EUR", ',', "highest price, 100000000000.00 EUR"),
-            ("5", "", ',', "column currency"),
+        for (text, currency, amount) in [
+            ("19.9", "cny", 1990),
+            ("980", "JPY", 980),
+            ("1.25", "KWD", 1250),
+            ("0", "EUR", 0),
+            ("１９．９", "ＣＮＹ", 1990),
         ] {
-            let error = cell("price", text, currency, separator).unwrap_err();
+            assert_eq!(cell("price", text, currency).unwrap()["amount"], amount, "{text}");
+        }
+        for (text, currency, cause) in [
+            ("9.5", "JPY", "whole number"),
+            ("1.250", "KWD", "could mean"),
+            ("1.250", "EUR", "could mean"),
+            ("100000000000.01", "EUR", "highest price, 100000000000.00 EUR"),
+            ("5", "", "column currency"),
+        ] {
+            let error = cell("price", text, currency).unwrap_err();
             assert!(error.contains(cause), "{text}: {error}");
         }
     }
@@ -153,19 +179,28 @@ mod tests {
     #[test]
     fn text_is_kept_unless_a_spreadsheet_has_spoiled_it() {
         for text in ["00417", "1E5", "null", "=1+1", "#1"] {
-            assert_eq!(cell("metadata.sku", text, "", ','), Ok(text.into()));
+            assert_eq!(cell("metadata.sku", text, ""), Ok(text.into()));
         }
         for text in ["1.23E+15", "6,9E+12", "1E+15", "#N/A"] {
-            assert!(cell("id", text, "", ',').unwrap_err().contains("spreadsheet"), "{text}");
+            assert!(cell("id", text, "").unwrap_err().contains("spreadsheet"), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_word_for_nothing_does_not_become_a_scope_or_a_seed_source() {
+        for text in ["-", "N/A", "none", "FALSE", "0", "Everyone"] {
+            for column in ["members.scope", "seed_source"] {
+                assert!(cell(column, text, "").unwrap_err().contains("could mean"), "{text}");
+            }
         }
     }
 
     #[test]
     fn a_flag_is_true_or_false_and_cannot_be_cleared() {
-        assert_eq!(cell("listed", "TRUE", "", ','), Ok(true.into()));
-        assert_eq!(cell("listed", "Falsch", "", ';'), Ok(false.into()));
-        assert!(cell("listed", "maybe", "", ',').is_err());
-        assert!(cell("listed", NONE, "", ',').is_err());
-        assert_eq!(cell("ends_at", NONE, "", ','), Ok(Value::Null));
+        assert_eq!(cell("listed", "TRUE", ""), Ok(true.into()));
+        assert_eq!(cell("listed", "Falsch", ""), Ok(false.into()));
+        assert!(cell("listed", "maybe", "").is_err());
+        assert!(cell("listed", NONE, "").is_err());
+        assert_eq!(cell("ends_at", NONE, ""), Ok(Value::Null));
     }
 }

@@ -17,34 +17,14 @@ static POSITIONAL: LazyLock<Regex> = LazyLock::new(|| {
 static SCIENTIFIC: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^\d(?:[.,](\d*))?[eE]([-+]?\d{1,4})$").expect("it is valid"));
 
-/// What is known of a lone mark before three digits, as in 1,250.
-#[derive(Clone, Copy, PartialEq)]
-pub enum LoneMark {
-    Unknown,
-    BeforeDecimals(char),
-    BeforeThousands(char),
-}
-
-/// The mark between thousands, if some of a file's numbers show it and none disagrees. A spreadsheet
-/// writes all its numbers in one style, so beside 19.90, the number 1,500 has only one reading.
-pub fn thousands_mark<'a>(numbers: impl Iterator<Item = &'a str>) -> Option<char> {
-    let mut shown = numbers.filter_map(|text| {
-        let last = text.chars().rfind(|c| MARKS.contains(c))?;
-        positional(text, LoneMark::Unknown).ok()?;
-        let is_repeated = text.matches(last).count() > 1;
-        MARKS.into_iter().find(|mark| (*mark == last) == is_repeated)
-    });
-    shown.next().filter(|first| shown.all(|mark| mark == *first))
-}
-
 /// The number times ten to the power of `decimals`, which must come out whole.
-pub fn scaled(text: &str, decimals: u32, lone_mark: LoneMark) -> Result<i64, String> {
+pub fn scaled(text: &str, decimals: u32) -> Result<i64, String> {
     if text.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
         return Err("is negative".into());
     }
     let number = match SCIENTIFIC.captures(text) {
         Some(parts) => scientific(&parts, decimals)?,
-        None => positional(text, lone_mark)?,
+        None => positional(text)?,
     };
     match decimals {
         _ if number.normalize().scale() <= decimals => {}
@@ -76,7 +56,7 @@ fn scientific(parts: &Captures<'_>, decimals: u32) -> Result<Decimal, String> {
     Ok(number)
 }
 
-fn positional(text: &str, lone_mark: LoneMark) -> Result<Decimal, String> {
+fn positional(text: &str) -> Result<Decimal, String> {
     let (_, [whole, rest]) = POSITIONAL.captures(text).ok_or(NOT_A_NUMBER)?.extract();
     let (mark, fraction) = (rest.chars().next(), rest.trim_start_matches(MARKS));
     let digits: String = whole.matches(char::is_numeric).collect();
@@ -87,10 +67,7 @@ fn positional(text: &str, lone_mark: LoneMark) -> Result<Decimal, String> {
     let number = number.map_err(|_| TOO_LONG)?;
     let may_group_thousands =
         fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
-    if may_group_thousands && mark.map(LoneMark::BeforeThousands) == Some(lone_mark) {
-        return Ok(number * Decimal::ONE_THOUSAND);
-    }
-    if may_group_thousands && mark.map(LoneMark::BeforeDecimals) != Some(lone_mark) {
+    if may_group_thousands {
         let short = number.normalize();
         let as_decimal = if short.scale() == 3 { format!("{short}0") } else { short.to_string() };
         return Err(format!(
@@ -124,9 +101,9 @@ mod tests {
             ("1,00,000", 10_000_000),
             ("1.9990E+02", 19_990),
         ] {
-            assert_eq!(scaled(text, 2, LoneMark::Unknown), Ok(cents), "{text}");
+            assert_eq!(scaled(text, 2), Ok(cents), "{text}");
         }
-        assert_eq!(scaled("12.0", 0, LoneMark::Unknown), Ok(12));
+        assert_eq!(scaled("12.0", 0), Ok(12));
     }
 
     #[test]
@@ -140,25 +117,11 @@ mod tests {
             ("99999999999999999999", "too many digits"),
             ("1e999", "too many digits"),
         ] {
-            let error = scaled(text, 2, LoneMark::Unknown).unwrap_err();
+            let error = scaled(text, 2).unwrap_err();
             assert!(error.contains(cause), "{text}: {error}");
         }
         for text in ["¥19.90", "19 90", "1,2,3", "1.2.3,4", "1,234.5.6", ".", "NaN", "1_0", "-"] {
-            assert_eq!(scaled(text, 2, LoneMark::Unknown), Err(NOT_A_NUMBER.into()), "{text}");
-        }
-    }
-
-    #[test]
-    fn the_other_numbers_of_a_file_can_show_the_mark_between_thousands() {
-        for (numbers, mark) in [
-            ("5,000 19.90 7 many", Some(',')),
-            ("5.000 19,90", Some('.')),
-            ("1,234,567", Some(',')),
-            ("1.234,50", Some('.')),
-            ("5,000 1.250 7", None),
-            ("19.90 19,90", None),
-        ] {
-            assert_eq!(thousands_mark(numbers.split(' ')), mark, "{numbers}");
+            assert_eq!(scaled(text, 2), Err(NOT_A_NUMBER.into()), "{text}");
         }
     }
 
@@ -168,7 +131,7 @@ mod tests {
             let whole = seckill_terminal::output::count(cents / 100);
             for (group, mark) in [("", '.'), ("", ','), (",", '.'), (".", ','), (" ", ',')] {
                 let text = format!("{}{mark}{:02}", whole.replace(',', group), cents % 100);
-                prop_assert_eq!(scaled(&text, 2, LoneMark::Unknown), Ok(cents));
+                prop_assert_eq!(scaled(&text, 2), Ok(cents));
             }
         }
     }

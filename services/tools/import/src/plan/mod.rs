@@ -1,5 +1,6 @@
 //! What has to be sent so that the stored vouchers agree with the file. It does no I/O.
 
+mod edits;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -10,19 +11,26 @@ use jiff::tz::TimeZone;
 use seckill_terminal::output::counted;
 use serde_json::Value;
 
-pub use self::step::Step;
+pub use self::{edits::Edit, step::Step};
 use super::{
     cells,
     columns::{Column, Kind, Presence},
     fault::Fault,
     row::{Row, field},
     sheet::Sheet,
+    table::Record,
 };
+
+/// More would take long to find, and nobody would read them.
+const MAX_FAULTS: usize = 10_000;
 
 /// A voucher as the api gave it. One that has a line, or may get one, also has its `first_entry`.
 pub struct Stored {
+    /// Null if it has been deleted.
     pub voucher: Value,
     pub etag: String,
+    /// Empty if nothing in it is to be kept.
+    pub history: Vec<Edit>,
 }
 
 #[derive(Default)]
@@ -42,15 +50,20 @@ impl<'a> Plan<'a> {
     ) -> Result<Self, Vec<Fault>> {
         let (mut plan, mut faults) = (Self::default(), Vec::new());
         let (mut first_rows, mut kept_by_empty_cells) = (HashMap::new(), Vec::new());
-        for numbered @ (number, record) in &sheet.rows {
-            if let Err(fault) = sheet.header.check_shape(*number, record) {
+        for record @ Record { number, .. } in &sheet.rows {
+            if faults.len() >= MAX_FAULTS {
+                faults.push(Fault::in_row(*number, "this row and those after it were not checked"));
+                break;
+            }
+            if let Err(fault) = sheet.header.check_shape(record) {
                 faults.push(fault);
                 continue;
             }
             let id = sheet.cell(record, "id");
-            let stored = stored.get(id);
+            let history = stored.get(id).map_or(&[][..], |stored| &stored.history);
+            let stored = stored.get(id).filter(|stored| !stored.voucher.is_null());
             let before = stored.map_or(&Value::Null, |stored| &stored.voucher);
-            let mut row = Row::read(sheet, numbered, before, zone);
+            let mut row = Row::read(sheet, record, before, zone);
             match *first_rows.entry(id).or_insert(*number) {
                 _ if id.is_empty() => row.refuse("id", "it is empty, and every row needs an id"),
                 first if first != *number => {
@@ -58,14 +71,21 @@ impl<'a> Plan<'a> {
                 }
                 _ => {}
             }
-            plan.notes.extend(keep_pause(&mut row, before));
+            if stored.is_some() {
+                plan.notes.extend(edits::keep_pause(&mut row, before));
+                plan.notes.extend(edits::keep_edits(&mut row, before, history));
+            } else if let Some(note) = edits::keep_deleted(id, &row, history) {
+                plan.notes.push(note);
+                plan.unchanged += 1;
+                continue;
+            }
             match Step::new(id, row, stored) {
                 Ok(Some(step)) => plan.steps.push(step),
                 Ok(None) => plan.unchanged += 1,
                 Err(of_row) => faults.extend(of_row),
             }
             let kept = sheet.header.columns.iter().filter(|(place, column)| {
-                record[*place].is_empty() && could_be_cleared(column, before)
+                !record.cells.contains_key(place) && could_be_cleared(column, before)
             });
             kept_by_empty_cells.extend(kept.map(|(_, column)| (*number, column)));
         }
@@ -91,19 +111,4 @@ fn could_be_cleared(column: &Column, voucher: &Value) -> bool {
 pub fn units_sold(voucher: &Value) -> i64 {
     let number = |name: &str| voucher[name].as_i64().unwrap_or_default();
     number("total") - number("available")
-}
-
-/// Once a voucher has sold units, the file no longer changes `paused`. Otherwise, importing the
-/// same file again could pause a running sale, or undo an emergency stop.
-fn keep_pause(row: &mut Row<'_>, before: &Value) -> Option<String> {
-    if units_sold(before) == 0 || *row.value("paused")? == before["paused"] {
-        return None;
-    }
-    row.values.retain(|(column, _)| column.name != "paused");
-    Some(format!(
-        "row {}: paused stays {}, because {} has sold units; pause or resume it through the api",
-        row.number,
-        before["paused"],
-        before["id"].as_str()?
-    ))
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Stored, units_sold};
 use crate::{
-    columns::{self, Column},
+    columns::{self, Column, Presence},
     fault::Fault,
     row::{Row, check_voucher, field, field_mut, top_field},
 };
@@ -28,8 +28,11 @@ impl<'a> Step<'a> {
         stored: Option<&'a Stored>,
     ) -> Result<Option<Self>, Vec<Fault>> {
         let mut step = Self { row: row.number, id, stored, changes: Vec::new() };
-        let differs =
-            |(column, value): &&(&Column, Value)| field(step.before(), &column.name) != value;
+        // A new voucher is told of each `(none)` too, since a field that is left out gets its default.
+        let differs = |(column, value): &&(&Column, Value)| {
+            field(step.before(), &column.name) != value
+                || (stored.is_none() && !column.name.contains('.'))
+        };
         step.changes = row.values.iter().filter(differs).cloned().collect();
         if stored.is_none() || !step.changes.is_empty() {
             step.check(&mut row);
@@ -48,18 +51,15 @@ impl<'a> Step<'a> {
     /// The body of the POST or the PATCH.
     pub fn body(&self) -> Value {
         let after = self.after();
-        if self.stored.is_none() {
-            return after;
-        }
-        let mut patch = json!({});
+        let mut body = json!({});
         for (column, value) in &self.changes {
             match top_field(&column.name) {
                 // The api merges metadata key by key, and replaces every other field whole.
-                "metadata" => *field_mut(&mut patch, &column.name) = value.clone(),
-                top => patch[top] = after[top].clone(),
+                "metadata" => *field_mut(&mut body, &column.name) = value.clone(),
+                top => body[top] = after[top].clone(),
             }
         }
-        patch
+        body
     }
 
     /// Whether `voucher` has all that this step was to give it.
@@ -103,6 +103,11 @@ impl<'a> Step<'a> {
         let has_until = row.value("members.until").is_some_and(|until| !until.is_null());
         if has_until && after["members"].is_null() {
             row.refuse("members.scope", "members.until needs a scope, such as club:gold");
+        }
+        let is_fixed =
+            |column: &Column| column.presence == Presence::Fixed && self.stored.is_some();
+        for (column, _) in self.changes.iter().filter(|(column, _)| is_fixed(column)) {
+            row.refuse(&column.name, format!("{} exists, so this is fixed; use a new id", self.id));
         }
         self.check_draw(&after, row);
         // Where a cell is bad, `after` still has the stored value. It is dropped here, so that no

@@ -10,14 +10,14 @@ fn shop() -> HashMap<String, Stored> {
         "starts_at": "2026-01-01T00:00:00Z", "ends_at": "2036-01-01T00:00:00Z",
         "price": { "amount": 1990, "currency": "CNY" },
         "members": { "scope": "club:gold", "until": "2026-01-02T00:00:00Z" },
-        "metadata": { "sku": "T-1", "image": "tea.png" },
+        "metadata": { "sku": "T-1", "code": "00417" },
     });
-    HashMap::from([("tea".into(), Stored { voucher, etag: "\"1\"".into() })])
+    HashMap::from([("tea".into(), Stored { voucher, etag: "\"1\"".into(), history: Vec::new() })])
 }
 
 /// The bodies to send, and the notes.
 fn plan(csv: &str) -> Result<(Vec<Value>, Vec<String>), Vec<String>> {
-    let (sheet, stored) = (Sheet::parse(csv).unwrap(), shop());
+    let (sheet, stored) = (Sheet::parse(csv.as_bytes(), None).unwrap(), shop());
     match Plan::new(&sheet, &stored, None) {
         Ok(plan) => Ok((plan.steps.iter().map(Step::body).collect(), plan.notes)),
         Err(faults) => Err(faults.iter().map(ToString::to_string).collect()),
@@ -34,8 +34,8 @@ fn places(csv: &str) -> Vec<String> {
 
 #[test]
 fn a_new_voucher_gets_only_the_cells_that_are_filled() {
-    let csv = "id,name,total,price,currency,ends_at,metadata.a.b\ncake,Cake,5,,EUR,(none),x";
-    let cake = json!({ "id": "cake", "name": "Cake", "total": 5, "metadata": { "a.b": "x" } });
+    let csv = "id,name,total,price,currency,ends_at,metadata.a.b\ncake,Cake,5,,,(none),x";
+    let cake = json!({ "id": "cake", "name": "Cake", "total": 5, "ends_at": null, "metadata": { "a.b": "x" } });
     assert_eq!(bodies(csv), [cake]);
 }
 
@@ -46,16 +46,15 @@ fn the_same_values_in_other_words_change_nothing() {
 }
 
 #[test]
-fn thousands_are_read_only_where_the_file_shows_their_mark() {
-    let patch = json!({ "total": 5000, "price": { "amount": 2550, "currency": "CNY" } });
-    for csv in ["id,total,price\ntea,\"5,000\",25.50", "id;total;price\ntea;5.000;25,50"] {
-        assert_eq!(bodies(csv), std::slice::from_ref(&patch));
+fn the_other_cells_of_a_file_do_not_decide_between_two_readings() {
+    for (csv, readings) in [
+        ("id,total,price\ntea,\"5,000\",25.50", "could mean 5000 or 5,"),
+        ("id;total;price\ntea;5.000;25,50", "could mean 5000 or 5,"),
+        ("id,price,currency\ntea,1.250,KWD", "could mean 1250 or 1.25,"),
+    ] {
+        let faults = plan(csv).unwrap_err();
+        assert!(faults.len() == 1 && faults[0].contains(readings), "{faults:?}");
     }
-    for csv in ["id;total;price\ntea;5.000;25", "id;total;price\ntea;5.000;25.50"] {
-        assert_eq!(places(csv), ["row 2, column total"]);
-    }
-    let dinars = "id,total,price,currency\ntea,\"50,0\",1.250,KWD";
-    assert_eq!(places(dinars), ["row 2, column price"]);
 }
 
 #[test]
@@ -87,6 +86,12 @@ fn a_sale_under_way_is_not_paused_by_its_file() {
     let (bodies, notes) = plan("id,name,paused\ntea,Green tea,TRUE").unwrap();
     assert_eq!(bodies, [json!({ "name": "Green tea" })]);
     assert!(notes[0].starts_with("row 2: paused stays false"), "{notes:?}");
+}
+
+#[test]
+fn leading_zeros_that_a_spreadsheet_dropped_stay() {
+    let (bodies, notes) = plan("id,metadata.code\ntea,417").unwrap();
+    assert!(bodies.is_empty() && notes[0].contains("stays \"00417\""), "{notes:?}");
 }
 
 #[test]
@@ -128,7 +133,7 @@ fn every_bad_cell_is_named_once() {
         "row 3, column members.scope",
         "row 4, column id",
         "row 5, column id",
-        "row 6, column H",
+        "row 6",
         "row 7",
     ];
     assert_eq!(places(csv), expected);

@@ -3,7 +3,13 @@
 //! It takes a quote after a space for part of the cell. It lets a quote that is never closed swallow
 //! the rest of the file. And it skips empty lines, which a spreadsheet counts as rows.
 
-use super::fault::Fault;
+use crate::{
+    fault::Fault,
+    table::{MAX_COLUMNS, too_much, too_wide},
+};
+
+/// The most rows that a spreadsheet has. Unlike the limit of vouchers, it counts the empty ones.
+const MAX_LINES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -16,10 +22,10 @@ enum Place {
 }
 
 /// Drops the spaces before each cell and gives each empty row one empty cell. It stops after
-/// `max_rows`.
+/// `max_rows`, and at the first cell past a limit.
 pub fn prepare(text: &str, separator: char, max_rows: usize) -> Result<String, Fault> {
     let (mut prepared, mut place, mut row) = (String::new(), Place::RowStart, 1);
-    let mut chars = text.chars().peekable();
+    let (mut chars, mut columns) = (text.chars().peekable(), 1);
     while let Some(c) = chars.next().filter(|_| row <= max_rows) {
         place = match (place, c) {
             (Place::Quoted, '"') => Place::AfterQuote,
@@ -31,10 +37,17 @@ pub fn prepare(text: &str, separator: char, max_rows: usize) -> Result<String, F
                 if place == Place::RowStart {
                     prepared.push_str("\"\"");
                 }
-                row += 1;
+                if row > MAX_LINES {
+                    return Err(too_much(MAX_LINES, "rows, with the empty ones"));
+                }
+                (row, columns) = (row + 1, 1);
                 Place::RowStart
             }
-            _ if c == separator => Place::CellStart,
+            _ if c == separator && columns == MAX_COLUMNS => return Err(too_wide(row)),
+            _ if c == separator => {
+                columns += 1;
+                Place::CellStart
+            }
             (Place::AfterQuote, ' ') => continue,
             (Place::AfterQuote, _) => {
                 return Err(Fault::in_row(
