@@ -100,16 +100,7 @@ async fn part<T: Table>(
     if table.is_large() { app.throttle.run(read).await } else { read.await }
 }
 
-/// The cell for an optional value. It escapes nothing, so use `escape_formula` for a user's text.
+/// The cell for an optional value. It escapes nothing, so use `as_text` for a user's text.
 pub(super) fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
-}
-
-/// Puts an apostrophe before text that a spreadsheet would run as a formula. Text that starts with an
-/// apostrophe gets one too, so that dropping one always gives the original back.
-pub(super) fn escape_formula(text: &str) -> String {
-    match text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠', '\'']) {
-        true => format!("'{text}"),
-        false => text.into(),
-    }
 }

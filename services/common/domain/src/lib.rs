@@ -11,6 +11,7 @@ mod namespace;
 mod orders;
 pub mod published;
 mod sale;
+pub mod spreadsheet;
 mod trace;
 
 pub use event::{Event, EventKind, Topic};

@@ -1,7 +1,7 @@
 //! The staff's list of a line, in pages or as CSV.
 
 use axum::{extract::State, response::Response};
-use seckill_domain::{VoucherId, published::Entry};
+use seckill_domain::{VoucherId, published::Entry, spreadsheet::as_text};
 
 use crate::{
     App,
@@ -10,7 +10,7 @@ use crate::{
     problem::Problem,
     routes::{
         page::{Page, Paging},
-        spreadsheet::{self, Rows, Table, cell, escape_formula},
+        spreadsheet::{self, Rows, Table, cell},
     },
 };
 
@@ -64,8 +64,8 @@ impl Table for Entries {
 
     fn cells(entry: &Entry) -> Vec<String> {
         vec![
-            escape_formula(entry.voucher_id.as_str()),
-            escape_formula(entry.user_id.as_str()),
+            as_text(entry.voucher_id.as_str()),
+            as_text(entry.user_id.as_str()),
             entry.quantity.to_string(),
             entry.status.as_str().into(),
             cell(entry.ticket),

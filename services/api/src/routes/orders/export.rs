@@ -1,12 +1,12 @@
 //! Orders as CSV. Columns keep their places, and new ones follow.
 
 use jiff::Timestamp;
-use seckill_domain::{Order, OrderId};
+use seckill_domain::{Order, OrderId, spreadsheet::as_text};
 use seckill_ledger::OrderSearch;
 
 use crate::{
     App,
-    routes::spreadsheet::{Rows, Table, cell, escape_formula},
+    routes::spreadsheet::{Rows, Table, cell},
 };
 
 /// With no search, the list is empty.
@@ -38,8 +38,8 @@ impl Table for Orders {
         let time: fn(Option<Timestamp>) -> String = cell;
         vec![
             order.id.to_string(),
-            escape_formula(order.voucher_id.as_str()),
-            escape_formula(order.user_id.as_str()),
+            as_text(order.voucher_id.as_str()),
+            as_text(order.user_id.as_str()),
             order.status.as_str().into(),
             order.version.to_string(),
             order.created_at.to_string(),
@@ -47,7 +47,7 @@ impl Table for Orders {
             time(order.confirmed_at),
             time(order.pay_by),
             time(order.paid_at),
-            escape_formula(order.payment_reference.as_deref().unwrap_or_default()),
+            as_text(order.payment_reference.as_deref().unwrap_or_default()),
             order.quantity.to_string(),
             cell(order.price.map(|price| price.in_major_units())),
             cell(order.total_price().map(|price| price.in_major_units())),

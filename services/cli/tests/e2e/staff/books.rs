@@ -18,6 +18,19 @@ async fn export(shop: &Shop, filter: &str, columns: &[&str]) -> Value {
 }
 
 #[tokio::test]
+async fn long_numbers_stay_text_in_an_export() {
+    let (user, reference) = ("1541815603606036480", "4200001234202611110123456789");
+    let shop = shop_with_api().await;
+    shop.create_voucher_with(json!({ "id": "0815", "total": 5 })).await;
+    pay(&shop, &shop.buy("0815", user).await.expect(202).field("id"), reference).await;
+    assert_eq!(
+        export(&shop, "status=paid", &["voucher_id", "user_id", "payment_reference", "quantity"])
+            .await,
+        json!([["'0815", format!("'{user}"), format!("'{reference}"), "1"]])
+    );
+}
+
+#[tokio::test]
 async fn a_days_orders_are_reconciled_with_the_payment_provider() {
     let shop = shop_with_api().await;
     let price = json!({ "amount": 1990, "currency": "CNY" });
