@@ -108,3 +108,6 @@ CREATE INDEX outbox_parked ON outbox ((keys[1]), id) WHERE parked_reason IS NOT 
 -- Release 0.1 does not name its version, so no trigger can refuse it. Its writes fail because they append
 -- an event in the old form, or else name this table.
 ALTER TABLE blocked_users RENAME TO blocks;
+
+-- All that a block stops. Null means both.
+ALTER TABLE blocks ADD COLUMN stops text;

@@ -94,6 +94,7 @@ queries! {
     BLOCKS_DELETE = "sale/blocks/delete",
     BLOCKS_PAGE = "sale/blocks/page",
     BLOCKS_PUT = "sale/blocks/put",
+    BLOCKS_WITHOUT_POWERS = "sale/blocks/without_powers",
     QUOTA_LIVE = "sale/quota/live",
     QUOTA_LOCK = "sale/quota/lock",
     QUOTA_MARK_CHECKED = "sale/quota/mark_checked",

@@ -84,7 +84,7 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    pub(crate) fn start(ledger: &Ledger, workers: &mut Workers) -> Self {
+    pub(crate) fn start(ledger: &Ledger, for_misses: Ledger, workers: &mut Workers) -> Self {
         let vouchers = Vouchers {
             fresh: sync::Cache::builder().max_capacity(MAX_VOUCHERS).time_to_live(FRESH).build(),
             existing: sync::Cache::new(MAX_VOUCHERS),
@@ -93,13 +93,7 @@ impl Catalog {
         let load = move |ledger, ids| cache.clone().load(ledger, ids);
         Self {
             vouchers,
-            misses: Lookup::start(
-                workers,
-                "read_vouchers",
-                ledger.with_own_pool(1),
-                QUERY_GAP,
-                load,
-            ),
+            misses: Lookup::start(workers, "read_vouchers", for_misses, QUERY_GAP, load),
             ledger: ledger.clone(),
             pages: future::Cache::builder().max_capacity(MAX_PAGES).time_to_live(FRESH).build(),
             page_queries: Arc::new(Semaphore::new(PAGE_QUERIES_AT_ONCE)),

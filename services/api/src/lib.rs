@@ -38,6 +38,7 @@ struct Shared {
     ledger: Ledger,
     stock: Stock,
     auth: auth::Authenticator,
+    blocks: auth::Blocks,
     catalog: catalog::Catalog,
     reads: reads::Reads,
     sale: sale::Sale,
@@ -70,9 +71,12 @@ pub fn start(
         shutdown: shutdown.clone(),
     };
     let throttle = throttle::Throttle::default();
+    // These reads wait for no lock and no standby, so they can share a connection.
+    let quick_reads = ledger.with_own_pool(1);
     let app = Arc::new(Shared {
         auth: auth::Authenticator::start(settings, &mut workers)?,
-        catalog: catalog::Catalog::start(&ledger, &mut workers),
+        blocks: auth::Blocks::start(quick_reads.clone(), &mut workers),
+        catalog: catalog::Catalog::start(&ledger, quick_reads, &mut workers),
         reads: reads::Reads::start(&ledger, &mut workers),
         sale: sale::Sale::start(settings, &ledger, &stock, &throttle, &mut workers),
         guesses: auth::Guesses::new(),

@@ -20,7 +20,7 @@ const GROWING_ENUMS: [&str; 6] =
         (name = "Orders", description = "Buying, and the life of an order"),
         (name = "Line", description = "Waiting lists and draws"),
         (name = "Redemption", description = "Codes, and using them at the till"),
-        (name = "Blocks", description = "Buyers who may not buy"),
+        (name = "Blocks", description = "Users who may not buy, or have lost their powers"),
         (name = "Users", description = "Personal data")
     )
 )]
@@ -33,14 +33,14 @@ pub fn openapi_json() -> String {
         "type": "http",
         "scheme": "bearer",
         "bearerFormat": "JWT",
-        "description": "`sub` is the user id. `scope`, a string or an array, may list `seckill:admin`, `seckill:support`, `seckill:pay`, `seckill:redeem` and `seckill:delegate`. The operator may name other claims for both."
+        "description": "`sub` is the user id. The scopes, a string or an array, may list `seckill:admin`, `seckill:support`, `seckill:pay`, `seckill:redeem` and `seckill:delegate`. They are in the claims that the operator names, or else in `scope` if the shared secret signed the token."
     });
     suit_generated_clients(&mut document["components"]["schemas"]);
     let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     paths
         .filter_map(Value::as_object_mut)
-        .flat_map(|path| path.values_mut())
-        .for_each(add_common_parts);
+        .flatten()
+        .for_each(|(method, operation)| add_common_parts(operation, method != "get"));
     document["paths"]["/healthz"]["get"] = json!({
         "operationId": "healthz",
         "summary": "Check that the process is alive",
@@ -84,7 +84,7 @@ fn suit_generated_clients(schemas: &mut Value) {
     }
 }
 
-fn add_common_parts(operation: &mut Value) {
+fn add_common_parts(operation: &mut Value, changes: bool) {
     let needs_token = operation
         .get("security")
         .and_then(Value::as_array)
@@ -95,10 +95,14 @@ fn add_common_parts(operation: &mut Value) {
     let common = [
         (true, "400", "`invalid_request`: a parameter, a header or the JSON cannot be read"),
         (needs_token, "401", "`unauthenticated`"),
-        (needs_token, "403", "`forbidden`"),
+        (
+            needs_token,
+            "403",
+            "`forbidden`, or `user_blocked` if a block has taken the caller's powers",
+        ),
         (true, "413", "`invalid_request`: the body is larger than 64 KiB"),
         (has_body, "415", "`invalid_request`: the body is not `application/json`"),
-        (has_body, "422", "`invalid_request`: a field is missing, unknown or out of range"),
+        (changes, "422", "`invalid_request`: a field is missing, unknown or out of range"),
         (needs_token, "429", "`rate_limited`"),
         (true, "500", "`internal`"),
         (

@@ -84,6 +84,10 @@ pub enum InvalidSettings {
     )]
     NoStaffIssuer,
     #[error(
+        "SECKILL_JWKS_URL needs SECKILL_JWT_ISSUER, the `iss` of its tokens, since the same keys may sign for others too"
+    )]
+    NoIssuer,
+    #[error(
         "a customer's token could pass for a staff token; give SECKILL_STAFF_JWT_ISSUER or SECKILL_STAFF_JWT_AUDIENCE a value that differs from SECKILL_JWT_ISSUER or SECKILL_JWT_AUDIENCE"
     )]
     StaffLikeCustomers,
@@ -99,6 +103,9 @@ impl Settings {
         let urls = [Login::Customers.url(self)?, Login::Staff.url(self)?];
         if self.tokens.secret()?.is_none() && urls.iter().all(Option::is_none) {
             return Err(InvalidSettings::NoKeys);
+        }
+        if self.jwks_url.is_some() && self.tokens.jwt_issuer.is_none() {
+            return Err(InvalidSettings::NoIssuer);
         }
         self.staff.check(self)?;
         self.cors().map(drop)

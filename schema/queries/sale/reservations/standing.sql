@@ -5,7 +5,8 @@ SELECT position, order_id, attempt, rebuys, blocked,
        (SELECT status NOT IN ('confirmed', 'paid') FROM orders WHERE id = order_id) IS TRUE AS is_dead
 FROM (
     SELECT b.position, r.order_id, r.attempt, r.rebuys,
-           (SELECT until IS NULL OR until > clock_timestamp() FROM blocks WHERE user_id = b.user_id) IS TRUE AS blocked
+           (SELECT (until IS NULL OR until > clock_timestamp()) AND stops IS DISTINCT FROM 'powers'
+            FROM blocks WHERE user_id = b.user_id) IS TRUE AS blocked
     FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS b (voucher_id, user_id, position)
     LEFT JOIN LATERAL (
         SELECT order_id, attempt, rebuys

@@ -2,9 +2,11 @@
 
 use seckill_domain::{Order, Scopes, UserId, history::Actor};
 
+use super::Login;
+
 pub(crate) enum Caller {
     Buyer(Account),
-    /// A person or a back end with a power over other people's orders.
+    /// A person or a back end with a power over other people's orders, or from the staff's login.
     Staff(Account),
     /// It redeems codes, and may take payments. Many people share it, so it is nobody's buyer.
     Till(Account),
@@ -12,6 +14,8 @@ pub(crate) enum Caller {
 
 #[derive(Clone)]
 pub(crate) struct Account {
+    /// The same id from the two logins is two users.
+    pub login: Login,
     pub user: UserId,
     /// They give the powers, and decide who is a member.
     pub scopes: Scopes,
@@ -39,9 +43,9 @@ impl Account {
 impl Caller {
     pub(super) fn new(account: Account) -> Self {
         match [Power::Support, Power::Redeem, Power::Pay].into_iter().find(|it| account.has(*it)) {
-            None => Self::Buyer(account),
+            None if account.login == Login::Customers => Self::Buyer(account),
             Some(Power::Redeem) => Self::Till(account),
-            Some(_) => Self::Staff(account),
+            _ => Self::Staff(account),
         }
     }
 
@@ -49,10 +53,12 @@ impl Caller {
         matches!(self, Self::Staff(account) | Self::Till(account) if account.has(power))
     }
 
-    /// The account with which the caller buys. Staff may be customers too.
+    /// The account with which the caller buys. Staff may be customers too, if they use the customers' login.
     pub(crate) fn as_buyer(&self) -> Option<&Account> {
         match self {
-            Self::Buyer(account) | Self::Staff(account) => Some(account),
+            Self::Buyer(account) | Self::Staff(account) => {
+                Some(account).filter(|it| it.login == Login::Customers)
+            }
             Self::Till(_) => None,
         }
     }
@@ -63,7 +69,12 @@ impl Caller {
 
     /// Whether the caller is the same person as this buyer, whatever the token may do.
     pub(crate) fn is(&self, buyer: &UserId) -> bool {
-        self.actor().user() == buyer
+        self.account().login == Login::Customers && self.account().user == *buyer
+    }
+
+    pub(crate) fn account(&self) -> &Account {
+        let (Self::Buyer(account) | Self::Staff(account) | Self::Till(account)) = self;
+        account
     }
 
     pub(crate) fn actor(&self) -> Actor {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, str::FromStr};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::Account;
+use super::{Account, Login};
 use crate::{
     input::LooseId,
     problem::{Code, Problem},
@@ -24,7 +24,7 @@ pub(super) struct Claims {
 /// A dot may be part of a name or lead into an object, and needs no escaping: the longest name
 /// that the token has is taken.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ClaimName(String);
+pub struct ClaimName(pub(super) String);
 
 /// The members of a JSON object. Values stay unparsed, so that a long number keeps its digits.
 pub(super) type Object<'a> = BTreeMap<String, &'a RawValue>;
@@ -66,7 +66,7 @@ pub(super) enum OneOrMany {
 
 impl Layout {
     /// A refusal names the claim, and never repeats its value.
-    pub(super) fn read(&self, token: &Object<'_>) -> Result<Claims, Problem> {
+    pub(super) fn read(&self, token: &Object<'_>, login: Login) -> Result<Claims, Problem> {
         let refuse = |detail: String| Code::Unauthenticated.because(detail);
         let user = find(token, &self.user.0)
             .ok_or_else(|| refuse(format!("the token has no {}", self.user)))?;
@@ -92,7 +92,7 @@ impl Layout {
         let scopes = scopes.iter().map(|one| one.strip_prefix(prefix).unwrap_or(one)).collect();
         let expires_at = token.get("exp").and_then(|exp| exp.get().parse::<f64>().ok());
         Ok(Claims {
-            account: Account { user, scopes },
+            account: Account { login, user, scopes },
             expires_at: expires_at.unwrap_or_default() as i64,
         })
     }

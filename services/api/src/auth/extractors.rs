@@ -7,7 +7,10 @@ use axum::{
 use percent_encoding::percent_decode;
 use seckill_domain::UserId;
 
-use super::caller::{Account, Caller, Power};
+use super::{
+    Login, NO_SCOPE_CLAIM,
+    caller::{Account, Caller, Power},
+};
 use crate::{
     App,
     problem::{Code, Problem},
@@ -15,29 +18,45 @@ use crate::{
 
 const SECKILL_USER: HeaderName = HeaderName::from_static("seckill-user");
 
-/// Who is calling. A route that is open to anyone calls this itself, and uses none of a buyer's
-/// rate limit.
-pub(crate) async fn identify(headers: &HeaderMap, app: &App) -> Result<Caller, Problem> {
+async fn identify(headers: &HeaderMap, app: &App) -> Result<Caller, Problem> {
     let account = app.auth.verify(bearer(headers)?).await?.account;
     if !headers.contains_key(SECKILL_USER) {
         return Ok(Caller::new(account));
     }
     let is_delegate = account.scopes.has("seckill:delegate");
     require(is_delegate, "the header Seckill-User needs the scope seckill:delegate")?;
+    app.blocks.check(&account.user).await?;
     // The back end's scopes can make the buyer a member, but its powers do not pass on.
-    Ok(Caller::Buyer(Account { user: named_buyer(headers)?, ..account }))
+    let (user, scopes) = (named_buyer(headers)?, account.scopes);
+    Ok(Caller::Buyer(Account { login: Login::Customers, user, scopes }))
+}
+
+/// A buyer must keep to the rate limit, and anyone else must not be blocked.
+async fn let_in(caller: &Caller, app: &App) -> Result<(), Problem> {
+    match (caller, &app.auth.rate_limit) {
+        (Caller::Buyer(buyer), Some(limit)) if !limit.allows(&buyer.user) => {
+            Err(Code::RateLimited.into())
+        }
+        (Caller::Buyer(_), _) => Ok(()),
+        (Caller::Staff(account) | Caller::Till(account), _) => {
+            app.blocks.check(&account.user).await
+        }
+    }
+}
+
+/// For a route that is open to anyone. It ignores a token that is not valid, and uses none of a
+/// buyer's rate limit.
+pub(crate) async fn is_admin(headers: &HeaderMap, app: &App) -> bool {
+    let Ok(caller) = identify(headers, app).await else { return false };
+    caller.has(Power::Admin) && let_in(&caller, app).await.is_ok()
 }
 
 impl FromRequestParts<App> for Caller {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
-        match (identify(&parts.headers, app).await?, &app.auth.rate_limit) {
-            (Self::Buyer(buyer), Some(limit)) if !limit.allows(&buyer.user) => {
-                Err(Code::RateLimited.into())
-            }
-            (caller, _) => Ok(caller),
-        }
+        let caller = identify(&parts.headers, app).await?;
+        let_in(&caller, app).await.map(|()| caller)
     }
 }
 
@@ -47,8 +66,15 @@ impl FromRequestParts<App> for Buyer {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
-        let buyer = Caller::from_request_parts(parts, app).await?.as_buyer().cloned();
-        buyer.map(Self).ok_or_else(|| Code::Forbidden.because("a till cannot act as a buyer"))
+        let caller = identify(&parts.headers, app).await?;
+        // Staff use no power to buy, so for them too only the gate looks for a block.
+        if matches!(caller, Caller::Buyer(_)) {
+            let_in(&caller, app).await?;
+        }
+        caller.as_buyer().cloned().map(Self).ok_or_else(|| {
+            Code::Forbidden
+                .because("a till, or a token of the staff's login, cannot act as a buyer")
+        })
     }
 }
 
@@ -62,7 +88,9 @@ macro_rules! with_power {
 
             async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
                 let caller = Caller::from_request_parts(parts, app).await?;
-                require($(caller.has(Power::$power))||+, concat!("this needs the scope ", $scope))?;
+                if !($(caller.has(Power::$power))||+) {
+                    return Err(lacks($scope, &caller));
+                }
                 Ok(Self(caller))
             }
         }
@@ -74,6 +102,15 @@ with_power!(Support, Support, "seckill:support or seckill:admin");
 with_power!(Cashier, Pay, "seckill:pay");
 with_power!(CashierOrAdmin, Pay | Admin, "seckill:pay or seckill:admin");
 with_power!(Till, Redeem, "seckill:redeem");
+
+fn lacks(scope: &str, caller: &Caller) -> Problem {
+    Code::Forbidden.because(match caller.account().scopes.as_lines() {
+        "" => {
+            format!("this needs the scope {scope}, and the token has no scopes; {NO_SCOPE_CLAIM}")
+        }
+        _ => format!("this needs the scope {scope}"),
+    })
+}
 
 pub(crate) fn require(allowed: bool, otherwise: &str) -> Result<(), Problem> {
     if allowed { Ok(()) } else { Err(Code::Forbidden.because(otherwise)) }

@@ -19,6 +19,7 @@ use serde::Deserialize;
 use tokio::{sync::Mutex, time::Instant};
 
 use super::{
+    NO_SCOPE_CLAIM,
     claims::Claims,
     rules::{Rules, Verifier},
     verified::{Fingerprint, Verified},
@@ -37,7 +38,7 @@ const MAX_DOCUMENT_BYTES: usize = 1 << 20;
 /// The firewalls in front of some login services refuse a request that has no `User-Agent`.
 const USER_AGENT: &str = concat!("seckill/", env!("CARGO_PKG_VERSION"));
 
-/// Whose login service a key set belongs to.
+/// Whose login service a key set or a user belongs to. The shared secret counts as the customers'.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Login {
     Customers,
@@ -97,7 +98,6 @@ impl Keys {
 }
 
 pub(super) struct KeySet {
-    login: Login,
     client: reqwest::Client,
     url: reqwest::Url,
     pub rules: Rules,
@@ -111,17 +111,19 @@ pub(super) struct KeySet {
 
 impl KeySet {
     pub(super) fn start(
-        login: Login,
         url: reqwest::Url,
         rules: Rules,
         workers: &mut Workers,
     ) -> Result<Arc<Self>, InvalidSettings> {
+        let login = rules.login;
+        if rules.layout.scopes.is_empty() {
+            tracing::info!(keys = login.setting(), "{NO_SCOPE_CLAIM}");
+        }
         let task = match login {
             Login::Customers => "jwks",
             Login::Staff => "staff_jwks",
         };
         let set = Arc::new(Self {
-            login,
             url,
             client: reqwest::Client::builder()
                 .user_agent(USER_AGENT)
@@ -220,7 +222,8 @@ impl KeySet {
         }
 
         // The URL may carry a credential.
-        let failed = |error: reqwest::Error| FetchError::Http(self.login, error.without_url());
+        let failed =
+            |error: reqwest::Error| FetchError::Http(self.rules.login, error.without_url());
         let response = self.client.get(self.url.clone()).send().await;
         let mut response =
             response.and_then(reqwest::Response::error_for_status).map_err(failed)?;
@@ -231,13 +234,13 @@ impl KeySet {
             body.extend_from_slice(&chunk);
         }
         let document: Document =
-            serde_json::from_slice(&body).map_err(|_| FetchError::NoKeys(self.login))?;
+            serde_json::from_slice(&body).map_err(|_| FetchError::NoKeys(self.rules.login))?;
         let keys: Vec<Key> = document
             .keys
             .into_iter()
             .filter_map(|key| self.key(serde_json::from_value(key).ok()?))
             .collect();
-        if keys.is_empty() { Err(FetchError::NoKeys(self.login)) } else { Ok(keys) }
+        if keys.is_empty() { Err(FetchError::NoKeys(self.rules.login)) } else { Ok(keys) }
     }
 
     fn key(&self, jwk: Jwk) -> Option<Key> {

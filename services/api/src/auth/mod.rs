@@ -1,5 +1,6 @@
 //! Who is calling, what they may do, and how often.
 
+mod blocks;
 mod caller;
 mod claims;
 mod extractors;
@@ -15,10 +16,11 @@ use std::sync::Arc;
 
 use jsonwebtoken::{Algorithm, DecodingKey, errors::ErrorKind};
 
+pub(crate) use blocks::Blocks;
 pub(crate) use caller::{Account, Caller, Power};
 pub use claims::ClaimName;
 pub(crate) use extractors::{
-    Admin, Buyer, Cashier, CashierOrAdmin, Support, Till, identify, require,
+    Admin, Buyer, Cashier, CashierOrAdmin, Support, Till, is_admin, require,
 };
 pub(crate) use guesses::Guesses;
 pub(crate) use jwks::Login;
@@ -34,8 +36,10 @@ use crate::{InvalidSettings, Settings, problem::Problem, workers::Workers};
 
 /// The prefix of every scope that gives more than a buyer's rights.
 const POWERS: &str = "seckill:";
+const NO_SCOPE_CLAIM: &str = "a login service's tokens have scopes only in the claims that SECKILL_JWT_SCOPE_CLAIM or SECKILL_STAFF_JWT_SCOPE_CLAIM names";
 
 pub(crate) struct Authenticator {
+    /// For the tokens that the shared secret signs.
     rules: Rules,
     secret: Option<Verifier>,
     customers: Option<Arc<KeySet>>,
@@ -49,17 +53,17 @@ impl Authenticator {
         workers: &mut Workers,
     ) -> Result<Self, InvalidSettings> {
         settings.check()?;
-        let rules = settings.tokens.rules();
+        let (rules, customers) = (settings.tokens.rules_for_secret(), settings.tokens.rules());
         let secret = settings.tokens.secret()?.map(DecodingKey::from_secret).transpose();
         let secret = secret.map_err(|_| InvalidSettings::ShortSecret)?;
-        let mut key_set = |login: Login, rules: Rules| {
-            let url = login.url(settings)?;
-            url.map(|url| KeySet::start(login, url, rules, workers)).transpose()
+        let mut key_set = |rules: Rules| {
+            let url = rules.login.url(settings)?;
+            url.map(|url| KeySet::start(url, rules, workers)).transpose()
         };
         Ok(Self {
             secret: secret.map(|key| rules.verifier(Algorithm::HS256, key)),
-            customers: key_set(Login::Customers, rules.clone())?,
-            staff: key_set(Login::Staff, settings.staff.rules(&rules))?,
+            staff: key_set(settings.staff.rules(&customers))?,
+            customers: key_set(customers)?,
             rate_limit: rate_limit::RateLimit::start(settings, workers),
             rules,
         })

@@ -6,7 +6,10 @@ use jsonwebtoken::{
 };
 use serde_json::value::RawValue;
 
-use super::claims::{Claims, Layout, Object};
+use super::{
+    Login,
+    claims::{Claims, Layout, Object},
+};
 use crate::problem::{Code, Problem};
 
 const CLOCK_SKEW_SECONDS: u64 = 5;
@@ -14,8 +17,7 @@ const CLOCK_SKEW_SECONDS: u64 = 5;
 /// The rules for the tokens of one login service.
 #[derive(Clone)]
 pub(super) struct Rules {
-    /// The prefix of its settings, such as `SECKILL_JWT`. A refusal uses it to name a setting.
-    pub settings: &'static str,
+    pub login: Login,
     pub issuer: Option<String>,
     pub audience: Option<String>,
     pub layout: Layout,
@@ -65,12 +67,15 @@ impl Rules {
         if self.audience.is_none() && token.get("aud").is_some_and(|aud| !names_nobody(aud)) {
             return Err(self.refusal(&ErrorKind::InvalidAudience));
         }
-        self.layout.read(&token)
+        self.layout.read(&token, self.login)
     }
 
     /// Says what is wrong with a token, and never repeats any of it.
     pub(super) fn refusal(&self, kind: &ErrorKind) -> Problem {
-        let settings = self.settings;
+        let settings = match self.login {
+            Login::Customers => "SECKILL_JWT",
+            Login::Staff => "SECKILL_STAFF_JWT",
+        };
         Code::Unauthenticated.because(match kind {
             ErrorKind::ExpiredSignature => "the token has expired".into(),
             ErrorKind::ImmatureSignature => "the token's nbf is in the future".into(),

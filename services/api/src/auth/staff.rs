@@ -1,12 +1,14 @@
 //! A second login service, for staff and back ends. With it, the customers' login grants no powers.
+//! Its users are never customers, even where the two logins use the same id.
 //!
 //! A token's own `iss` and `aud` choose the login that checks it. So a token is never tried against
 //! both, even where the two share their keys, and an outage of one login does not touch the other.
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Deserialize;
 
 use super::{
+    Login,
     claims::{ClaimName, Layout, OneOrMany},
     rules::Rules,
 };
@@ -45,7 +47,7 @@ pub struct StaffSettings {
 impl StaffSettings {
     /// Refuses settings under which a customer's token could pass for a staff token.
     pub(crate) fn check(&self, all: &Settings) -> Result<(), InvalidSettings> {
-        let Some(url) = &self.staff_jwks_url else {
+        if self.staff_jwks_url.is_none() {
             let given = [
                 ("SECKILL_STAFF_JWT_ISSUER", self.staff_jwt_issuer.is_some()),
                 ("SECKILL_STAFF_JWT_AUDIENCE", self.staff_jwt_audience.is_some()),
@@ -54,18 +56,15 @@ impl StaffSettings {
             ];
             let stray = given.into_iter().find(|(_, is_given)| *is_given);
             return stray.map_or(Ok(()), |(name, _)| Err(InvalidSettings::NoStaffJwksUrl(name)));
-        };
+        }
         if self.staff_jwt_issuer.is_none() {
             return Err(InvalidSettings::NoStaffIssuer);
         }
-        let Some(customers_url) = &all.jwks_url else { return Ok(()) };
-        let may_share_issuer = match &all.tokens.jwt_issuer {
-            Some(_) => all.tokens.jwt_issuer == self.staff_jwt_issuer,
-            None => customers_url.expose_secret().trim() == url.expose_secret().trim(),
-        };
+        let shares_issuer =
+            all.jwks_url.is_some() && all.tokens.jwt_issuer == self.staff_jwt_issuer;
         let has_own_audience =
             self.staff_jwt_audience.is_some() && self.staff_jwt_audience != all.tokens.jwt_audience;
-        match may_share_issuer && !has_own_audience {
+        match shares_issuer && !has_own_audience {
             true => Err(InvalidSettings::StaffLikeCustomers),
             false => Ok(()),
         }
@@ -75,7 +74,7 @@ impl StaffSettings {
         let usual = customers.layout.clone();
         let own_scopes = Some(self.staff_jwt_scope_claim.clone()).filter(|all| !all.is_empty());
         Rules {
-            settings: "SECKILL_STAFF_JWT",
+            login: Login::Staff,
             issuer: self.staff_jwt_issuer.clone(),
             audience: self.staff_jwt_audience.clone(),
             layout: Layout {
@@ -103,7 +102,7 @@ pub(super) fn is_for_staff(token: &str, staff: &Rules, customers: &Rules) -> boo
     let Ok(Address { iss, aud }) = jsonwebtoken::dangerous::insecure_decode_claims(token) else {
         return false;
     };
-    let issuer_decides = customers.issuer.is_some() && customers.issuer != staff.issuer;
+    let issuer_decides = customers.issuer != staff.issuer;
     staff.issuer.as_ref().is_some_and(|issuer| names(&iss, issuer))
         && (issuer_decides || staff.audience.as_ref().is_none_or(|audience| names(&aud, audience)))
 }

@@ -8,6 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Map, Value};
 
 use super::{
+    Login,
     claims::{ClaimName, Layout},
     rules::Rules,
 };
@@ -24,7 +25,7 @@ pub struct TokenSettings {
     #[arg(long, env = "SECKILL_JWT_SECRET", hide_env_values = true, value_name = "SECRET")]
     pub jwt_secret: Option<SecretString>,
 
-    /// The `iss` that tokens must have
+    /// The `iss` that tokens must have. It is required with SECKILL_JWKS_URL
     #[arg(long, env = "SECKILL_JWT_ISSUER", value_name = "ISSUER")]
     pub jwt_issuer: Option<String>,
 
@@ -36,14 +37,9 @@ pub struct TokenSettings {
     #[arg(long, env = "SECKILL_JWT_USER_CLAIM", default_value = "sub", value_name = "CLAIM")]
     pub jwt_user_claim: ClaimName,
 
-    /// The claims with the scopes, such as scp or realm_access.roles, with commas between
-    #[arg(
-        long,
-        env = "SECKILL_JWT_SCOPE_CLAIM",
-        default_value = "scope",
-        value_delimiter = ',',
-        value_name = "CLAIMS"
-    )]
+    /// The claims with the scopes, such as realm_access.roles, with commas between. Without it, only
+    /// tokens signed with the shared secret have scopes, in `scope`
+    #[arg(long, env = "SECKILL_JWT_SCOPE_CLAIM", value_delimiter = ',', value_name = "CLAIMS")]
     pub jwt_scope_claim: Vec<ClaimName>,
 
     /// Text to drop from the start of a scope, such as Cognito's resource server and its slash
@@ -64,9 +60,19 @@ impl TokenSettings {
         }
     }
 
+    /// Only the shop has the secret, so nobody else decides what is in such a token's `scope`.
+    pub(super) fn rules_for_secret(&self) -> Rules {
+        let mut rules = self.rules();
+        if rules.layout.scopes.is_empty() {
+            rules.layout.scopes.push(ClaimName("scope".into()));
+        }
+        rules
+    }
+
+    /// A login service may write into `scope` whatever a buyer asks for, so no claim is the default.
     pub(super) fn rules(&self) -> Rules {
         Rules {
-            settings: "SECKILL_JWT",
+            login: Login::Customers,
             issuer: self.jwt_issuer.clone(),
             audience: self.jwt_audience.clone(),
             layout: Layout {
@@ -81,26 +87,26 @@ impl TokenSettings {
 /// Signs tokens that an api with the same settings accepts.
 pub struct Signer {
     key: EncodingKey,
-    settings: TokenSettings,
+    rules: Rules,
 }
 
 impl Signer {
     pub fn new(settings: &TokenSettings) -> Result<Self, InvalidSettings> {
         let secret = settings.secret()?.ok_or(InvalidSettings::NoSecret)?;
         let key = EncodingKey::from_secret(secret).map_err(|_| InvalidSettings::ShortSecret)?;
-        Ok(Self { key, settings: settings.clone() })
+        Ok(Self { key, rules: settings.rules_for_secret() })
     }
 
     pub fn sign(&self, user: &UserId, scope: Option<&str>, valid_for: Duration) -> String {
-        let settings = &self.settings;
+        let Rules { issuer, audience, layout, .. } = &self.rules;
         let exp = jsonwebtoken::get_current_timestamp().saturating_add(valid_for.as_secs());
         let mut claims = Map::from_iter([("exp".to_owned(), Value::from(exp))]);
         // A name with dots is written as one claim, which the api looks for before a nested one.
         let texts = [
-            (Some(settings.jwt_user_claim.to_string()), Some(user.as_str())),
-            (settings.jwt_scope_claim.first().map(ToString::to_string), scope),
-            (Some("iss".into()), settings.jwt_issuer.as_deref()),
-            (Some("aud".into()), settings.jwt_audience.as_deref()),
+            (Some(layout.user.to_string()), Some(user.as_str())),
+            (layout.scopes.first().map(ToString::to_string), scope),
+            (Some("iss".into()), issuer.as_deref()),
+            (Some("aud".into()), audience.as_deref()),
         ];
         claims.extend(texts.into_iter().filter_map(|(name, text)| Some((name?, text?.into()))));
         jsonwebtoken::encode(&Header::default(), &claims, &self.key)

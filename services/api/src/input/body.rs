@@ -1,4 +1,7 @@
 //! The body, within the limits of size and time, and the JSON object in it.
+//!
+//! Every route that changes something takes one of these extractors. So it is carried out only if
+//! its whole body is understood, and never if it has a query, which no such route reads.
 
 use std::time::Duration;
 
@@ -7,7 +10,7 @@ use axum::{
     extract::{DefaultBodyLimit, FromRequest, Request},
     http::{HeaderMap, StatusCode, header},
 };
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::problem::Problem;
 
@@ -17,6 +20,14 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 /// No body at all reads as `{}`, so that a missing field is named and an optional body is optional.
 pub(crate) struct JsonBody<T>(pub T);
 
+/// The same, whatever the content type says.
+pub(crate) struct UnlabelledJson<T>(pub T);
+
+/// An empty body, or `{}`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct NoBody {}
+
 fn unreadable(cause: impl ToString) -> Problem {
     Problem::invalid(StatusCode::BAD_REQUEST, "body", cause)
 }
@@ -24,38 +35,43 @@ fn unreadable(cause: impl ToString) -> Problem {
 impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        let (parts, body) = request.into_parts();
-        let bytes = to_bytes(body, MAX_BODY_BYTES).await.map_err(unreadable)?;
-        if bytes.is_empty() {
-            return parse("{}").map(Self);
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        if !request.body().is_end_stream() {
+            check_content_type(request.headers())?;
         }
-        check_content_type(&parts.headers)?;
+        Ok(Self(UnlabelledJson::from_request(request, state).await?.0))
+    }
+}
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for UnlabelledJson<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        if request.uri().query().is_some_and(|query| !query.is_empty()) {
+            let cause = "this route takes no query; if it has fields, send them in a JSON body";
+            return Err(Problem::invalid(StatusCode::BAD_REQUEST, "query", cause));
+        }
+        // Most purchases have no body, and are spared the work below.
+        if request.body().is_end_stream()
+            && let Ok(defaults) = serde_json::from_str("{}")
+        {
+            return Ok(Self(defaults));
+        }
+        let bytes = Box::pin(to_bytes(request.into_body(), MAX_BODY_BYTES)).await;
         // `decode` obeys a byte order mark, so it also reads the UTF-16 that Windows tools write.
-        match encoding_rs::UTF_8.decode(&bytes) {
-            (text, _, false) => parse(&text).map(Self),
+        match encoding_rs::UTF_8.decode(&bytes.map_err(unreadable)?) {
             (_, _, true) => Err(unreadable("the body is not UTF-8; save it as UTF-8")),
+            (text, ..) if text.trim().is_empty() => parse("{}").map(Self),
+            (text, ..) => parse(&text).map(Self),
         }
     }
 }
 
-/// For the routes that took no body in release 0.1. Anything but a JSON object is ignored, and so is
-/// the content type. `T` must ignore the fields that it does not know.
-pub(crate) struct OptionalJson<T>(pub T);
-
-impl<S: Sync, T: DeserializeOwned + Default> FromRequest<S> for OptionalJson<T> {
+impl<S: Sync> FromRequest<S> for NoBody {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        if request.body().is_end_stream() {
-            return Ok(Self(T::default()));
-        }
-        let bytes =
-            Box::pin(to_bytes(request.into_body(), MAX_BODY_BYTES)).await.map_err(unreadable)?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        let is_object = text.trim_start().starts_with('{')
-            && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
-        if is_object { parse(&text).map(Self) } else { Ok(Self(T::default())) }
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        Ok(UnlabelledJson::from_request(request, state).await?.0)
     }
 }
 

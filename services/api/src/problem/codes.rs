@@ -42,7 +42,7 @@ codes! {
     TotalBelowSold "total_below_sold" 409 "The total is below the units sold" "总量不能低于已售数量",
     Unauthenticated "unauthenticated" 401 "A valid token is required" "请先登录",
     Forbidden "forbidden" 403 "You may not do this" "没有权限",
-    UserBlocked "user_blocked" 403 "You may not buy" "该用户已被限制购买",
+    UserBlocked "user_blocked" 403 "This account is blocked" "该账号已被限制",
     VoucherNotFound "voucher_not_found" 404 "No such voucher" "优惠券不存在",
     OrderNotFound "order_not_found" 404 "No such order" "订单不存在",
     InvalidRequest "invalid_request" 400 "The request is not valid" "请求无效",

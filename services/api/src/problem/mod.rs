@@ -85,9 +85,12 @@ impl Problem {
     }
 
     pub(crate) fn invalid(status: StatusCode, field: &str, cause: impl ToString) -> Self {
-        let problem =
-            Code::InvalidRequest.because(cause).with(|details| details.field = Some(field.into()));
-        Self { status: status.as_u16(), ..problem }
+        let problem = Code::InvalidRequest.because(cause).with_status(status);
+        problem.with(|details| details.field = Some(field.into()))
+    }
+
+    pub(crate) fn with_status(self, status: StatusCode) -> Self {
+        Self { status: status.as_u16(), ..self }
     }
 
     /// For a field of the body whose value cannot be used.

@@ -1,4 +1,4 @@
-//! Who may do what: every route against every kind of caller, delegation, blocks, the rate limit and CORS.
+//! Who may do what: every route against every kind of caller, delegation, the rate limit and CORS.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use jiff::Timestamp;
@@ -179,29 +179,6 @@ async fn a_back_end_acts_as_the_buyer_that_it_names_and_as_no_more() {
     for scope in ["seckill:pay", "seckill:pay seckill:redeem"] {
         let own_payment = api.step(&id, "pay").bearer(&token("王 a+b", scope));
         own_payment.json(&json!({ "payment_reference": 1 })).await.expect_problem(403, "forbidden");
-    }
-}
-
-#[tokio::test]
-async fn a_block_stops_a_buyer_until_it_ends_or_is_lifted() {
-    let shop = Shop::open().await;
-    let (api, voucher) = (shop.api(), shop.create_voucher(2).await);
-    let block =
-        |user: &str, terms| api.put(&format!("/v1/blocked-users/{user}")).by_admin().json(&terms);
-    block("a%2Fb", json!({ "reason": "a bot" })).await.expect(200);
-    block("eve", json!({ "until": "2101-01-01T00:00:00Z" })).await.expect(200);
-    for user in ["a/b", "eve"] {
-        shop.buy(&voucher, user).await.expect_problem(403, "user_blocked");
-    }
-    let listed =
-        async || api.get("/v1/blocked-users").by_admin().await.expect(200).body["items"].take();
-    assert_eq!(listed().await[0]["reason"], "a bot");
-
-    block("eve", json!({ "until": "2001-01-01T00:00:00Z" })).await.expect(200);
-    api.delete("/v1/blocked-users/a%2Fb").by_admin().await.expect(204);
-    assert_eq!(listed().await, json!([]));
-    for user in ["a/b", "eve"] {
-        shop.buy(&voucher, user).await.expect(202);
     }
 }
 

@@ -4,8 +4,8 @@ use jsonwebtoken::{Algorithm, EncodingKey};
 use serde_json::json;
 
 use crate::{
-    front::login_service::{Key, LoginService},
-    support::{Shop, until},
+    front::login_service::{ISSUER, Key, LoginService, for_an_hour},
+    support::{SECRET, Shop, sign, until},
 };
 
 #[tokio::test]
@@ -15,12 +15,13 @@ async fn keys_are_fetched_rotated_and_kept_through_an_outage() {
     let login = LoginService::publishing(json!([old.public(), unknown_kind, kept.public()])).await;
 
     let shop = Shop::migrated().await;
-    let api = shop.start_with("api", &[("SECKILL_JWKS_URL", &login.url)]).await.api();
+    let api = shop.start_with("api", &login.settings()).await.api();
     let status = async |key: &Key| {
         api.get("/v1/orders").bearer(&key.sign(json!({ "sub": "ann" }))).await.status
     };
     assert_eq!([status(&old).await, status(&kept).await, status(&new).await], [200, 200, 401]);
-    api.get("/v1/orders").by("ann").await.expect(200);
+    let by_secret = sign(&for_an_hour(json!({ "sub": "ann", "iss": ISSUER })), SECRET);
+    api.get("/v1/orders").bearer(&by_secret).await.expect(200);
 
     let public_as_secret = EncodingKey::from_secret(old.public().to_string().as_bytes()).unwrap();
     assert_eq!(status(&Key("old", Algorithm::HS256, public_as_secret)).await, 401);
@@ -39,7 +40,7 @@ async fn a_token_that_was_accepted_is_refused_once_it_has_expired_or_its_key_is_
     let (old, new) = (Key::elliptic("old"), Key::elliptic("new"));
     let login = LoginService::publishing(json!([old.public()])).await;
     let shop = Shop::migrated().await;
-    let api = shop.start_with("api", &[("SECKILL_JWKS_URL", &login.url)]).await.api();
+    let api = shop.start_with("api", &login.settings()).await.api();
     let status = async |token: &str| api.get("/v1/orders").bearer(token).await.status;
 
     let lasting = old.sign(json!({ "sub": "ann" }));
@@ -55,4 +56,12 @@ async fn a_token_that_was_accepted_is_refused_once_it_has_expired_or_its_key_is_
     login.publish(json!([new.public()]));
     assert_eq!(status(&new.sign(json!({ "sub": "ann" }))).await, 200);
     assert_eq!(status(&lasting).await, 401);
+}
+
+#[tokio::test]
+async fn keys_without_an_issuer_are_refused() {
+    let login = LoginService::publishing(json!([Key::elliptic("key").public()])).await;
+    let shop = Shop::migrated().await;
+    let refusal = shop.run_with(&["api"], &[("SECKILL_JWKS_URL", &login.url)]).await;
+    refusal.expect_code(2).expect_text("SECKILL_JWKS_URL needs SECKILL_JWT_ISSUER");
 }

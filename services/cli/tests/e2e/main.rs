@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails the test")]
 
 mod audit;
+mod blocks;
 mod callers;
 mod commands;
 mod cost;

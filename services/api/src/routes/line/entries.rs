@@ -19,7 +19,7 @@ use utoipa::ToSchema;
 use crate::{
     App,
     auth::Buyer,
-    input::{IdInPath, JsonBody, Quantity, Wait},
+    input::{IdInPath, JsonBody, NoBody, Quantity, Wait},
     problem::{Code, Problem},
     request,
     routes::{self, sale},
@@ -108,6 +108,7 @@ pub(super) async fn leave(
     Buyer(buyer): Buyer,
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
+    _: NoBody,
 ) -> Result<Json<Entry>, Problem> {
     // Only an entry that may still be waiting takes the gate's lock.
     let mut entry = find(&app, &voucher, &buyer.user).await?;

@@ -11,11 +11,11 @@ use seckill_domain::OrderId;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::read::in_hand;
+use super::{change::ensure_confirmed, read::in_hand};
 use crate::{
     App,
     auth::Caller,
-    input::{self, IdInPath},
+    input::{self, IdInPath, Wait},
     problem::{Code, Problem},
 };
 
@@ -34,7 +34,7 @@ pub(super) struct OrderCode {
 /// For its buyer and `seckill:support`. The order must be paid, or free and confirmed. The code never changes.
 /// With `Accept: image/svg+xml` the answer is a QR code of the same text.
 #[utoipa::path(get, path = "/v1/orders/{id}/code", operation_id = "read_code", tag = "Redemption", security(("token" = [])),
-    params(("id" = String, Path, format = "uuid")),
+    params(("id" = String, Path, format = "uuid"), Wait),
     responses(
         (status = 200, description = "The code", content((OrderCode = "application/json"), (String = "image/svg+xml"))),
         (status = 404, description = "`order_not_found`, also for someone else's order"),
@@ -43,9 +43,13 @@ pub(super) async fn read(
     caller: Caller,
     State(app): State<App>,
     IdInPath(id): IdInPath<OrderId>,
+    Wait(wait): Wait,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    in_hand(&app, &caller, id).await?.check_usable()?;
+    let order = in_hand(&app, &caller, id).await?;
+    // Any other order needs a payment too, so its confirmation would not help.
+    let order = if order.is_free() { ensure_confirmed(&app, order, wait).await? } else { order };
+    order.check_usable()?;
     let code = app.ledger.code(id).await?.expose_in_groups();
     if !input::prefers(&headers, SVG) {
         return Ok(Json(OrderCode { code }).into_response());

@@ -6,7 +6,13 @@ use seckill_telemetry::metrics;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{App, auth::Admin, input::IdInPath, problem::Problem, request};
+use crate::{
+    App,
+    auth::Admin,
+    input::{IdInPath, NoBody},
+    problem::Problem,
+    request,
+};
 
 /// What an erasure changed. It does not give the new id, which would undo the erasure.
 #[derive(Serialize, ToSchema)]
@@ -28,6 +34,7 @@ pub(super) async fn erase(
     Admin(admin): Admin,
     State(app): State<App>,
     IdInPath(user): IdInPath<UserId>,
+    _: NoBody,
 ) -> Result<Json<Erasure>, Problem> {
     let erased = app.ledger_of(&admin).erase(&user, &request::trace()).await?;
     metrics().staff_action("erase");

@@ -9,7 +9,7 @@ use super::change::{change, ensure_confirmed};
 use crate::{
     App,
     auth::{Cashier, CashierOrAdmin, require},
-    input::{IdInPath, JsonBody, Line, LooseId, OptionalJson, Wait},
+    input::{IdInPath, JsonBody, Line, LooseId, UnlabelledJson, Wait},
     problem::Problem,
 };
 
@@ -22,8 +22,9 @@ pub(super) struct Payment {
     payment_reference: LooseId<Line<255>>,
 }
 
-/// The terms of a refund. Other fields are ignored, and so is a body that is no JSON object.
-#[derive(Default, Deserialize, ToSchema)]
+/// The terms of a refund. It is always of the whole order.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Refund {
     /// The payment that is returned. If the order was paid with another, nothing changes.
     #[schema(value_type = Option<String>, min_length = 1, max_length = 255, example = "charge-1001")]
@@ -74,7 +75,7 @@ pub(super) async fn refund(
     CashierOrAdmin(caller): CashierOrAdmin,
     State(app): State<App>,
     IdInPath(id): IdInPath<OrderId>,
-    OptionalJson(Refund { payment_reference, restock }): OptionalJson<Refund>,
+    UnlabelledJson(Refund { payment_reference, restock }): UnlabelledJson<Refund>,
 ) -> Result<Json<Order>, Problem> {
     let (reference, restock) = (payment_reference.map(|it| it.0.0), restock.unwrap_or(true));
     let order = app.reads.order(id).await?;

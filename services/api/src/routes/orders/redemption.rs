@@ -65,7 +65,7 @@ pub(super) async fn redeem(
     State(app): State<App>,
     JsonBody(new): JsonBody<NewRedemption>,
 ) -> Result<(StatusCode, Json<Redemption>), Problem> {
-    let order = find(&app, till.actor().user(), &new.code.0).await;
+    let order = find(&app, &till.account().user, &new.code.0).await;
     let order = order.inspect_err(|problem| metrics().redemption(None, problem.code.name()))?;
     let request = redemption::Request {
         reference: new.reference.0.0,

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     App,
     auth::{Caller, Support},
-    input::{IdInPath, JsonBody, Time, Wait},
+    input::{IdInPath, JsonBody, NoBody, Time, Wait},
     problem::Problem,
 };
 
@@ -27,7 +27,7 @@ pub(super) struct OrderPatch {
 
 /// Cancel an order
 ///
-/// For its buyer and `seckill:support`. The units go back on sale.
+/// For its buyer and `seckill:support`. All its units go back on sale.
 #[utoipa::path(post, path = "/v1/orders/{id}/cancel", operation_id = "cancel", tag = "Orders", security(("token" = [])),
     params(("id" = String, Path, format = "uuid"), Wait),
     responses(
@@ -39,6 +39,7 @@ pub(super) async fn cancel(
     State(app): State<App>,
     IdInPath(id): IdInPath<OrderId>,
     Wait(wait): Wait,
+    _: NoBody,
 ) -> Result<Json<Order>, Problem> {
     let order = in_hand(&app, &caller, id).await?;
     change(&app, &caller, ensure_confirmed(&app, order, wait).await?, OrderChange::Cancel).await

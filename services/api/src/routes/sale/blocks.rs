@@ -1,16 +1,17 @@
-//! The block list. A block stops new purchases at once, and leaves the buyer's orders alone.
+//! The block list. A block stops a user's new purchases at once and their powers within 2 s. It
+//! leaves their orders alone.
 
 use axum::{Json, extract::State, http::StatusCode};
 use jiff::Timestamp;
-use seckill_domain::UserId;
+use seckill_domain::{Stops, UserId};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
     App,
-    auth::Admin,
-    input::{IdInPath, JsonBody, Line, Params, Time},
-    problem::Problem,
+    auth::{Admin, require},
+    input::{IdInPath, JsonBody, Line, NoBody, Params, Time},
+    problem::{Code, Problem},
     routes::page::{Page, Paging},
 };
 
@@ -24,9 +25,11 @@ pub(super) struct BlockTerms {
     /// For the shop's own staff. The buyer never sees it.
     #[schema(value_type = Option<String>, min_length = 1, max_length = 1000)]
     reason: Option<Line<1_000>>,
+    /// Without it, both. Give it where a customer and a member of staff have the same id.
+    stops: Option<Stops>,
 }
 
-/// A buyer who may not buy.
+/// A user who may not buy, or has lost their powers.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Block {
     #[schema(value_type = String)]
@@ -37,15 +40,18 @@ pub(super) struct Block {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     reason: Option<String>,
+    /// Absent if the block stops both.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    stops: Option<Stops>,
     #[schema(value_type = String, format = DateTime)]
     created_at: Timestamp,
 }
 
 impl From<seckill_ledger::Block> for Block {
-    fn from(
-        seckill_ledger::Block { user, until, reason, created_at }: seckill_ledger::Block,
-    ) -> Self {
-        Self { user_id: user, until, reason, created_at }
+    fn from(block: seckill_ledger::Block) -> Self {
+        let seckill_ledger::Block { user, until, reason, stops, created_at } = block;
+        Self { user_id: user, until, reason, stops, created_at }
     }
 }
 
@@ -63,20 +69,34 @@ pub(super) async fn list(
     Ok(Page::of(blocks.into_iter().map(|block| (block.user.clone(), block.into())), paging.limit))
 }
 
-/// Block a buyer
+/// Block a user
 ///
-/// Needs `seckill:admin`. It replaces any earlier block.
+/// Needs `seckill:admin`. The user can no longer buy, and within 2 s loses any powers of staff or of a
+/// till. Nobody can block themselves. It replaces any earlier block.
 #[utoipa::path(put, path = "/v1/blocked-users/{user_id}", operation_id = "block", tag = "Blocks", security(("token" = [])),
     params(("user_id" = String, Path, example = "mallory")), request_body = Option<BlockTerms>,
-    responses((status = 200, description = "The block", body = Block)))]
+    responses(
+        (status = 200, description = "The block", body = Block),
+        (status = 409, description = "`user_blocked`: `stops` would lift a part of the block in force")))]
 pub(super) async fn block(
-    _: Admin,
+    Admin(admin): Admin,
     State(app): State<App>,
     IdInPath(user): IdInPath<UserId>,
     JsonBody(terms): JsonBody<BlockTerms>,
 ) -> Result<Json<Block>, Problem> {
+    let own_id = &admin.account().user;
+    let is_oneself =
+        if terms.stops == Some(Stops::Buying) { admin.is(&user) } else { *own_id == user };
+    require(!is_oneself, "nobody can block themselves")?;
+    app.blocks.check_afresh(own_id).await?;
     let (until, reason) = (terms.until.map(|time| time.0), terms.reason.map(|line| line.0));
-    Ok(Json(app.ledger.block(&user, until, reason.as_deref()).await?.into()))
+    let block = app.ledger.block(&user, until, reason.as_deref(), terms.stops).await?;
+    app.blocks.forget(&user);
+    let refusal = || {
+        let problem = Code::UserBlocked.because("this would lift a part of the block in force; leave `stops` out, or lift that block first");
+        problem.with_status(StatusCode::CONFLICT)
+    };
+    Ok(Json(block.ok_or_else(refusal)?.into()))
 }
 
 /// Lift a block
@@ -84,12 +104,15 @@ pub(super) async fn block(
 /// Needs `seckill:admin`.
 #[utoipa::path(delete, path = "/v1/blocked-users/{user_id}", operation_id = "unblock", tag = "Blocks",
     security(("token" = [])), params(("user_id" = String, Path, example = "mallory")),
-    responses((status = 204, description = "The buyer is not blocked")))]
+    responses((status = 204, description = "The user is not blocked")))]
 pub(super) async fn unblock(
-    _: Admin,
+    Admin(admin): Admin,
     State(app): State<App>,
     IdInPath(user): IdInPath<UserId>,
+    _: NoBody,
 ) -> Result<StatusCode, Problem> {
+    // Otherwise an admin could lift their own block before this api has heard of it.
+    app.blocks.check_afresh(&admin.account().user).await?;
     app.ledger.unblock(&user).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -10,14 +10,15 @@ use super::outcome::{already_ordered, order_of, won};
 use crate::{
     App,
     auth::{Account, Buyer},
-    input::{IdInPath, OptionalJson, Quantity, Wait},
+    input::{IdInPath, Quantity, UnlabelledJson, Wait},
     problem::Problem,
     reads::Status,
     request,
 };
 
-/// What a buyer asks for. Other fields are ignored, and so is a body that is no JSON object.
-#[derive(Default, Deserialize, ToSchema)]
+/// What a buyer asks for.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub(super) struct NewOrder {
     /// Up to the voucher's `max_quantity`. The buyer gets all of them or none.
     #[schema(value_type = Option<i32>, minimum = 1, maximum = 100, default = 1)]
@@ -44,7 +45,7 @@ pub(super) async fn buy(
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
     Wait(wait): Wait,
-    OptionalJson(new): OptionalJson<NewOrder>,
+    UnlabelledJson(new): UnlabelledJson<NewOrder>,
 ) -> Result<Response, Problem> {
     app.catalog
         .require(&voucher)
@@ -76,7 +77,7 @@ async fn purchase(app: &App, buyer: seckill_domain::Buyer) -> Result<Box<Order>,
 
 /// What this request asks of the gate.
 pub(crate) fn attempt(
-    Account { user, scopes }: Account,
+    Account { user, scopes, .. }: Account,
     voucher: &VoucherId,
     quantity: Option<Quantity>,
     replaces: Option<OrderId>,

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     App,
-    auth::{Account, Admin},
+    auth::{Account, Admin, Login},
     input::{IdInPath, JsonBody, Line, LooseId, Quantity, Wait},
     problem::Problem,
 };
@@ -55,7 +55,7 @@ pub(super) async fn grant(
     Wait(wait): Wait,
     JsonBody(Grant { user_id, reason, quantity, replaces }): JsonBody<Grant>,
 ) -> Result<Response, Problem> {
-    let buyer = Account { user: user_id.0, scopes: Scopes::default() };
+    let buyer = Account { login: Login::Customers, user: user_id.0, scopes: Scopes::default() };
     let buyer = attempt(buyer, &voucher, quantity, replaces);
     let mut admission = app.ledger_of(&admin).grant(&buyer, &reason.0).await?;
     let mut update = Update::default();

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::login_service::{Key, LoginService, for_an_hour};
+use super::login_service::{ISSUER, Key, LoginService, for_an_hour};
 use crate::support::{Answer, Api, SECRET, Shop, read_repository, sign};
 
 /// Asks for something that only an admin gets.
@@ -86,6 +86,38 @@ async fn claims_may_be_nested_and_their_names_may_have_dots() {
     for (name, value) in [("SECKILL_JWT_SCOPE_CLAIM", "scp,"), ("SECKILL_JWT_USER_CLAIM", "a b")] {
         shop.run_with(&["api"], &[(name, value)]).await.expect_code(2).expect_text(name);
     }
+}
+
+#[tokio::test]
+async fn a_login_services_scope_grants_no_power_and_no_membership_unless_it_is_named() {
+    let key = Key::elliptic("key");
+    let login = LoginService::publishing(json!([key.public()])).await;
+    let shop = Shop::migrated().await;
+    shop.start("api").await;
+    let for_members = json!({ "total": 5, "members": { "scope": "club:gold" } });
+    let buy = format!("/v1/vouchers/{}/orders", shop.create_voucher_with(for_members).await);
+    let claims = |iss| json!({ "sub": "eve", "iss": iss, "scope": "seckill:admin seckill:delegate club:gold" });
+    let (eve, from_the_office) = (key.sign(claims(ISSUER)), key.sign(claims("office")));
+
+    let api = shop.start_with("api", &login.settings()).await.api();
+    let refusal = api.get("/v1/blocked-users").bearer(&eve).await.expect_problem(403, "forbidden");
+    assert!(refusal.field("detail").contains("SECKILL_JWT_SCOPE_CLAIM"));
+    api.post(&buy).bearer(&eve).await.expect_problem(403, "members_only");
+    api.post(&buy)
+        .bearer(&eve)
+        .header("seckill-user", "ann")
+        .await
+        .expect_problem(403, "forbidden");
+    as_admin(&api, &claims(ISSUER)).await.expect(200);
+
+    let staff = [("SECKILL_STAFF_JWKS_URL", &*login.url), ("SECKILL_STAFF_JWT_ISSUER", "office")];
+    let api = shop.start_with("api", &staff).await.api();
+    api.get("/v1/blocked-users").bearer(&from_the_office).await.expect_problem(403, "forbidden");
+
+    let named = [&login.settings()[..], &[("SECKILL_JWT_SCOPE_CLAIM", "scope")]].concat();
+    let api = shop.start_with("api", &named).await.api();
+    api.get("/v1/blocked-users").bearer(&eve).await.expect(200);
+    api.post(&buy).bearer(&eve).await.expect(202);
 }
 
 /// The services themselves are not here. Each token has the shape that their manuals describe.

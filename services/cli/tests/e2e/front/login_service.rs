@@ -10,6 +10,9 @@ use axum::{
 use jsonwebtoken::{Algorithm, EncodingKey, Header, jwk::Jwk};
 use serde_json::{Value, json};
 
+/// The `iss` of a token whose claims name none.
+pub const ISSUER: &str = "login";
+
 pub struct Key(pub &'static str, pub Algorithm, pub EncodingKey);
 
 impl Key {
@@ -37,8 +40,10 @@ impl Key {
     }
 
     pub fn sign_exactly(&self, claims: &Value) -> String {
+        let mut claims = claims.clone();
+        claims.as_object_mut().unwrap().entry("iss").or_insert(ISSUER.into());
         let header = Header { kid: Some(self.0.into()), ..Header::new(self.1) };
-        jsonwebtoken::encode(&header, claims, &self.2).unwrap()
+        jsonwebtoken::encode(&header, &claims, &self.2).unwrap()
     }
 }
 
@@ -71,6 +76,11 @@ impl LoginService {
         let url = format!("http://{}/keys?token=hunter2", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, routes).into_future());
         Self { url, keys }
+    }
+
+    /// What an api needs to take its tokens.
+    pub fn settings(&self) -> [(&str, &str); 2] {
+        [("SECKILL_JWKS_URL", &self.url), ("SECKILL_JWT_ISSUER", ISSUER)]
     }
 
     pub fn publish(&self, keys: Value) {

@@ -2,13 +2,71 @@
 
 use serde_json::{Value, json};
 
-use super::login_service::{Key, LoginService};
-use crate::support::{Api, Shop, until};
+use super::login_service::{ISSUER, Key, LoginService, for_an_hour};
+use crate::support::{Api, SECRET, Shop, sign, until};
 
 const POWERS: &str = "seckill:admin seckill:pay seckill:delegate";
 
 async fn admin_status(api: &Api, key: &Key, claims: Value) -> u16 {
     api.get("/v1/blocked-users").bearer(&key.sign(claims)).await.status
+}
+
+fn by_secret(user: &str, scope: &str) -> String {
+    sign(&for_an_hour(json!({ "sub": user, "scope": scope, "iss": ISSUER })), SECRET)
+}
+
+/// Creates a voucher with the shared secret, and gives the path that buys it.
+async fn put_on_sale(api: &Api) -> &'static str {
+    let tea = json!({ "id": "tea", "name": "Tea", "total": 5, "line": "waitlist" });
+    api.post("/v1/vouchers")
+        .bearer(&by_secret("shop", "seckill:admin"))
+        .json(&tea)
+        .await
+        .expect(201);
+    "/v1/vouchers/tea/orders"
+}
+
+#[tokio::test]
+async fn the_same_id_from_the_two_logins_is_two_users() {
+    let key = Key::elliptic("shared");
+    let login = LoginService::publishing(json!([key.public()])).await;
+    let shop = Shop::migrated().await;
+    let for_staff = [
+        ("SECKILL_STAFF_JWKS_URL", &*login.url),
+        ("SECKILL_STAFF_JWT_ISSUER", "office"),
+        ("SECKILL_STAFF_JWT_SCOPE_CLAIM", "roles"),
+    ];
+    let api = shop.start_with("api", &[&login.settings()[..], &for_staff].concat()).await.api();
+    let buy = put_on_sale(&api).await;
+    let customer = key.sign(json!({ "sub": "17" }));
+    let staff = |roles: &str| key.sign(json!({ "sub": "17", "iss": "office", "roles": roles }));
+    let (clerk, cashier, admin) = (staff(""), staff("seckill:pay"), staff("seckill:admin"));
+    let id = api.post(buy).bearer(&customer).await.expect(202).field("id");
+
+    for token in [&clerk, &cashier, &admin] {
+        let entries = "/v1/vouchers/tea/entries";
+        let own = format!("{entries}/me");
+        for call in [api.post(buy), api.post(entries), api.get(&own), api.delete(&own)] {
+            call.bearer(token).await.expect_problem(403, "forbidden");
+        }
+    }
+    let (order, code) = (format!("/v1/orders/{id}"), format!("/v1/orders/{id}/code"));
+    api.get(&order).bearer(&clerk).await.expect_problem(404, "order_not_found");
+    for (token, status) in [(&clerk, 404), (&cashier, 403)] {
+        api.get(&code).bearer(token).await.expect(status);
+        api.step(&id, "cancel").bearer(token).await.expect(status);
+        assert_eq!(api.get("/v1/orders").bearer(token).await.expect(200).body["items"], json!([]));
+    }
+    // It is not the cashier's own payment.
+    let payment = api.step(&id, "pay").bearer(&cashier).header("prefer", "wait=5");
+    payment.json(&json!({ "payment_reference": "charge" })).await.expect(200);
+    let for_a_buyer = api.post(buy).bearer(&staff("seckill:delegate")).header("seckill-user", "18");
+    for_a_buyer.await.expect(202);
+
+    let block = || api.put("/v1/blocked-users/17").bearer(&admin);
+    block().await.expect_problem(403, "forbidden");
+    block().json(&json!({ "stops": "buying" })).await.expect(200);
+    api.get(&code).bearer(&admin).await.expect(200);
 }
 
 #[tokio::test]
@@ -20,6 +78,8 @@ async fn only_the_staffs_login_and_the_secret_grant_powers() {
     let shop = Shop::migrated().await;
     let settings = [
         ("SECKILL_JWKS_URL", &*customers.url),
+        ("SECKILL_JWT_ISSUER", ISSUER),
+        ("SECKILL_JWT_SCOPE_CLAIM", "scope"),
         ("SECKILL_STAFF_JWKS_URL", &*staff.url),
         ("SECKILL_STAFF_JWT_ISSUER", "office"),
         ("SECKILL_STAFF_JWT_AUDIENCE", "sale"),
@@ -27,15 +87,15 @@ async fn only_the_staffs_login_and_the_secret_grant_powers() {
         ("SECKILL_STAFF_JWT_SCOPE_CLAIM", "roles"),
     ];
     let api = shop.start_with("api", &settings).await.api();
-    let buy = format!("/v1/vouchers/{}/orders", shop.create_voucher(5).await);
+    let buy = put_on_sale(&api).await;
 
     let eve = customers_key.sign(json!({ "sub": "eve", "scope": POWERS }));
-    assert_eq!(api.post(&buy).bearer(&eve).await.expect(202).field("user_id"), "eve");
-    let anns = api.post(&buy).by("ann").await.expect(202).field("id");
+    assert_eq!(api.post(buy).bearer(&eve).await.expect(202).field("user_id"), "eve");
+    let anns = api.post(buy).bearer(&by_secret("ann", "")).await.expect(202).field("id");
     for call in [
         api.get("/v1/blocked-users"),
         api.step(&anns, "refund"),
-        api.post(&buy).header("seckill-user", "bob"),
+        api.post(buy).header("seckill-user", "bob"),
     ] {
         call.bearer(&eve).await.expect_problem(403, "forbidden");
     }
@@ -57,6 +117,7 @@ async fn two_logins_that_share_their_keys_are_told_apart_by_issuer_or_audience()
             ("SECKILL_JWKS_URL", &*login.url),
             ("SECKILL_JWT_ISSUER", "shop"),
             ("SECKILL_JWT_AUDIENCE", "sale"),
+            ("SECKILL_JWT_SCOPE_CLAIM", "scope"),
             ("SECKILL_STAFF_JWKS_URL", &*login.url),
             ("SECKILL_STAFF_JWT_ISSUER", staff_issuer),
             ("SECKILL_STAFF_JWT_AUDIENCE", staff_audience),
@@ -78,14 +139,16 @@ async fn the_sale_goes_on_while_the_staffs_login_is_down() {
     let shop = Shop::migrated().await;
     let settings = [
         ("SECKILL_JWKS_URL", &*customers.url),
+        ("SECKILL_JWT_ISSUER", ISSUER),
+        ("SECKILL_JWT_SCOPE_CLAIM", "scope"),
         ("SECKILL_STAFF_JWKS_URL", &*staff.url),
         ("SECKILL_STAFF_JWT_ISSUER", "office"),
     ];
     let role = shop.start_with("api", &settings).await;
     let (api, boss) = (role.api(), json!({ "sub": "boss", "scope": POWERS, "iss": "office" }));
 
-    let buy = format!("/v1/vouchers/{}/orders", shop.create_voucher(1).await);
-    api.post(&buy).bearer(&customers_key.sign(json!({ "sub": "ann" }))).await.expect(202);
+    let buy = put_on_sale(&api).await;
+    api.post(buy).bearer(&customers_key.sign(json!({ "sub": "ann" }))).await.expect(202);
     assert_eq!(admin_status(&api, &staff_key, boss.clone()).await, 503);
     let readiness = role.ops().get("/readyz").await.expect(200);
     assert!(readiness.text.contains("SECKILL_STAFF_JWKS_URL"), "{}", readiness.text);
@@ -108,7 +171,7 @@ async fn settings_that_would_not_keep_customers_out_are_refused_by_name() {
         (&[staff_issuer][..], "SECKILL_STAFF_JWT_ISSUER does nothing without"),
         (&[staff_keys], "needs SECKILL_STAFF_JWT_ISSUER"),
         (&[("SECKILL_STAFF_JWKS_URL", "keys.json")], "SECKILL_STAFF_JWKS_URL is not an http"),
-        (&[keys, staff_keys, staff_issuer], "could pass for a staff token"),
+        (&[keys, staff_keys, issuer, staff_issuer], "could pass for a staff token"),
         (
             &[keys, staff_keys, issuer, staff_issuer, audiences[0], audiences[1]],
             "could pass for a staff token",

@@ -12,5 +12,6 @@ mod rebuys;
 mod refunds;
 pub mod steps;
 mod stock_news;
+mod strictness;
 mod terms;
 mod till;

@@ -32,7 +32,7 @@ async fn a_refused_payment_names_the_recorded_one_so_that_no_money_is_returned_t
     let shop = Shop::open().await;
     let (api, voucher) = (shop.api(), shop.create_voucher(2).await);
     let (refunded, _) = paid(&shop, &voucher, "ann", 1).await;
-    api.step(&refunded, "refund").by_cashier().body("not JSON").await.expect(200);
+    api.step(&refunded, "refund").by_cashier().await.expect(200);
 
     let late_callback = api.pay(&refunded, "charge").await.expect_problem(409, "order_refunded");
     assert_eq!(late_callback.field("payment_reference"), "charge");

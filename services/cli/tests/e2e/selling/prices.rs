@@ -56,3 +56,16 @@ async fn a_free_order_stays_confirmed_and_is_redeemed_without_a_payment() {
     redeem(&api, &code, "receipt", None).await.expect_problem(409, "order_cancelled");
     expect_clean_audit(&shop).await;
 }
+
+#[tokio::test]
+async fn a_free_orders_code_waits_for_the_confirmation_even_with_no_consumer() {
+    let shop = Shop::migrated().await;
+    let api = shop.start("api").await.api();
+    let voucher = shop.create_voucher_with(json!({ "total": 1, "price": yuan(0) })).await;
+    let order = shop.buy(&voucher, "ann").await.expect(202).field("id");
+
+    let answer = read_code(&api, &order).by("ann").header("prefer", "wait=5").await.expect(200);
+
+    assert_eq!(answer.header("preference-applied"), "wait=5");
+    redeem(&api, &answer.field("code"), "receipt", None).await.expect(201);
+}

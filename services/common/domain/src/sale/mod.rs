@@ -1,6 +1,7 @@
 //! A voucher, and the rules for selling it.
 
 pub mod admission;
+mod block;
 mod edit;
 mod gate;
 mod money;
@@ -8,6 +9,7 @@ mod purchase;
 mod terms;
 mod voucher;
 
+pub use block::Stops;
 pub use edit::{EditRefusal, VoucherEdit};
 pub use gate::{SNAPSHOT, VoucherState};
 pub use money::{Currency, MAX_AMOUNT, Price, UnknownCurrency};

@@ -1,7 +1,7 @@
-//! The list of buyers who may not buy. The writer reads it in the transaction that admits.
+//! The list of blocked users. The writer reads it in the transaction that admits.
 
 use jiff::Timestamp;
-use seckill_domain::UserId;
+use seckill_domain::{Stops, UserId};
 use seckill_schema::queries;
 use tokio_postgres::Row;
 
@@ -15,20 +15,32 @@ pub struct Block {
     pub user: UserId,
     pub until: Option<Timestamp>,
     pub reason: Option<String>,
+    /// `None` stops both buying and powers.
+    pub stops: Option<Stops>,
     pub created_at: Timestamp,
 }
 
 impl Ledger {
-    /// Blocks a buyer, replacing any earlier block.
+    /// Blocks a user, replacing any earlier block. `None` if `stops` would lift a part of a block in
+    /// force, which may be meant for another login's user of this id.
     pub async fn block(
         &self,
         user: &UserId,
         until: Option<Timestamp>,
         reason: Option<&str>,
-    ) -> Result<Block, Error> {
-        block(rows::only(
-            &self.write(queries::BLOCKS_PUT, &[&user.as_str(), &until, &reason]).await?,
-        )?)
+        stops: Option<Stops>,
+    ) -> Result<Option<Block>, Error> {
+        let stops = stops.map(<&str>::from);
+        let stored =
+            self.write(queries::BLOCKS_PUT, &[&user.as_str(), &until, &reason, &stops]).await?;
+        stored.first().map(block).transpose()
+    }
+
+    /// Those of the users who may not act as staff, as a till or for buyers.
+    pub async fn without_powers(&self, users: &[UserId]) -> Result<Vec<UserId>, Error> {
+        let users = rows::column(users, UserId::as_str);
+        let found = self.read(TxSettings::QUICK, queries::BLOCKS_WITHOUT_POWERS, &[&users]).await?;
+        rows::each(&found, |row| rows::id(row, "user_id"))
     }
 
     pub async fn unblock(&self, user: &UserId) -> Result<(), Error> {
@@ -53,6 +65,7 @@ fn block(row: &Row) -> Result<Block, Error> {
         user: rows::id(row, "user_id")?,
         until: rows::get(row, "until")?,
         reason: rows::get(row, "reason")?,
+        stops: rows::id_or_null(row, "stops")?,
         created_at: rows::get(row, "created_at")?,
     })
 }

@@ -12,8 +12,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::{
-    App,
-    auth::{self, Power},
+    App, auth,
     input::{PageSize, Params},
     problem::Problem,
     routes::page::{ByAge, Page},
@@ -61,7 +60,7 @@ pub(super) async fn list(
         )
     };
     let after = cursor.map(|cursor| read_cursor(&cursor, order).ok_or_else(invalid)).transpose()?;
-    let with_unlisted = auth::identify(&headers, &app).await.is_ok_and(|it| it.has(Power::Admin));
+    let with_unlisted = auth::is_admin(&headers, &app).await;
     let search = VoucherSearch { state, with_unlisted, order, after };
     let vouchers = app.catalog.page(search, limit.0 + 1).await?;
     Ok(Page::of(vouchers.iter().map(|voucher| (cursor_of(voucher, order), voucher.clone())), limit))

@@ -24,7 +24,7 @@ use self::input::{NewVoucher, VoucherPatch};
 use crate::{
     App,
     auth::Admin,
-    input::{IdInPath, JsonBody, if_match},
+    input::{IdInPath, JsonBody, NoBody, if_match},
     problem::{Code, Problem},
     request,
 };
@@ -144,6 +144,7 @@ async fn delete(
     Admin(admin): Admin,
     State(app): State<App>,
     IdInPath(id): IdInPath<VoucherId>,
+    _: NoBody,
 ) -> Result<StatusCode, Problem> {
     match app.ledger_of(&admin).delete_voucher(&id, request::trace()).await? {
         Deleted::Done(copy) => {

@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeMap, str::FromStr};
 
-use seckill_domain::{Currency, MAX_AMOUNT};
+use seckill_domain::Currency;
 use serde::{Deserialize, Serialize, Serializer};
 use utoipa::ToSchema;
 
-use crate::input::{Line, LooseId, Time, Whole};
+use crate::input::{Line, LooseId, MinorUnits, Time};
 
 const MAX_VALUE_CHARACTERS: usize = 500;
 
@@ -17,9 +17,9 @@ const MAX_VALUE_CHARACTERS: usize = 500;
     expecting = "an object like {\"amount\": 1990, \"currency\": \"CNY\"}"
 )]
 pub(super) struct NewPrice {
-    /// In the currency's minor unit: 1990 is 19.90 CNY, or 1,990 JPY.
+    /// In the currency's minor unit: 1990 is 19.90 CNY, or 1,990 JPY. A number with a decimal point is refused.
     #[schema(value_type = i64, minimum = 0, maximum = 10_000_000_000_000_i64, example = 1990)]
-    amount: Whole<0, MAX_AMOUNT>,
+    amount: MinorUnits,
     /// A code of ISO 4217.
     #[schema(value_type = String, pattern = "^[A-Za-z]{3}$", example = "CNY")]
     currency: Currency,
