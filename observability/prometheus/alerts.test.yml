@@ -19,6 +19,12 @@ tests:
     input_series:
       - {series: 'up{job="seckill-relay", instance="a"}', values: 1x4 0x9 1x20}
       - {series: 'up{job="seckill-relay", instance="b"}', values: 0x35}
+      # Every pod goes, and others come later.
+      - {series: 'up{job="seckill-consumer", instance="c"}', values: 1x4 stale}
+      - {series: 'up{job="seckill-consumer", instance="d"}', values: _x15 1x20}
+      # The reconciler runs inside `seckill serve`.
+      - {series: 'up{job="seckill-api", instance="e"}', values: 1x35}
+      - {series: 'seckill_task_up{job="seckill-api", role="reconciler"}', values: 1x35}
     alert_rule_test:
       - {alertname: SeckillRoleDown, eval_time: 4m, exp_alerts: []}
       - alertname: SeckillRoleDown
@@ -28,7 +34,24 @@ tests:
             exp_annotations:
               summary: No process of seckill-relay answers.
               runbook: docs/operations.md#seckillroledown
+          - exp_labels: {severity: page, job: seckill-consumer}
+            exp_annotations:
+              summary: No process of seckill-consumer answers.
+              runbook: docs/operations.md#seckillroledown
       - {alertname: SeckillRoleDown, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_server_warnings{server="Redis"}', values: 0x4 1x9 0x20}
+    alert_rule_test:
+      - {alertname: SeckillServerSettings, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillServerSettings
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: ticket, server: Redis}
+            exp_annotations:
+              summary: The settings of Redis put the sale at risk.
+              runbook: docs/operations.md#seckillserversettings
+      - {alertname: SeckillServerSettings, eval_time: 30m, exp_alerts: []}
   - interval: 1m
     input_series:
       - {series: 'seckill_task_up{role="relay", task="publish"}', values: 1x4 0x9 1x20}

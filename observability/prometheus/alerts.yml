@@ -9,7 +9,14 @@ groups:
           summary: Stored stock counters contradict each other.
           runbook: docs/operations.md#seckillbrokenpromise
       - alert: SeckillRoleDown
-        expr: sum by (job) (up{job=~"seckill-.+"}) == 0
+        # When a role's last pod has gone, `up` has no series for it. A role inside `seckill serve`
+        # never has one, and is known by its tasks.
+        expr: >-
+          sum by (job) (up{job=~"seckill-.+"}) == 0
+          or absent(up{job="seckill-api"})
+          or (absent(up{job="seckill-relay"}) unless on () seckill_task_up{role="relay"})
+          or (absent(up{job="seckill-consumer"}) unless on () seckill_task_up{role="consumer"})
+          or (absent(up{job="seckill-reconciler"}) unless on () seckill_task_up{role="reconciler"})
         for: 1m
         labels: {severity: page}
         annotations:
@@ -22,6 +29,13 @@ groups:
         annotations:
           summary: The task {{ $labels.task }} of the {{ $labels.role }} keeps failing.
           runbook: docs/operations.md#seckilltaskfailing
+      - alert: SeckillServerSettings
+        expr: max by (server) (seckill_server_warnings) > 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: The settings of {{ $labels.server }} put the sale at risk.
+          runbook: docs/operations.md#seckillserversettings
       - alert: SeckillRequestsFailing
         expr: >-
           sum(rate(http_server_request_duration_seconds_count{job="seckill-api", http_response_status_code=~"5.."}[2m]))

@@ -69,6 +69,13 @@ SELECT convert_vouchers(false);
 -- A voucher that release 0.1 stored was never awake. It gets its place among those that changed last.
 UPDATE quota SET awake_until = changed_at WHERE awake_until = '-infinity';
 
+-- step: roles_seen
+-- When a process of each role was last ready, for `seckill check`.
+CREATE TABLE roles_seen (role text PRIMARY KEY, seen_at timestamptz NOT NULL);
+
+-- step: quota_by_start
+CREATE INDEX CONCURRENTLY quota_by_start ON quota (starts_at) WHERE starts_at IS NOT NULL
+
 -- switch
 SELECT convert_vouchers(true);
 DROP FUNCTION convert_vouchers, store_status_change, check_writer CASCADE;

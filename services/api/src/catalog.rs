@@ -14,6 +14,7 @@ use std::{
 use moka::{future, sync};
 use seckill_domain::{Voucher, VoucherId, line::LineKind};
 use seckill_ledger::{Error, Ledger, VoucherSearch};
+use seckill_telemetry::metrics;
 use tokio::sync::Semaphore;
 
 use crate::{
@@ -65,7 +66,7 @@ impl Vouchers {
 
     /// Keeps whichever was read later: a query may end after a write that began later.
     fn store(&self, voucher: Voucher, read_at: Instant) -> Arc<Entry> {
-        self.existing.get_with_by_ref(&voucher.id, || ());
+        self.existing.get_with_by_ref(&voucher.id, || metrics().expect_sale(&voucher.id));
         let entry = self.fresh.entry(voucher.id.clone());
         entry
             .or_insert_with_if(|| Arc::new(Entry { voucher, read_at }), |old| old.read_at < read_at)

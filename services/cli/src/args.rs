@@ -6,7 +6,8 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use seckill_domain::Namespace;
 
 use crate::{
-    audit, demo, dev, dlq, exit::Verdict, migrate, resync, roles, settings::variables, token,
+    audit, demo, dev, dlq, exit::Verdict, migrate, resync, roles, servers, settings::variables,
+    token,
 };
 
 const EXAMPLES: &str = "\
@@ -17,7 +18,7 @@ Examples:
 
 Exit codes:
   0  done
-  1  a check failed: a broken promise, a failed rehearsal, a bad cell, a false draw, a letter that is still dead
+  1  a check failed: a fault to mend, a broken promise, a failed rehearsal, a bad cell, a false draw, a letter that is still dead
   2  bad usage or settings
   3  the job could not be done, as when a server is down";
 
@@ -88,6 +89,8 @@ pub enum Command {
         after_help = "Examples:\n  seckill rush --url http://127.0.0.1:8080 --buyers 50000 --units 500\n  seckill rush --max-quantity 3 --price \"19.90 CNY\" --members 20 --redeem"
     )]
     Rush(seckill_rehearsal::Args),
+    /// Examine the servers, the roles and the coming sales, and say what to mend
+    Check(servers::Servers),
     /// Check the promises on the stored data, and name the rows that break one
     #[command(after_help = "Example:\n  seckill audit --voucher coffee --json")]
     Audit(audit::Args),

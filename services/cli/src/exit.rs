@@ -26,6 +26,7 @@ pub fn report(result: anyhow::Result<Verdict>) -> ExitCode {
         || error.is::<seckill_api::InvalidSettings>()
         || error.is::<seckill_events::InvalidSettings>()
         || error.is::<seckill_ledger::InvalidSettings>()
+        || error.is::<seckill_ledger::UnfitServer>()
         || error.is::<seckill_stock::InvalidSettings>()
         || error.is::<seckill_telemetry::SetupError>();
     ExitCode::from(if is_about_settings { 2 } else { 3 })

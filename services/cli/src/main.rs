@@ -2,6 +2,7 @@
 
 mod args;
 mod audit;
+mod check;
 mod demo;
 mod dev;
 mod dlq;
@@ -12,7 +13,6 @@ mod resync;
 mod roles;
 mod servers;
 mod settings;
-mod start_checks;
 mod token;
 
 use std::{process::ExitCode, time::Duration};
@@ -54,6 +54,7 @@ async fn dispatch(Cli { namespace, log, command }: Cli) -> anyhow::Result<Verdic
         Command::Status(args) => seckill_status::run(&args).await,
         Command::Draw(command) => seckill_audit::draw::run(&command).await,
         Command::Rush(args) => seckill_rehearsal::run(&args).await,
+        Command::Check(servers) => check::run(&servers, namespace).await,
         Command::Audit(args) => audit::run(&args, namespace).await,
         Command::Resync(args) => resync::run(&args, namespace).await,
         Command::Token(args) => token::run(&args),

@@ -33,6 +33,7 @@ pub async fn apply(
     changed: impl Fn(String),
 ) -> anyhow::Result<()> {
     let (ledger, kafka) = (Ledger::new(postgres, namespace)?, Kafka::new(kafka, namespace)?);
+    ledger.findings().await?.refusal.map_or(Ok(()), Err)?;
     if let newer @ SchemaState::Newer { .. } = ledger.schema_state().await? {
         servers::require_current(newer, namespace)?;
     }

@@ -75,7 +75,8 @@ impl Applier {
             }
         }
 
-        if let Some((place, Fault { reason, detail })) = faults.first() {
+        // A fault's detail is not logged, because it may quote the message and its user id.
+        if let Some((place, Fault { reason, .. })) = faults.first() {
             while self.send_to_dead_letters(batch, &faults).await.is_err() {
                 shutdown.run_until_cancelled(tokio::time::sleep(RETRY_PAUSE)).await?;
             }
@@ -83,13 +84,7 @@ impl Applier {
             let trace_id =
                 places.binary_search(place).ok().map(|index| trace_id(&claims[index].trace));
             let (count, reason) = (faults.len(), reason.as_str());
-            tracing::error!(
-                count,
-                reason,
-                detail,
-                trace_id,
-                "made dead letters; see `seckill dlq list`"
-            );
+            tracing::error!(count, reason, trace_id, "made dead letters; see `seckill dlq list`");
         }
         metrics().processed(&topic, &group, batch.count(), began.elapsed());
         Some(())

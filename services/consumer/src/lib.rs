@@ -12,6 +12,7 @@ pub mod replay;
 
 use std::time::{Duration, Instant};
 
+use seckill_domain::Topic;
 use seckill_events::{Kafka, Progress, Reason, Subscription};
 use seckill_ledger::Ledger;
 use seckill_telemetry::{Health, Monitor, Need, metrics};
@@ -50,6 +51,7 @@ pub fn start(
     for reason in Reason::ALL {
         metrics().dead_letters(reason.as_str(), 0);
     }
+    metrics().processed(&kafka.topic(Topic::Orders), kafka.group(), 0, Duration::ZERO);
     let inspector = kafka.inspector()?;
     let servers = health.monitor("consumer", "servers", Need::Required);
     let group = health.monitor("consumer", "group", Need::NoFailure);

@@ -13,9 +13,10 @@ use std::{
 };
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use seckill_domain::Topic;
 use seckill_events::{Kafka, Producer};
 use seckill_ledger::{Ledger, SHARDS};
-use seckill_telemetry::{Health, Monitor, Need};
+use seckill_telemetry::{Health, Monitor, Need, metrics};
 use tokio_util::sync::CancellationToken;
 
 use crate::{pass::Pass, upkeep::Vacuum};
@@ -60,6 +61,9 @@ pub fn start(
     shutdown: CancellationToken,
 ) -> Result<impl Future<Output = ()> + use<>, Error> {
     let idle_pause = if is_beside_api { IDLE_PAUSE_BESIDE_API } else { IDLE_PAUSE };
+    for topic in Topic::OF_EVENTS {
+        metrics().sent(&kafka.topic(topic), 0, None);
+    }
     let vacuum = Arc::new(Vacuum::default());
     let topics = upkeep::keep_topics(
         kafka.clone(),

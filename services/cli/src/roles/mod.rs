@@ -1,6 +1,7 @@
 //! Starts one role or all four, with their telemetry and the operators' port, and stops them.
 
 mod args;
+mod watch;
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -14,7 +15,7 @@ use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
 pub use self::args::{ApiArgs, ConsumerArgs, OpsArgs, ReconcilerArgs, RelayArgs, ServeArgs};
-use crate::{exit::Verdict, servers, signals, start_checks};
+use crate::{exit::Verdict, servers, signals};
 
 /// Short, since it is part of the pause in an upgrade.
 const SCHEMA_RETRY: Duration = Duration::from_millis(100);
@@ -59,6 +60,11 @@ impl Roles {
         // Bad settings are refused before any wait.
         let ledger = Ledger::new(&self.postgres, namespace)?;
         self.roles.iter().try_for_each(Role::check)?;
+        // Each reads the system's certificates, which must not be part of the pause in an upgrade.
+        let mut ledgers = Vec::new();
+        for _ in &self.roles {
+            ledgers.push(Ledger::new(&self.postgres, namespace)?.beside(&ledger));
+        }
         let (telemetry, health) =
             (Telemetry::start(&format!("seckill-{}", self.command))?, Health::default());
         let starting = health.monitor(self.command, "start", Need::Required);
@@ -78,31 +84,44 @@ impl Roles {
         let schema = running.shutdown.run_until_cancelled(await_schema(&ledger, &starting));
         let Some(schema) = schema.await else { return Ok(running) };
         servers::require_current(schema?, namespace)?;
-        start_checks::postgres(ledger.clone(), &running.health);
-        if let Some(redis) = self.roles.iter().find_map(Role::redis) {
-            start_checks::redis(redis, namespace, &running.health);
+        // It shares its hosts with a role, and so follows that role to a new primary.
+        running.ledger = ledgers[0].with_own_pool(1);
+        self.watch_servers(namespace, &running)?;
+        let names = self.roles.iter().filter_map(Role::name_in_roll_call).collect();
+        for (role, ledger) in self.roles.into_iter().zip(ledgers) {
+            role.start(ledger, namespace, &mut running).await?;
         }
-        if let Some(kafka) = self.roles.iter().find_map(Role::kafka) {
-            start_checks::kafka(Kafka::new(kafka, namespace)?, &running.health);
-        }
-        for role in self.roles {
-            role.start(
-                Ledger::new(&self.postgres, namespace)?.beside(&ledger),
-                namespace,
-                &mut running,
-            )
-            .await?;
-        }
+        watch::roles(running.ledger.clone(), names, &running.health);
         starting.record(None, &Ok::<(), std::convert::Infallible>(()));
         Ok(running)
     }
+
+    fn watch_servers(&self, namespace: &Namespace, running: &Running) -> anyhow::Result<()> {
+        let Running { ledger, health, .. } = running;
+        watch::postgres(ledger.clone(), self.command, health);
+        if let Some(redis) = self.roles.iter().find_map(Role::redis) {
+            watch::redis(redis, namespace, health);
+        }
+        if let Some(kafka) = self.roles.iter().find_map(Role::kafka) {
+            watch::kafka(Kafka::new(kafka, namespace)?, health);
+        }
+        // A relay counts nothing by voucher.
+        if !matches!(self.roles[..], [Role::Relay(..)]) {
+            watch::next_sales(ledger.clone());
+        }
+        Ok(())
+    }
 }
 
-/// Waits while Postgres is down, and while the schema awaits `seckill migrate`.
+/// Waits while Postgres is down, and while the schema awaits `seckill migrate`. It fails if
+/// Postgres is unfit for a sale.
 async fn await_schema(ledger: &Ledger, starting: &Monitor) -> anyhow::Result<SchemaState> {
     loop {
-        match ledger.schema_state().await {
-            Ok(SchemaState::Older { found, needed }) => {
+        let look = async { Ok((ledger.findings().await?.refusal, ledger.schema_state().await?)) };
+        let looked: Result<_, seckill_ledger::Error> = look.await;
+        match looked {
+            Ok((Some(unfit), _)) => return Err(unfit.into()),
+            Ok((_, SchemaState::Older { found, needed })) => {
                 let reason = format!(
                     "the schema is at version {found} and this release needs {needed}; \
                      waiting for `seckill migrate`"
@@ -110,13 +129,23 @@ async fn await_schema(ledger: &Ledger, starting: &Monitor) -> anyhow::Result<Sch
                 starting.record(None, &Err::<(), _>(std::io::Error::other(reason)));
             }
             Err(error) if error.is_transient() => starting.record(None, &Err::<(), _>(error)),
-            result => return Ok(result?),
+            result => return Ok(result?.1),
         }
         tokio::time::sleep(SCHEMA_RETRY).await;
     }
 }
 
 impl Role {
+    /// An api is known by its heartbeat instead.
+    fn name_in_roll_call(&self) -> Option<&'static str> {
+        match self {
+            Self::Api(..) => None,
+            Self::Relay(..) => Some("relay"),
+            Self::Consumer(_) => Some("consumer"),
+            Self::Reconciler(..) => Some("reconciler"),
+        }
+    }
+
     fn redis(&self) -> Option<&seckill_stock::Settings> {
         match self {
             Self::Api(_, redis) | Self::Reconciler(redis, _) => Some(redis),
@@ -155,7 +184,11 @@ impl Role {
         namespace: &Namespace,
         running: &mut Running,
     ) -> anyhow::Result<()> {
-        let (health, shutdown) = (&running.health, running.shutdown.clone());
+        let health = match running.api_address {
+            Some(_) => &running.health.beside_api(),
+            None => &running.health,
+        };
+        let shutdown = running.shutdown.clone();
         match self {
             Self::Api(api, redis) => {
                 let stock = Stock::connect(&redis, namespace).await?;
@@ -202,7 +235,7 @@ fn announce(port: &str, listener: &TcpListener) -> std::io::Result<SocketAddr> {
 }
 
 impl Running {
-    /// Waits until every role is ready.
+    /// Waits until the process is ready.
     pub async fn ready(&self) -> anyhow::Result<()> {
         for _ in 0..1_200 {
             if self.health.obstacles().is_empty() || self.shutdown.is_cancelled() {

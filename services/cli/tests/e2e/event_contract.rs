@@ -114,6 +114,8 @@ async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_f
         ("voucher.deleted", "the-admin"),
     ] {
         assert_eq!(of_kind(kind).header("ce_authid"), staff, "{kind}");
+        let kind_of_user = if staff.is_empty() { "" } else { "app_user" };
+        assert_eq!(of_kind(kind).header("ce_authtype"), kind_of_user, "{kind}");
     }
     assert_eq!(
         events.iter().map(|event| event.header("ce_id")).collect::<BTreeSet<_>>().len(),

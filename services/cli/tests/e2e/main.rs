@@ -22,6 +22,7 @@ mod live_edits;
 mod manual;
 mod migrations;
 mod model;
+mod operations;
 mod order_life;
 mod packaging;
 mod pipeline;

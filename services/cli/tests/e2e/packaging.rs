@@ -40,16 +40,23 @@ fn each_driver_is_known_to_one_crate_and_the_api_cannot_reach_kafka() {
         users_of("seckill-api"),
         ["seckill", "seckill-client", "seckill-import", "seckill-rehearsal"]
     );
-    for tool in ["audit", "import", "rehearsal", "status"] {
+    for tool in ["audit", "check", "import", "rehearsal", "status"] {
         assert_eq!(users_of(&format!("seckill-{tool}")), ["seckill"]);
     }
     assert_eq!(
         users_of("seckill-events"),
-        ["seckill", "seckill-audit", "seckill-consumer", "seckill-reconciler", "seckill-relay"]
+        [
+            "seckill",
+            "seckill-audit",
+            "seckill-check",
+            "seckill-consumer",
+            "seckill-reconciler",
+            "seckill-relay"
+        ]
     );
     assert_eq!(
         users_of("seckill-stock"),
-        ["seckill", "seckill-api", "seckill-audit", "seckill-reconciler"]
+        ["seckill", "seckill-api", "seckill-audit", "seckill-check", "seckill-reconciler"]
     );
     assert!(
         !users_of("seckill-ledger")

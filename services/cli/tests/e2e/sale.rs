@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use seckill_sandbox::{Postgres, Scratch};
 use serde_json::json;
 
-use crate::support::{Shop, buyers, eventually, until};
+use crate::support::{Shop, buyers, eventually, statements_for_requests, until};
 
 /// Every buyer once, and every tenth three times in a row.
 fn with_repeats(users: Vec<String>) -> Vec<String> {
@@ -49,10 +49,7 @@ async fn five_thousand_buyers_get_exactly_one_hundred_units_and_redis_shields_po
     // On a slow machine the voucher would fall asleep, and a buyer would have to wake it.
     shop.execute("UPDATE quota SET awake_until = 'infinity', version = version + 1").await;
     shop.redis_catches_up(&voucher).await;
-    let readiness_probe = seckill_schema::queries::SERVER_HEARTBEAT.sql.lines().next().unwrap();
-    let is_work =
-        |line: &&str| line.starts_with("api LOG:  execute") && !line.contains(readiness_probe);
-    let api_statements = || sql_log().lines().filter(is_work).count();
+    let api_statements = || statements_for_requests(&sql_log());
     let before = api_statements();
     assert!(before > 0, "the log does not show the apis' statements");
     let late = shop.rush(&voucher, &buyers(5_000..6_000)).await;

@@ -28,7 +28,8 @@ impl Shop {
     /// The product's own access to Postgres, for a test that must choose what one transaction does.
     pub fn ledger(&self) -> Ledger {
         let database_url = self.setting("SECKILL_DATABASE_URL").into();
-        let settings = Settings { database_url, database_pool_size: 1 };
+        let settings =
+            Settings { database_url, database_pool_size: 1, allow_unsafe_postgres: false };
         Ledger::new(&settings, &self.namespace.parse().unwrap()).unwrap()
     }
 

@@ -40,6 +40,8 @@ pub const DELIVERY: Duration = Duration::from_secs(4);
 
 /// How often each api records that it is alive, and the relay and the reconciler probe their server.
 pub const HEARTBEAT: Duration = Duration::from_secs(1);
+/// How often the other roles record that they are ready, for `seckill check`.
+pub const ROLL_CALL: Duration = Duration::from_secs(2);
 /// A longer gap between two heartbeats is an outage.
 pub const OUTAGE: Duration = Duration::from_secs(2);
 /// After an outage, no order expires for as long as the outage lasted, up to this limit.

@@ -9,6 +9,7 @@ use crate::{
     inspect::{FIRST_TIMEOUT, TIMEOUT},
     partitions::Partitions,
     properties::Kind,
+    topics::SEGMENTS_IN_RETENTION,
 };
 
 const HOUR_MS: i64 = 3_600_000;
@@ -73,6 +74,16 @@ fn judge(
     }
     if let Some(retention) = number("retention.ms").filter(|ms| (0..HOUR_MS).contains(ms)) {
         findings.push(format!("has retention.ms={retention}, so a short outage loses events"));
+    }
+    if let (Some(retention @ HOUR_MS..), Some(segment)) =
+        (number("retention.ms"), number("segment.ms"))
+        && segment > (retention / 4).max(4 * HOUR_MS)
+    {
+        findings.push(format!(
+            "has segment.ms={segment}, so an erased id stays that much longer than the retention; \
+             set it to {}",
+            retention / SEGMENTS_IN_RETENTION as i64
+        ));
     }
     findings
 }

@@ -64,6 +64,8 @@ pub(crate) fn encode(event: &Event, source: &str) -> OwnedHeaders {
         ("ce_source", Some(source)),
         ("ce_type", Some(event.kind.as_str())),
         ("ce_time", Some(&event.time.to_string())),
+        // CloudEvents requires it beside the id. Staff and back ends alike are users of the shop's login.
+        ("ce_authtype", staff.map(|_| "app_user")),
         ("ce_authid", staff),
         ("content-type", Some("application/json")),
         ("traceparent", Some(&event.trace.parent)),

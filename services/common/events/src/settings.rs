@@ -69,12 +69,12 @@ pub struct Settings {
           value_parser = clap::value_parser!(i32).range(1..))]
     pub kafka_partitions: i32,
 
-    /// Replicas of each new topic [default: the broker's]
+    /// Replicas of each new topic [default: 3, or one on each broker if there are fewer]
     #[arg(long, env = "SECKILL_KAFKA_REPLICATION", value_name = "N",
           value_parser = clap::value_parser!(i32).range(1..))]
     pub kafka_replication: Option<i32>,
 
-    /// min.insync.replicas of each new topic [default: the broker's]
+    /// min.insync.replicas of each new topic [default: half of its replicas, rounded up]
     #[arg(long, env = "SECKILL_KAFKA_MIN_INSYNC_REPLICAS", value_name = "N",
           value_parser = clap::value_parser!(i32).range(1..))]
     pub kafka_min_insync_replicas: Option<i32>,

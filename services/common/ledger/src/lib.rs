@@ -19,11 +19,13 @@ use seckill_domain::{Namespace, history::Actor};
 pub use line::{Entrance, LineDelays, Serving};
 pub use orders::{Changed, Confirmation, Erased, Expired, OrderSearch};
 pub use outbox::{Backlog, FloorMark, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
-pub use postgres::{Error, InvalidSettings, Progress, SchemaState, Settings};
+pub use postgres::{
+    Error, Findings, InvalidSettings, Progress, SchemaState, Settings, UnfitServer,
+};
 pub use sale::{Admission, Block, Count, Deleted, Stats, VoucherOrder, VoucherSearch};
 pub use upkeep::{
-    AuditSnapshot, KnownBuyer, LineFault, OrderRef, Overdue, StaleCopy, StockLevel, Tally,
-    Unsettled, UnsettledVoucher,
+    AuditSnapshot, KnownBuyer, LineFault, OrderRef, Overdue, StaleCopy, StalledSale, StockLevel,
+    Tally, Unsettled, UnsettledVoucher,
 };
 
 use crate::postgres::{
@@ -41,6 +43,7 @@ pub struct Ledger {
     barrier: Arc<Barrier>,
     suspects: Arc<sale::locks::Suspects>,
     purpose: Purpose,
+    allows_unsafe: bool,
     namespace: Namespace,
     signals: Arc<Signals>,
     actor: Option<Actor>,
@@ -72,6 +75,7 @@ impl Ledger {
             suspects: Arc::default(),
             hosts,
             purpose,
+            allows_unsafe: settings.allow_unsafe_postgres,
             namespace: namespace.clone(),
             signals: Arc::default(),
             actor: None,

@@ -42,7 +42,7 @@ impl Stock {
         match self.ask("check the scripts", |redis| forbidden_commands(redis, &key)).await? {
             Ok(commands) if commands.is_empty() => {}
             Ok(commands) => findings.extend([format!(
-                "Redis does not let this login run {}, which the scripts need",
+                "Redis does not let this login run {}, which seckill needs",
                 commands.join(", ")
             )]),
             Err(error) => findings.extend([format!(
@@ -79,7 +79,9 @@ async fn forbidden_commands(mut redis: Connection, key: &str) -> RedisResult<Vec
         Script::new(script).load_async(&mut redis).await?;
     }
     let calls = SCRIPTS.iter().flat_map(|script| script.split("redis.call(").skip(1));
-    let commands: BTreeSet<&str> = calls.filter_map(|call| call.split('\'').nth(1)).collect();
+    let mut commands: BTreeSet<&str> = calls.filter_map(|call| call.split('\'').nth(1)).collect();
+    // The client sends it only while a slot moves, so nothing else would show in time that it is missing.
+    commands.extend(matches!(redis, Connection::Cluster(_)).then_some("ASKING"));
     FORBIDDEN.key(key).arg(Vec::from_iter(commands)).invoke_async(&mut redis).await
 }
 

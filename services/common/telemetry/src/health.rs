@@ -4,6 +4,7 @@
 //! failure is logged, so an outage makes a line every few seconds and not one for each request.
 
 use std::{
+    collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -35,7 +36,9 @@ pub enum Need {
 #[derive(Clone)]
 pub struct Health {
     monitors: Arc<Mutex<Vec<Monitor>>>,
-    warnings: Arc<Mutex<Vec<String>>>,
+    /// The latest findings about each server.
+    warnings: Arc<Mutex<BTreeMap<&'static str, Vec<String>>>>,
+    decides_readiness: bool,
     stall: Duration,
 }
 
@@ -44,6 +47,8 @@ pub struct Monitor {
     role: &'static str,
     task: &'static str,
     need: Need,
+    /// Whether the process is unready while this task's role is.
+    decides_readiness: bool,
     state: Arc<Mutex<State>>,
 }
 
@@ -63,7 +68,13 @@ impl Default for Health {
 
 impl Health {
     pub(crate) fn stalling_after(stall: Duration) -> Self {
-        Self { monitors: Arc::default(), warnings: Arc::default(), stall }
+        Self { monitors: Arc::default(), warnings: Arc::default(), decides_readiness: true, stall }
+    }
+
+    /// For a role that runs beside an api. Its failures only degrade the process, because a load
+    /// balancer would stop the sale for a process that is not ready.
+    pub fn beside_api(&self) -> Self {
+        Self { decides_readiness: false, ..self.clone() }
     }
 
     pub fn monitor(&self, role: &'static str, task: &'static str, need: Need) -> Monitor {
@@ -72,6 +83,7 @@ impl Health {
             role,
             task,
             need,
+            decides_readiness: self.decides_readiness,
             state: Arc::new(Mutex::new(State { failure, ..State::default() })),
         };
         let (watched, stall) = (monitor.clone(), self.stall);
@@ -82,28 +94,39 @@ impl Health {
         monitor
     }
 
-    /// Logs something risky in how a server is set up, and keeps it for `/readyz` to show.
-    pub fn warn(&self, finding: String) {
-        tracing::warn!(finding, "a server is not set up as seckill needs");
-        self.warnings.lock().push(finding);
+    /// Replaces what is known to be risky in how `server` is set up, and logs what has changed.
+    pub fn set_warnings(&self, server: &'static str, findings: Vec<String>) {
+        metrics().server_warnings(server, findings.len());
+        let before = self.warnings.lock().insert(server, findings.clone()).unwrap_or_default();
+        for finding in findings.iter().filter(|finding| !before.contains(finding)) {
+            tracing::warn!(finding, "a server is not set up as seckill needs");
+        }
+        for finding in before.iter().filter(|finding| !findings.contains(finding)) {
+            tracing::info!(finding, "a server's set-up has been mended");
+        }
     }
 
     pub(crate) fn warnings(&self) -> Vec<String> {
-        self.warnings.lock().clone()
+        self.warnings.lock().values().flatten().cloned().collect()
     }
 
     /// Why the process is not ready: each failing task that it needs, with the cause.
     pub fn obstacles(&self) -> Vec<String> {
-        self.failures(|need| need != Need::Optional)
+        self.failures(Monitor::stops_process)
     }
 
-    pub(crate) fn failures(&self, counts: impl Fn(Need) -> bool) -> Vec<String> {
-        let monitors = self.monitors.lock();
-        monitors
-            .iter()
-            .filter(|monitor| counts(monitor.need))
-            .filter_map(Monitor::failure)
-            .collect()
+    /// The other failing tasks.
+    pub(crate) fn degradations(&self) -> Vec<String> {
+        self.failures(|monitor| !monitor.stops_process())
+    }
+
+    /// Whether `role` can do its job, whatever the other roles of the process can.
+    pub fn is_working(&self, role: &str) -> bool {
+        self.failures(|monitor| monitor.role == role && monitor.need != Need::Optional).is_empty()
+    }
+
+    fn failures(&self, counts: impl Fn(&Monitor) -> bool) -> Vec<String> {
+        self.monitors.lock().iter().filter(|it| counts(it)).filter_map(Monitor::failure).collect()
     }
 
     pub(crate) fn stalls(&self) -> Vec<String> {
@@ -166,6 +189,10 @@ impl Monitor {
             }
             _ => {}
         }
+    }
+
+    fn stops_process(&self) -> bool {
+        self.decides_readiness && self.need != Need::Optional
     }
 
     fn failure(&self) -> Option<String> {

@@ -25,10 +25,16 @@ pub use setup::{Telemetry, init_logs};
 pub use trace::{Job, trace_id};
 
 /// An error and its causes on one line, for the edge where it is logged.
+///
+/// The `DETAIL` of an error of Postgres is left out. It quotes keys and whole rows, so it would put
+/// user ids where no erasure reaches them, and codes too.
 pub fn chain(error: &dyn std::error::Error) -> String {
-    let mut line = error.to_string();
+    let without_detail = |error: &dyn std::error::Error| {
+        error.to_string().split("\nDETAIL: ").next().unwrap_or_default().to_owned()
+    };
+    let mut line = without_detail(error);
     for cause in std::iter::successors(error.source(), |cause| cause.source()) {
-        let cause = cause.to_string();
+        let cause = without_detail(cause);
         // Some libraries already quote their cause.
         if !line.ends_with(&cause) {
             line = format!("{line}: {cause}");

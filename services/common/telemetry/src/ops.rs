@@ -6,7 +6,7 @@ use serde_json::json;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Health, Need, Telemetry};
+use crate::{Health, Telemetry};
 
 /// Serves until the process ends, so that it also answers while the roles drain.
 pub fn serve_ops(
@@ -34,8 +34,7 @@ async fn healthz(State(health): State<Health>) -> impl IntoResponse {
 async fn readyz(
     State((health, shutdown)): State<(Health, CancellationToken)>,
 ) -> impl IntoResponse {
-    let (mut reasons, degraded) =
-        (health.obstacles(), health.failures(|need| need == Need::Optional));
+    let (mut reasons, degraded) = (health.obstacles(), health.degradations());
     reasons.extend(shutdown.is_cancelled().then(|| "shutting down".to_owned()));
     let ready = reasons.is_empty();
     let warnings = health.warnings();
@@ -56,6 +55,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::Need;
 
     #[tokio::test]
     async fn healthz_fails_while_a_step_is_stuck_and_not_while_a_loop_rests() {

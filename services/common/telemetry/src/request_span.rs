@@ -43,9 +43,12 @@ impl RequestSpan {
             span.set_attributes([
                 KeyValue::new("http.request.method", method),
                 KeyValue::new("url.scheme", "http"),
-                KeyValue::new("url.path", path.to_owned()),
             ]);
-            span.set_attributes(route.map(|route| KeyValue::new("http.route", route.to_owned())));
+            // A path that is no route's may hold anything, so it is not kept.
+            if let Some(route) = route {
+                span.set_attribute(KeyValue::new("http.route", route.to_owned()));
+                span.set_attribute(KeyValue::new("url.path", without_users(route, path)));
+            }
         }
         Self(span)
     }
@@ -66,4 +69,12 @@ impl RequestSpan {
             }
         }
     }
+}
+
+/// Of a route's parameters, only `{id}` is filled in. Any other may name a person, and no erasure
+/// reaches a trace.
+fn without_users(route: &str, path: &str) -> String {
+    let segments = route.split('/').zip(path.split('/'));
+    let kept = segments.map(|(pattern, given)| if pattern == "{id}" { given } else { pattern });
+    kept.collect::<Vec<_>>().join("/")
 }

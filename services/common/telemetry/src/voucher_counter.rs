@@ -3,9 +3,12 @@
 //! The SDK's own counters never forget a series. Once a process had reached the limit of series, no
 //! later voucher could get a label. Here, a voucher that has not been counted for a while frees its
 //! label for another.
+//!
+//! A rate leaves out whatever a series has counted before its first sample. So a voucher that is
+//! expected to sell is reported with zeros beforehand.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, VecDeque},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -16,6 +19,7 @@ use seckill_domain::VoucherId;
 
 /// With 13 outcomes each on average, this stays under the SDK's 2,000 series for one instrument.
 const MAX_VOUCHERS: usize = 150;
+const MAX_EXPECTED: usize = 50;
 const QUIET: Duration = Duration::from_secs(900);
 /// The parentheses keep it from being any voucher's id.
 const OTHER: &str = "(other)";
@@ -27,6 +31,10 @@ struct Tallies {
     /// The time is that of the first collection since the voucher was last counted.
     vouchers: HashMap<VoucherId, (Counts, Option<Instant>)>,
     other: Counts,
+    /// The latest is last. They take no place from the vouchers that have been counted.
+    expected: VecDeque<VoucherId>,
+    /// The values of the label that an expected voucher starts with.
+    usual: &'static [&'static str],
 }
 
 pub(crate) struct VoucherCounter(Arc<Mutex<Tallies>>);
@@ -36,9 +44,10 @@ impl VoucherCounter {
         meter: &Meter,
         name: &'static str,
         label: &'static str,
+        usual: &'static [&'static str],
         about: &'static str,
     ) -> Self {
-        let tallies = Arc::<Mutex<Tallies>>::default();
+        let tallies = Arc::new(Mutex::new(Tallies { usual, ..Tallies::default() }));
         let observed = Arc::clone(&tallies);
         meter
             .u64_observable_counter(name)
@@ -54,12 +63,30 @@ impl VoucherCounter {
         Self(tallies)
     }
 
+    pub(crate) fn expect(&self, voucher: &VoucherId) {
+        self.0.lock().expect(voucher);
+    }
+
+    /// Starts series at 0 that belong to no voucher.
+    pub(crate) fn with_others(self, values: &[&'static str]) -> Self {
+        self.0.lock().other.extend(values.iter().map(|value| (*value, 0)));
+        self
+    }
+
     pub(crate) fn count(&self, voucher: Option<&VoucherId>, value: &'static str) {
         self.0.lock().count(voucher, value);
     }
 }
 
 impl Tallies {
+    fn expect(&mut self, voucher: &VoucherId) {
+        self.expected.retain(|known| known != voucher);
+        if self.expected.len() == MAX_EXPECTED {
+            self.expected.pop_front();
+        }
+        self.expected.push_back(voucher.clone());
+    }
+
     fn count(&mut self, voucher: Option<&VoucherId>, value: &'static str) {
         let has_place =
             |id: &&VoucherId| self.vouchers.len() < MAX_VOUCHERS || self.vouchers.contains_key(id);
@@ -82,10 +109,16 @@ impl Tallies {
         self.vouchers.retain(|_, (_, quiet_since)| {
             now - *quiet_since.get_or_insert(now) < QUIET || !crowded
         });
-        let named = self.vouchers.iter().map(|(voucher, (counts, _))| (voucher.as_str(), counts));
-        named.chain([(OTHER, &self.other)]).flat_map(|(voucher, counts)| {
+        let Self { vouchers, other, expected, usual } = &*self;
+        let named = vouchers.iter().map(|(voucher, (counts, _))| (voucher.as_str(), counts));
+        let counted = named.chain([(OTHER, other)]).flat_map(|(voucher, counts)| {
             counts.iter().map(move |(value, count)| (voucher, *value, *count))
-        })
+        });
+        counted.chain(expected.iter().flat_map(|voucher| {
+            let counts = vouchers.get(voucher).map_or(&[][..], |(counts, _)| counts);
+            let missing = usual.iter().filter(|value| counts.iter().all(|it| it.0 != **value));
+            missing.map(|value| (voucher.as_str(), *value, 0))
+        }))
     }
 }
 
@@ -109,5 +142,18 @@ mod tests {
             series,
             [(OTHER, "accepted", 850), ("v0", "accepted", 2), ("v999", "accepted", 1)]
         );
+    }
+
+    #[test]
+    fn the_latest_expected_vouchers_have_a_zero_for_what_they_have_not_counted() {
+        let mut tallies = Tallies { usual: &["accepted", "sold_out"], ..Tallies::default() };
+        let id = |number: usize| format!("v{number}").parse().unwrap();
+        (0..1_000).for_each(|number| tallies.expect(&id(number)));
+        tallies.count(Some(&id(999)), "accepted");
+
+        let series: Vec<_> = tallies.collect(Instant::now()).collect();
+        assert_eq!(series.len(), MAX_EXPECTED * 2);
+        let latest: Vec<_> = series.into_iter().filter(|it| it.0 == "v999").collect();
+        assert_eq!(latest, [("v999", "accepted", 1), ("v999", "sold_out", 0)]);
     }
 }

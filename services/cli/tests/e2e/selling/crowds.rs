@@ -7,7 +7,7 @@ use seckill_sandbox::{Postgres, Scratch};
 use serde_json::{Value, json};
 
 use super::steps::{cancel, expect_clean_audit, replacing, units, win};
-use crate::support::{Role, Shop, buyers, until};
+use crate::support::{Role, Shop, buyers, statements_for_requests, until};
 
 struct Watched {
     shop: Shop,
@@ -38,10 +38,7 @@ impl Watched {
     }
 
     fn statements(&self) -> usize {
-        let heartbeat = seckill_schema::queries::SERVER_HEARTBEAT.sql.lines().next().unwrap();
-        let is_work =
-            |line: &&str| line.starts_with("api LOG:  execute") && !line.contains(heartbeat);
-        self.log().lines().filter(is_work).count()
+        statements_for_requests(&self.log())
     }
 
     /// How many answers there were of each kind.

@@ -8,4 +8,4 @@ mod pgbouncer;
 mod privileges;
 mod properties;
 mod sale;
-mod start_checks;
+mod warnings;

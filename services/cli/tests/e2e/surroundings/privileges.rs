@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use seckill_sandbox::{Authority, Kafka, Scratch, kafka_jars};
+use seckill_sandbox::{Authority, Kafka, RedisCluster, Scratch, kafka_jars};
 
 use super::sale::{block, manual, run_whole_sale};
 use crate::support::{Shop, repository};
@@ -60,4 +60,37 @@ async fn slow_a_sale_runs_on_the_least_privileges_of_the_manual() {
     shop.run_with(&["migrate"], &settings(&owner)).await.expect_code(0);
     allow_in_kafka(&shop, &kafka, "sale").await;
     run_whole_sale(&shop, &settings(&sale)).await;
+}
+
+#[tokio::test]
+async fn the_manuals_redis_user_follows_a_slot_that_is_moving() {
+    let scratch = Scratch::new().unwrap();
+    let redis = RedisCluster::start(scratch.path(), None).await.unwrap();
+    let shop = Shop::on(redis.settings()).await;
+    let (name, [from, to, _]) = (&shop.namespace, redis.nodes()) else { unreachable!() };
+    let on_each_node = async |command: &str| {
+        for node in redis.nodes() {
+            node.command(&command.split_whitespace().collect::<Vec<_>>()).await.unwrap();
+        }
+    };
+    on_each_node(&block("redis").replace("seckill", name)).await;
+    let url = format!("redis+cluster://{name}:PASSWORD@{}", from.address());
+    let login = [("SECKILL_REDIS_URL", url.as_str())];
+    shop.start("api").await;
+    // This id hashes to a slot of the first node, which has no key of it by the time it moves.
+    shop.create_voucher_with(serde_json::json!({ "id": "b", "total": 1 })).await;
+    from.command(&["FLUSHALL"]).await.unwrap();
+    let slot = from.command(&["CLUSTER", "KEYSLOT", "b"]).await.unwrap();
+    for (node, step, other) in [(to, "IMPORTING", from), (from, "MIGRATING", to)] {
+        let id = other.command(&["CLUSTER", "MYID"]).await.unwrap();
+        node.command(&["CLUSTER", "SETSLOT", &slot, step, &id]).await.unwrap();
+    }
+
+    let audit =
+        shop.run_with(&["audit", "--voucher", "b", "--json"], &login).await.expect_code(0).json();
+    assert_eq!(audit["skipped"], serde_json::json!([]));
+    assert!(to.command(&["INFO", "commandstats"]).await.unwrap().contains("cmdstat_asking"));
+
+    on_each_node(&format!("ACL SETUSER {name} -asking")).await;
+    shop.start_with("api", &login).await.logged("does not let this login run ASKING").await;
 }

@@ -89,6 +89,12 @@ mod tests {
             (5, "EUR", "0.05"),
             (1990, "JPY", "1990"),
             (1990, "KWD", "1.990"),
+            // Payment providers count these in other units. docs/selling.md lists them.
+            (1990, "CLP", "1990"),
+            (1990, "ISK", "1990"),
+            (1990, "CVE", "19.90"),
+            (1990, "HUF", "19.90"),
+            (1990, "COP", "19.90"),
         ] {
             assert_eq!(
                 Price { amount, currency: currency.parse().unwrap() }.in_major_units(),

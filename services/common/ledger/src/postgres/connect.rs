@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use native_tls::{Certificate, TlsConnector};
-use postgres_native_tls::MakeTlsConnector;
+use postgres_native_tls::{MakeTlsConnector, set_postgresql_alpn};
 use secrecy::{ExposeSecret, SecretString};
 use tokio_postgres::{Config, config::SslMode};
 
@@ -12,7 +12,7 @@ use crate::{
     postgres::conninfo::{self, Options},
 };
 
-/// For the whole login at one host, and not only for its TCP handshake.
+/// For the whole login at one address, and not only for its TCP handshake.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 const DEFAULTS: [(&str, &str); 4] = [
     ("application_name", "seckill"),
@@ -34,6 +34,10 @@ pub struct Settings {
     #[arg(long, env = "SECKILL_DATABASE_POOL_SIZE", default_value_t = 8, value_name = "N",
           value_parser = clap::value_parser!(u16).range(1..))]
     pub database_pool_size: u16,
+
+    /// Run on a Postgres that has fsync off, where a crash can take wins back. Only for tests
+    #[arg(long, env = "SECKILL_ALLOW_UNSAFE_POSTGRES", value_parser = clap::builder::BoolishValueParser::new())]
+    pub allow_unsafe_postgres: bool,
 }
 
 /// What a pool's connections are for. It sets the default of `target_session_attrs`, which the
@@ -57,6 +61,12 @@ impl Target {
     pub(crate) fn parse(settings: &Settings, purpose: Purpose) -> Result<Self, InvalidSettings> {
         let mut options = conninfo::parse(settings.database_url.expose_secret().trim())?;
         let (ssl_mode, tls) = connector(options.remove("sslmode"), options.remove("sslrootcert"))?;
+        // As in libpq: such a client cannot fall back to plain text.
+        if options.get("sslnegotiation").is_some_and(|it| it == "direct")
+            && ssl_mode != SslMode::Require
+        {
+            return Err(InvalidSettings::WeakDirectTls);
+        }
         let mut hosts = split_hosts(&mut options)?;
         if options.get("load_balance_hosts").is_some_and(|value| value == "random") {
             hosts.sort_by_cached_key(|_| uuid::Uuid::now_v7().as_u128() as u32);
@@ -113,6 +123,10 @@ fn split_hosts(options: &mut Options) -> Result<Vec<Options>, InvalidSettings> {
             host.insert(name, item.into());
         }
     }
+    // tokio-postgres starts no TLS without a name, so the address stands for it.
+    for host in hosts.iter_mut().filter(|host| host.get("host").is_none_or(String::is_empty)) {
+        host.extend(host.get("hostaddr").map(|address| ("host", address.clone())));
+    }
     if hosts.is_empty() { Err(InvalidSettings::NoHost) } else { Ok(hosts) }
 }
 
@@ -146,6 +160,8 @@ fn connector(
         other => return Err(InvalidSettings::SslMode(other.into())),
     };
     let mut tls = TlsConnector::builder();
+    // Postgres requires it with `sslnegotiation=direct`.
+    set_postgresql_alpn(&mut tls);
     tls.danger_accept_invalid_certs(!check_issuer).danger_accept_invalid_hostnames(!check_name);
     if let Some(path) = root_certificate.filter(|_| !system_roots) {
         let pem = std::fs::read(&path)
@@ -169,7 +185,11 @@ mod tests {
     use super::*;
 
     fn parse(url: &str, purpose: Purpose) -> Result<Vec<Config>, String> {
-        let settings = Settings { database_url: url.into(), database_pool_size: 1 };
+        let settings = Settings {
+            database_url: url.into(),
+            database_pool_size: 1,
+            allow_unsafe_postgres: false,
+        };
         Target::parse(&settings, purpose).map(|target| target.hosts).map_err(|e| e.to_string())
     }
 
@@ -211,6 +231,7 @@ mod tests {
             ("host=a,b port=1,2,3", "port"),
             ("host=a connect_timeout=soon", "connect_timeout"),
             ("host=a target_session_attrs=prefer-standby", "target_session_attrs"),
+            ("host=a sslnegotiation=direct", "sslmode=require"),
             ("dbname=shop", "host"),
         ] {
             assert!(parse(text, Purpose::Writing).unwrap_err().contains(name), "{text}");

@@ -84,6 +84,10 @@ pub enum InvalidSettings {
         "SECKILL_DATABASE_URL has sslmode={0}; use disable, prefer, require, verify-ca or verify-full"
     )]
     SslMode(String),
+    #[error(
+        "SECKILL_DATABASE_URL has sslnegotiation=direct, which needs sslmode=require or stricter"
+    )]
+    WeakDirectTls,
     #[error("cannot read {path}, the sslrootcert of SECKILL_DATABASE_URL")]
     RootCertificate { path: String, source: std::io::Error },
     #[error("{0}, the sslrootcert of SECKILL_DATABASE_URL, holds no PEM certificate")]

@@ -4,6 +4,7 @@ pub(crate) mod barrier;
 pub(crate) mod connect;
 mod conninfo;
 mod error;
+mod findings;
 mod migrate;
 pub(crate) mod pool;
 pub(crate) mod rows;
@@ -16,6 +17,7 @@ use tokio::sync::Notify;
 pub use self::{
     connect::Settings,
     error::{Error, InvalidSettings},
+    findings::{Findings, UnfitServer},
     migrate::Progress,
     version::SchemaState,
 };

@@ -1,6 +1,7 @@
 //! Pools of connections that follow the primary when it moves to another host.
 
 use std::{
+    net::IpAddr,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
@@ -17,14 +18,15 @@ use futures_util::{
     StreamExt,
     stream::{self, FuturesUnordered},
 };
+use parking_lot::Mutex;
 use seckill_telemetry::chain;
-use tokio::time::timeout;
-use tokio_postgres::{AsyncMessage, SimpleQueryMessage, error::Severity};
+use tokio::{net::lookup_host, time::timeout};
+use tokio_postgres::{AsyncMessage, SimpleQueryMessage, config::Host, error::Severity};
 
 use crate::postgres::connect::Target;
 
 const POOL_WAIT: Duration = Duration::from_secs(3);
-/// How long a host is tried alone before the next one is tried at the same time.
+/// How long a host or an address is tried alone before the next one is tried at the same time.
 const HEAD_START: Duration = Duration::from_millis(250);
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
@@ -36,6 +38,8 @@ pub(crate) struct Hosts {
     target: Target,
     /// The host to try first.
     favourite: AtomicUsize,
+    /// The address that was reached last, and whether it has been distrusted since.
+    last_address: Mutex<Option<(IpAddr, bool)>>,
     /// Connections from an earlier generation are not used again.
     generation: AtomicU64,
 }
@@ -48,6 +52,7 @@ pub(crate) struct Connection {
     pub durable_commit: &'static str,
     hosts: Arc<Hosts>,
     host: usize,
+    address: Option<IpAddr>,
     generation: u64,
 }
 
@@ -55,7 +60,12 @@ pub(crate) struct Manager(Arc<Hosts>);
 
 impl Hosts {
     pub(crate) fn new(target: Target) -> Arc<Self> {
-        Arc::new(Self { target, favourite: 0.into(), generation: 0.into() })
+        Arc::new(Self {
+            target,
+            favourite: 0.into(),
+            last_address: Mutex::default(),
+            generation: 0.into(),
+        })
     }
 
     pub(crate) fn pool(self: &Arc<Self>, connections: usize) -> Pool {
@@ -69,38 +79,46 @@ impl Hosts {
             .expect("a pool with a runtime builds")
     }
 
-    /// Connects to the first host that accepts the login. A host that does not answer delays the
-    /// next one only by `HEAD_START`.
+    /// Connects to the first host that accepts the login.
     async fn connect(self: &Arc<Self>) -> Result<Connection, Cause> {
         let (count, first) = (self.target.hosts.len(), self.favourite.load(Relaxed));
-        let mut untried = (0..count).map(|offset| (first + offset) % count);
-        let (mut attempts, mut failures) = (FuturesUnordered::new(), Vec::new());
-        while failures.len() < count {
-            attempts
-                .extend(untried.next().map(|host| async move { (host, self.log_in(host).await) }));
-            match timeout(HEAD_START, attempts.next()).await.ok().flatten() {
-                Some((host, Ok(connection))) => {
-                    self.favourite.store(host, Relaxed);
-                    return Ok(connection);
-                }
-                Some((_, Err(cause))) if count == 1 => return Err(cause),
-                // The host is given by its number. In a mistyped connection string, its name could
-                // be a piece of the password.
-                Some((host, Err(cause))) => {
-                    failures.push(format!("host {}: {}", host + 1, chain(&*cause)))
-                }
-                None => {}
-            }
-        }
-        failures.sort();
-        Err(failures.join("; ").into())
+        let connection = race("host", count, first, |host| self.connect_to(host)).await?;
+        self.favourite.store(connection.host, Relaxed);
+        *self.last_address.lock() = connection.address.map(|address| (address, false));
+        Ok(connection)
     }
 
-    async fn log_in(self: &Arc<Self>, host: usize) -> Result<Connection, Cause> {
+    /// Connects to the first of a host's addresses that accepts the login. tokio-postgres would try
+    /// them one after another, and never get past one that is silent.
+    async fn connect_to(self: &Arc<Self>, host: usize) -> Result<Connection, Cause> {
+        let config = &self.target.hosts[host];
+        let ([Host::Tcp(name)], []) = (config.get_hosts(), config.get_hostaddrs()) else {
+            return self.log_in(host, None).await;
+        };
+        let found = timeout(self.target.timeout, lookup_host((name.as_str(), 0))).await;
+        let found = found.map_err(|_| "looking up the host's name takes too long")??;
+        let addresses: Vec<IpAddr> = found.map(|address| address.ip()).collect();
+        let first = self.last_address.lock().and_then(|(last, is_distrusted)| {
+            Some(
+                addresses.iter().position(|address| *address == last)? + usize::from(is_distrusted),
+            )
+        });
+        let attempt = |index: usize| self.log_in(host, Some(addresses[index]));
+        race("address", addresses.len(), first.unwrap_or(0), attempt).await
+    }
+
+    async fn log_in(
+        self: &Arc<Self>,
+        host: usize,
+        address: Option<IpAddr>,
+    ) -> Result<Connection, Cause> {
         let generation = self.generation.load(Relaxed);
+        let mut config = self.target.hosts[host].clone();
+        if let Some(address) = address {
+            config.hostaddr(address);
+        }
         let attempt = async {
-            let (client, mut socket) =
-                self.target.hosts[host].connect(self.target.tls.clone()).await?;
+            let (client, mut socket) = config.connect(self.target.tls.clone()).await?;
             let warned = Arc::<AtomicBool>::default();
             let flag = Arc::clone(&warned);
             // When the socket fails, the statements that were waiting report it.
@@ -123,6 +141,7 @@ impl Hosts {
                 durable_commit,
                 hosts: Arc::clone(self),
                 host,
+                address,
                 generation,
             })
         };
@@ -133,18 +152,50 @@ impl Hosts {
     }
 }
 
+/// Makes `count` attempts, beginning with number `first`, until one succeeds. One that does not
+/// answer delays the next only by `HEAD_START`.
+async fn race<F: Future<Output = Result<Connection, Cause>>>(
+    noun: &str,
+    count: usize,
+    first: usize,
+    attempt: impl Fn(usize) -> F,
+) -> Result<Connection, Cause> {
+    let (mut attempts, mut failures, mut begun) = (FuturesUnordered::new(), Vec::new(), 0);
+    while failures.len() < count {
+        if begun < count {
+            let index = (first + begun) % count;
+            let next = attempt(index);
+            attempts.push(async move { (index, next.await) });
+            begun += 1;
+        }
+        match timeout(HEAD_START, attempts.next()).await.ok().flatten() {
+            Some((_, Ok(connection))) => return Ok(connection),
+            Some((_, Err(cause))) if count == 1 => return Err(cause),
+            // It is given by its number. In a mistyped connection string, a host's name could be a
+            // piece of the password.
+            Some((index, Err(cause))) => {
+                failures.push(format!("{noun} {}: {}", index + 1, chain(&*cause)))
+            }
+            None => {}
+        }
+    }
+    failures.sort();
+    Err(failures.join("; ").into())
+}
+
 impl Connection {
     /// Records that this server does not answer or is read-only. The idle connections of every pool
     /// lead to the same server and would fail in the same way, so none of them is used again. New
-    /// connections try the next host first, because an old primary still accepts logins after its
+    /// connections try the next host or address first, because an old primary still accepts logins after its
     /// standby has been promoted.
     pub(crate) fn distrust_server(&self) {
-        let Hosts { target, favourite, generation } = &*self.hosts;
+        let Hosts { target, favourite, last_address, generation } = &*self.hosts;
         if generation
             .compare_exchange(self.generation, self.generation + 1, Relaxed, Relaxed)
             .is_ok()
         {
             favourite.store((self.host + 1) % target.hosts.len(), Relaxed);
+            *last_address.lock() = self.address.map(|address| (address, true));
         }
     }
 

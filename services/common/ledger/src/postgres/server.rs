@@ -41,10 +41,4 @@ impl Ledger {
     pub async fn history(&self) -> Result<History, Error> {
         rows::history(rows::only(&self.read(TxSettings::QUICK, queries::SERVER_STATE, &[]).await?)?)
     }
-
-    /// What is wrong with the server's settings or with this login, a sentence for each.
-    pub async fn findings(&self) -> Result<Vec<String>, Error> {
-        let found = self.read(TxSettings::SURVEY, queries::SERVER_FINDINGS, &[]).await?;
-        rows::each(&found, |row| rows::get(row, "finding"))
-    }
 }

@@ -1,12 +1,14 @@
 //! What the reconciler and the audit read and mend.
 
 mod audit;
+mod check;
 mod reconcile;
 mod resend;
 pub(crate) mod stale_copies;
 
 pub use self::{
     audit::{AuditSnapshot, LineFault, OrderRef, Tally},
+    check::StalledSale,
     reconcile::{KnownBuyer, StockLevel},
     resend::{Overdue, Unsettled, UnsettledVoucher},
     stale_copies::StaleCopy,

@@ -1,4 +1,4 @@
-//! Three Kafka nodes. By default a topic has three copies and a write needs two, so any one node may be down.
+//! Three Kafka nodes. Any one of them may be down.
 
 use std::path::Path;
 

@@ -74,11 +74,10 @@ impl Quorum {
             .iter()
             .map(|seat| format!("{}@{}", seat.node_id, seat.controller.address()))
             .collect();
-        let (copies, majority) = (seats.len(), seats.len() / 2 + 1);
         let config = format!(
-            "controller.quorum.voters={}\noffsets.topic.replication.factor={copies}\n\
-             default.replication.factor={copies}\nmin.insync.replicas={majority}\n",
-            voters.join(",")
+            "controller.quorum.voters={}\noffsets.topic.replication.factor={}\n",
+            voters.join(","),
+            seats.len()
         );
         Self { cluster_id: URL_SAFE_NO_PAD.encode(rand::random::<[u8; 16]>()), config }
     }

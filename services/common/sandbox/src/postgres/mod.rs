@@ -30,11 +30,9 @@ const KIND: Kind = Kind {
     abort: Signal::SIGQUIT,
 };
 
-const DEFAULTS: [(&str, &str); 7] = [
+const DEFAULTS: [(&str, &str); 5] = [
     ("listen_addresses", "127.0.0.1"),
     ("unix_socket_directories", ""),
-    ("fsync", "on"),
-    ("synchronous_commit", "on"),
     ("max_connections", "400"),
     ("shared_buffers", "512MB"),
     ("max_wal_size", "4GB"),

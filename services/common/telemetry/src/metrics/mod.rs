@@ -9,7 +9,7 @@ use std::{
 
 use opentelemetry::{
     KeyValue, global,
-    metrics::{Counter, Histogram, Meter},
+    metrics::{Counter, Gauge, Histogram, Meter},
 };
 use seckill_domain::{OrderStatus, VoucherId};
 
@@ -68,6 +68,7 @@ pub struct Metrics {
     resent: Counter<u64>,
     copies_replaced: Counter<u64>,
     barrier_wait: Histogram<f64>,
+    server_warnings: Gauge<u64>,
     shop: ShopGauges,
 }
 
@@ -86,24 +87,36 @@ impl Metrics {
                 &meter,
                 "seckill.purchases",
                 "outcome",
+                &[
+                    "accepted",
+                    "sold_out",
+                    "not_enough_left",
+                    "already_ordered",
+                    "not_started",
+                    "busy",
+                ],
                 "Answers to attempts to buy, by outcome",
             ),
             order_changes: VoucherCounter::new(
                 &meter,
                 "seckill.order.changes",
                 "status",
+                &["confirmed", "paid", "cancelled", "expired", "refunded"],
                 "Orders that took a status",
             ),
             redemptions: VoucherCounter::new(
                 &meter,
                 "seckill.redemptions",
                 "outcome",
+                &["redeemed"],
                 "Answers to tills, by outcome",
-            ),
+            )
+            .with_others(&["code_not_found", "rate_limited"]),
             entries: VoucherCounter::new(
                 &meter,
                 "seckill.entries",
                 "outcome",
+                &["joined", "served"],
                 "Answers to attempts to enter a line, and entries that left it, by outcome",
             ),
             staff_actions: counter(
@@ -142,6 +155,10 @@ impl Metrics {
                 "seckill.barrier.wait",
                 "Time that a read waited for the synchronous standby",
             ),
+            server_warnings: meter
+                .u64_gauge("seckill.server.warnings")
+                .with_description("Risky settings that the last check found on a server")
+                .build(),
             shop: ShopGauges::new(&meter),
             meter,
         }
@@ -161,6 +178,13 @@ impl Metrics {
             KeyValue::new("url.scheme", "http"),
         ];
         self.requests.record(took.as_secs_f64(), &labels);
+    }
+
+    /// Starts a voucher's series at 0, so that a rate shows the first buyers too.
+    pub fn expect_sale(&self, voucher: &VoucherId) {
+        for counter in [&self.purchases, &self.order_changes, &self.redemptions, &self.entries] {
+            counter.expect(voucher);
+        }
     }
 
     /// `voucher` is `None` unless it is known to exist, so that made-up ids use up no labels.
@@ -237,6 +261,10 @@ impl Metrics {
         self.copies_replaced.add(copies as u64, &[]);
     }
 
+    pub(crate) fn server_warnings(&self, server: &'static str, findings: usize) {
+        self.server_warnings.record(findings as u64, &[KeyValue::new("server", server)]);
+    }
+
     pub fn barrier(&self, passed: bool, waited: Duration) {
         let outcome = KeyValue::new("outcome", if passed { "passed" } else { "failed" });
         self.barrier_wait.record(waited.as_secs_f64(), &[outcome]);
@@ -252,7 +280,9 @@ impl Metrics {
         let mut labels = messaging("process", topic);
         labels.push(KeyValue::new("messaging.consumer.group.name", group.to_owned()));
         self.consumed.add(count as u64, &labels);
-        self.processing.record(took.as_secs_f64(), &labels);
+        if count > 0 {
+            self.processing.record(took.as_secs_f64(), &labels);
+        }
     }
 }
 

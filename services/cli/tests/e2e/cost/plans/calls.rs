@@ -3,8 +3,8 @@
 //! Batches have ten items and pages twenty, so that one limit on the work suits every statement.
 
 /// The audit reads everything by design, and an erasure all the events that wait for the relay. The
-/// search of vouchers is planned for its arguments, and has a test of its own. The others run only when
-/// a process starts or migrates.
+/// search of vouchers is planned for its arguments, and has a test of its own. The findings read only the
+/// system's catalogs. The others run only when a process starts, migrates or is asked for a check.
 pub const EXEMPT: &[&str] = &[
     "upkeep/audit/broken_histories",
     "upkeep/audit/broken_lines",
@@ -25,6 +25,7 @@ pub const EXEMPT: &[&str] = &[
     "postgres/version",
     "postgres/findings",
     "sale/vouchers/search",
+    "upkeep/check/stalled_sales",
 ];
 
 /// A statement may be here more than once.
@@ -142,6 +143,9 @@ pub const CALLS: &[(&str, &str)] = &[
     ("outbox/unpack", "numbers(150000), 16"),
     ("outbox/unsent_reservations", "200000, 20"),
     ("outbox/writers", ""),
+    ("upkeep/check/next_sales", "40"),
+    ("upkeep/check/roles_seen", ""),
+    ("upkeep/check/see_roles", "'{relay, consumer}'"),
     ("upkeep/overdue/any_due", ""),
     ("upkeep/overdue/due", "now(), 20"),
     ("upkeep/overdue/note", "voucher(1), 100000, order_ids(99991), numbers(99991), now()"),

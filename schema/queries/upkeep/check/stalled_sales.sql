@@ -1,0 +1,8 @@
+-- Up to $1 vouchers that have a time to start, and that are paused or have no units then. One whose
+-- time has come is among them until it has sold something or has ended.
+SELECT voucher_id AS id, starts_at, paused
+FROM quota JOIN vouchers ON id = voucher_id
+WHERE coalesce(ends_at, 'infinity') > now() AND starts_at IS NOT NULL AND (starts_at > now() OR taken = 0)
+  AND (paused OR total = 0)
+ORDER BY starts_at, voucher_id
+LIMIT $1
