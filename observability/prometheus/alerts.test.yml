@@ -172,6 +172,19 @@ tests:
               summary: Redis knew more than Postgres, which must have gone back in time.
               runbook: docs/operations.md#seckillredisoutofstep
       - {alertname: SeckillRedisOutOfStep, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_halted', values: 0x4 1x9 0x20}
+    alert_rule_test:
+      - {alertname: SeckillHalted, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillHalted
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: The shop is halted, and sells nothing until an admin lifts the halt.
+              runbook: docs/operations.md#seckillhalted
+      - {alertname: SeckillHalted, eval_time: 30m, exp_alerts: []}
   # A few typing mistakes among many redemptions are no guessing. Neither outcome reaches the limit alone.
   - interval: 1m
     input_series:

@@ -92,6 +92,12 @@ groups:
         annotations:
           summary: Redis knew more than Postgres, which must have gone back in time.
           runbook: docs/operations.md#seckillredisoutofstep
+      - alert: SeckillHalted
+        expr: max(seckill_halted) > 0
+        labels: {severity: page}
+        annotations:
+          summary: The shop is halted, and sells nothing until an admin lifts the halt.
+          runbook: docs/operations.md#seckillhalted
       - alert: SeckillCodeGuessing
         expr: sum(increase(seckill_redemptions_total{outcome=~"code_not_found|rate_limited"}[5m])) > 100
         labels: {severity: ticket}

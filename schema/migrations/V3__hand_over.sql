@@ -33,7 +33,8 @@ ALTER TABLE vouchers
     ADD COLUMN converted_revision bigint;
 
 -- step: redeem_until
-ALTER TABLE quota ADD COLUMN redeem_until timestamptz;
+-- It gets its name in the switch. Until then, that name would be ambiguous in the statements of release 0.2.
+ALTER TABLE quota ADD COLUMN new_redeem_until timestamptz;
 
 -- step: converted_vouchers
 -- Converts the vouchers that were made or edited since it last ran, and stores their creation where the
@@ -59,9 +60,10 @@ CREATE FUNCTION convert_vouchers(is_switch boolean) RETURNS void LANGUAGE sql AS
     FROM converted
     WHERE NOT EXISTS (SELECT FROM voucher_history WHERE voucher_id = id AND type IN ('created', 'deleted'));
 
-    UPDATE quota q SET redeem_until = v.redeem_until
+    UPDATE quota q SET new_redeem_until = v.redeem_until
     FROM vouchers v
-    WHERE v.id = q.voucher_id AND q.redeem_until IS DISTINCT FROM v.redeem_until AND (is_switch OR awake_until < now());
+    WHERE v.id = q.voucher_id AND q.new_redeem_until IS DISTINCT FROM v.redeem_until
+      AND (is_switch OR awake_until < now());
 $$;
 SELECT convert_vouchers(false);
 
@@ -76,7 +78,88 @@ CREATE TABLE roles_seen (role text PRIMARY KEY, seen_at timestamptz NOT NULL);
 -- step: quota_by_start
 CREATE INDEX CONCURRENTLY quota_by_start ON quota (starts_at) WHERE starts_at IS NOT NULL
 
+-- step: test_reservations
+ALTER TABLE reservations ADD COLUMN test boolean NOT NULL DEFAULT false;
+
+-- step: test_orders
+ALTER TABLE orders ADD COLUMN test boolean NOT NULL DEFAULT false;
+ALTER TABLE former_orders ADD COLUMN test boolean NOT NULL DEFAULT false;
+
+-- step: redemptions_by_version
+-- Takes over as the key, since two tills may use the same reference.
+CREATE UNIQUE INDEX CONCURRENTLY redemptions_by_version ON redemptions (order_id, order_version)
+
+-- step: refused_payments
+-- Payments that an order has refused because another had paid for it.
+CREATE TABLE refused_payments (
+    order_id  uuid             NOT NULL,
+    reference text COLLATE "C" NOT NULL,
+    at        timestamptz      NOT NULL DEFAULT now(),
+    PRIMARY KEY (order_id, reference)
+);
+
+-- step: halts
+-- Each time that the shop was halted. The one in force has no end.
+CREATE TABLE halts (
+    since  timestamptz NOT NULL,
+    until  timestamptz NOT NULL DEFAULT 'infinity' PRIMARY KEY,
+    reason text        NOT NULL,
+    tills  boolean     NOT NULL,
+    actor  text COLLATE "C"
+);
+
+-- After each change of Postgres's history, the stored orders are compared with what was published.
+CREATE TABLE loss_check (
+    only_row       boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    -- Events are sealed with it, so that nobody else's message counts as evidence.
+    seal_key       text        NOT NULL DEFAULT gen_random_uuid()::text || gen_random_uuid(),
+    -- The last history that was compared, and those that have been seen since.
+    checked        bigint      NOT NULL DEFAULT 0,
+    unchecked      bigint[]    NOT NULL DEFAULT '{}',
+    -- The sale waits for the comparison until then.
+    wait_until     timestamptz NOT NULL DEFAULT '-infinity',
+    -- Losses up to this time have halted the shop already.
+    reported_up_to timestamptz NOT NULL DEFAULT '-infinity'
+);
+INSERT INTO loss_check DEFAULT VALUES;
+
+-- Always one row.
+CREATE VIEW shop_state AS
+SELECT h.tills IS NOT NULL AS is_halted, h.tills IS TRUE AS halts_tills,
+       c.checked <> history_id() AND (history_id() <> ALL (c.unchecked) OR now() < c.wait_until) AS awaits_check
+FROM loss_check c
+LEFT JOIN halts h ON h.until = 'infinity'
+WHERE c.only_row;
+
 -- switch
+UPDATE loss_check SET checked = history_id();
+ALTER TABLE redemptions DROP CONSTRAINT redemptions_pkey, ADD PRIMARY KEY USING INDEX redemptions_by_version;
+
+CREATE OR REPLACE VIEW all_orders AS
+SELECT id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference,
+       quantity, price_amount, price_currency, source, redeemed, written_off, xmin AS writer, test
+FROM orders
+UNION ALL
+SELECT id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference,
+       quantity, price_amount, price_currency, source, redeemed, written_off, xmin, test
+FROM former_orders;
+
+CREATE OR REPLACE VIEW order_states AS
+SELECT r.order_id AS id, r.voucher_id, r.user_id,
+       coalesce(o.status, 'reserved') AS status, coalesce(o.version, 1) AS version,
+       r.created_at, coalesce(o.updated_at, r.created_at) AS updated_at,
+       o.confirmed_at, o.pay_by, o.paid_at, o.payment_reference,
+       r.quantity, r.price_amount, r.price_currency, r.source,
+       coalesce(o.redeemed, 0) AS redeemed, coalesce(o.written_off, 0) AS written_off, r.seq,
+       coalesce(o.writer, r.xmin)::text::bigint AS written_by, r.test
+FROM reservations r
+LEFT JOIN LATERAL (
+    SELECT status, version, updated_at, confirmed_at, pay_by, paid_at, payment_reference, redeemed, written_off, writer
+    FROM all_orders
+    WHERE id = r.order_id
+    LIMIT 1
+) o ON true;
+
 SELECT convert_vouchers(true);
 DROP FUNCTION convert_vouchers, store_status_change, check_writer CASCADE;
 DROP VIEW status_changes, order_details, voucher_details;
@@ -88,6 +171,8 @@ ALTER TABLE vouchers
     DROP COLUMN price_currency,
     DROP COLUMN metadata,
     DROP COLUMN redeem_until;
+
+ALTER TABLE quota RENAME COLUMN new_redeem_until TO redeem_until;
 
 ALTER TABLE quota
     DROP COLUMN max_quantity,

@@ -2,5 +2,6 @@
 SELECT voucher_id
 FROM quota
 WHERE line_due_at <= now() AND (line <> 'draw' OR draw_stage = 'drawn')
+  AND NOT (SELECT is_halted OR awaits_check FROM shop_state)
 ORDER BY line_due_at
 LIMIT $1

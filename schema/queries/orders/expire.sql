@@ -5,4 +5,4 @@ WHERE id = ANY (ARRAY(
     SELECT id FROM orders WHERE id = ANY ($1::uuid[]) AND (status = 'confirmed' AND pay_by <= $2) IS TRUE
     FOR NO KEY UPDATE SKIP LOCKED))
 RETURNING id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference,
-          quantity, price_amount, price_currency, source, redeemed, written_off
+          quantity, price_amount, price_currency, source, test, redeemed, written_off

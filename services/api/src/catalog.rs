@@ -155,6 +155,12 @@ impl Catalog {
         self.pages.invalidate_all();
     }
 
+    /// For a change that affects every voucher.
+    pub(crate) fn forget_states(&self) {
+        self.vouchers.fresh.invalidate_all();
+        self.pages.invalidate_all();
+    }
+
     /// Drops a voucher that has been deleted.
     pub(crate) fn forget(&self, id: &VoucherId) {
         self.vouchers.existing.invalidate(id);

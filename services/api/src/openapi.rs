@@ -21,6 +21,7 @@ const GROWING_ENUMS: [&str; 6] =
         (name = "Line", description = "Waiting lists and draws"),
         (name = "Redemption", description = "Codes, and using them at the till"),
         (name = "Blocks", description = "Users who may not buy, or have lost their powers"),
+        (name = "Halt", description = "Stopping the whole shop"),
         (name = "Users", description = "Personal data")
     )
 )]

@@ -21,11 +21,21 @@ pub struct Args {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    /// List the changes of orders that Kafka has and Postgres has lost, as CSV
+    #[arg(long, conflicts_with = "json")]
+    lost: bool,
     #[command(flatten)]
     servers: Servers,
 }
 
 pub async fn run(args: &Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
+    if args.lost {
+        let kafka = Kafka::new(&args.servers.kafka, namespace)?;
+        let ledger = servers::open_ledger(&args.servers.postgres, namespace).await?;
+        let list =
+            seckill_audit::lost::list(&ledger, &kafka, args.voucher.as_ref(), std::io::stdout());
+        return Ok(Verdict::good_if(!list.await?));
+    }
     let report = examine(&args.servers, namespace, args.voucher.as_ref()).await?;
     match args.json {
         true => say!("{}", printable_json(&serde_json::to_string_pretty(&report)?))?,

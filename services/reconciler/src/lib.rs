@@ -6,6 +6,7 @@
 
 mod expire;
 mod line;
+mod loss;
 mod measure;
 mod mend;
 mod purge;
@@ -47,6 +48,7 @@ pub fn start(
         (monitor("redis", Need::Optional), monitor("resend", Need::Optional));
     let (lagging, probing) =
         (monitor("kafka", Need::Optional), monitor("postgres", Need::Optional));
+    let (checking, kafka) = (monitor("loss_check", Need::Optional), kafka.clone());
     let purging = monitor("purge", Need::Optional);
     let (serving, drawing) = (monitor("line", Need::Optional), monitor("draw", Need::Optional));
     let mut rebuilder = rebuild::Rebuilder::new(ledger.clone(), stock.clone());
@@ -58,6 +60,8 @@ pub fn start(
         let probe = || async { ledger.probe().await.map(|()| deadlines::HEARTBEAT) };
         // Boxed, as together they are too large for a thread's stack in a debug build.
         let tasks = join_all([
+            async { while checking.turn(stop, loss::step(&ledger, &stock, &kafka)).await {} }
+                .boxed(),
             async { while rebuilding.turn(stop, rebuilder.step()).await {} }.boxed(),
             async { while expiring.turn(stop, expirer.step()).await {} }.boxed(),
             async { while serving.turn(stop, line::serve(&ledger, &stock)).await {} }.boxed(),

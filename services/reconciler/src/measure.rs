@@ -54,6 +54,8 @@ impl Surveyor {
         }
         self.mismatched = mismatched;
 
+        metrics().halted(self.ledger.halt_in_force().await?.is_some());
+
         let delays = self.ledger.line_delays().await?;
         metrics().line_delays(delays.serving_seconds, delays.drawing_seconds);
 

@@ -14,7 +14,7 @@ use seckill_ledger::Ledger;
 use seckill_stock::{Stock, Synced, Update};
 use seckill_telemetry::metrics;
 
-use crate::Error;
+use crate::{Error, loss};
 
 /// A voucher counts as out of step for this long after it was mended, so that an alert sees it.
 const REMEMBER: Duration = Duration::from_secs(60);
@@ -58,6 +58,10 @@ impl Mender {
                 wrong.iter().filter_map(|voucher| doubtful[&voucher.id].newest_order).collect();
             let stored: HashSet<OrderId> =
                 self.ledger.orders(&newest).await?.iter().map(|order| order.id).collect();
+            // Replacing a copy destroys its evidence, so the halt comes first.
+            let earlier = doubtful.values().filter(|copy| copy.history != voucher.history);
+            let told: Vec<_> = earlier.filter_map(|copy| copy.newest_order).collect();
+            loss::halt_unless_stored(&self.ledger, voucher.history, &told).await?;
             for voucher in wrong {
                 let copy = &doubtful[&voucher.id];
                 if knows_more(copy, &voucher)

@@ -1,4 +1,4 @@
--- Lifts the block on user $1, and puts $2 in their place in up to $3 rows of each table that names who
+-- Drops an ended block on user $1, and puts $2 in their place in up to $3 rows of each table that names who
 -- made a change. Returns the most rows that one table had.
 WITH waiting AS (
     SELECT id FROM outbox WHERE id = ANY ((SELECT leftovers FROM outbox_window)::bigint[]) AND staff = $1
@@ -12,8 +12,10 @@ WITH waiting AS (
 ), of_vouchers AS (
     UPDATE voucher_history SET actor = $2
     WHERE ctid = ANY (ARRAY(SELECT ctid FROM voucher_history WHERE actor = $1 LIMIT $3)) RETURNING 1
+), of_halts AS (
+    UPDATE halts SET actor = $2 WHERE actor = $1
 ), unblocked AS (
-    DELETE FROM blocks WHERE user_id = $1
+    DELETE FROM blocks WHERE user_id = $1 AND until <= now()
 )
 -- The lock makes the commit a barrier, also if nothing was left to change.
 SELECT greatest((SELECT count(*) FROM events), (SELECT count(*) FROM of_orders), (SELECT count(*) FROM of_vouchers)) AS most

@@ -12,4 +12,4 @@ UPDATE reservations r
 SET resends = coalesce(resends, 0) + 1, resent_at = clock_timestamp()
 FROM due
 WHERE r.order_id = due.order_id
-RETURNING r.order_id, voucher_id, user_id, created_at, quantity, price_amount, price_currency, source, traceparent
+RETURNING r.order_id, voucher_id, user_id, created_at, quantity, price_amount, price_currency, source, test, traceparent

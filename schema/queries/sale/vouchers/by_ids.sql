@@ -1,7 +1,8 @@
 -- The vouchers $1, with all their terms as one object, and with the time on the clock that opens and ends sales.
 SELECT id, created_at, revision, version, free, taken, extra_units, written_off, erasures, owes_back_in_stock,
        draw_stage, waiting, tickets, arrivals, placed, terms || to_jsonb(in_columns) AS terms,
-       clock_timestamp() AS now, (SELECT history_id()) AS history
+       clock_timestamp() AS now, (SELECT history_id()) AS history,
+       (SELECT ARRAY[is_halted, halts_tills, awaits_check] FROM shop_state) AS shop
 FROM vouchers
 JOIN quota ON voucher_id = id,
 LATERAL (SELECT name, total, listed, starts_at, ends_at, redeem_until, paused, line, seed_source) AS in_columns

@@ -17,9 +17,9 @@ WITH following AS NOT MATERIALIZED (
        OR $5 = '-created_at' AND (created_at, id) < ($6, $1)
 ), states AS NOT MATERIALIZED (
     SELECT voucher_id, coalesce(ends_at, 'infinity') AS ends_at,
-           CASE WHEN ends_at <= now() THEN 'ended'
+           CASE WHEN least(ends_at, redeem_until) <= now() THEN 'ended'
                 WHEN starts_at > now() THEN 'scheduled'
-                WHEN paused THEN 'paused'
+                WHEN paused OR (SELECT true FROM halts WHERE until = 'infinity') THEN 'paused'
                 WHEN line = 'draw' AND draw_stage <> 'drawn' THEN 'scheduled'
                 WHEN free = 0 OR line <> 'off' AND 0 < ANY (waiting[:free]) THEN 'sold_out'
                 ELSE 'open'

@@ -101,6 +101,7 @@ with_power!(Admin, Admin, "seckill:admin");
 with_power!(Support, Support, "seckill:support or seckill:admin");
 with_power!(Cashier, Pay, "seckill:pay");
 with_power!(CashierOrAdmin, Pay | Admin, "seckill:pay or seckill:admin");
+with_power!(CashierOrSupport, Pay | Support, "seckill:pay, seckill:support or seckill:admin");
 with_power!(Till, Redeem, "seckill:redeem");
 
 fn lacks(scope: &str, caller: &Caller) -> Problem {

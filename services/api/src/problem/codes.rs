@@ -65,4 +65,5 @@ codes! {
     DrawPending "draw_pending" 409 "The draw has not been made yet" "尚未开奖",
     DrawCommitted "draw_committed" 409 "The draw can no longer be changed" "抽签已锁定，不能更改",
     EntryNotFound "entry_not_found" 404 "You have not entered" "尚未报名",
+    Halted "halted" 409 "The shop has halted its tills" "核销已暂停",
 }

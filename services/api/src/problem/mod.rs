@@ -154,6 +154,14 @@ impl From<OrderRefusal> for Problem {
             OrderRefusal::Free => {
                 return Code::OrderPaid.because("the order is free, and needs no payment");
             }
+            OrderRefusal::PaymentUnnamed => {
+                let cause =
+                    "the order has refused a payment, so a refund must give its payment_reference";
+                return Code::PaymentMismatch.because(cause);
+            }
+            OrderRefusal::TooMuchTime { latest } => {
+                return Self::unprocessable("pay_by", format!("it can be {latest} at the latest"));
+            }
             OrderRefusal::LessTime => {
                 return Self::unprocessable(
                     "pay_by",

@@ -27,7 +27,7 @@ const ROUTES: &[(&str, &str, [u16; 7])] = &[
     ("POST", "/v1/vouchers/{id}/orders", [409, 202, 202, 202, 403, 202, 202]),
     ("GET", "/v1/orders", [200; 7]),
     ("GET", "/v1/orders/{id}", [200, 404, 200, 404, 404, 200, 200]),
-    ("PATCH", "/v1/orders/{id}", [403, 403, 403, 403, 403, 409, 409]),
+    ("PATCH", "/v1/orders/{id}", [403, 403, 409, 403, 403, 409, 409]),
     ("POST", "/v1/orders/{id}/cancel", [409, 404, 403, 404, 404, 409, 409]),
     ("POST", "/v1/orders/{id}/pay", [403, 403, 409, 403, 403, 403, 403]),
     ("POST", "/v1/orders/{id}/refund", [403, 403, 200, 403, 403, 403, 200]),
@@ -50,6 +50,9 @@ const ROUTES: &[(&str, &str, [u16; 7])] = &[
     ("DELETE", "/v1/blocked-users/{user_id}", [403, 403, 403, 403, 403, 403, 204]),
     ("GET", "/v1/blocked-users", ADMIN),
     ("POST", "/v1/users/{user_id}/erase", ADMIN),
+    ("PUT", "/v1/halt", ADMIN),
+    ("GET", "/v1/halt", SUPPORT),
+    ("DELETE", "/v1/halt", [403, 403, 403, 403, 403, 403, 204]),
 ];
 
 #[tokio::test]
@@ -109,6 +112,7 @@ async fn every_route_against_every_kind_of_caller() {
             "pay" => json!({ "payment_reference": "charge" }),
             "vouchers" => json!({ "name": "Tea", "total": 1 }),
             "redemptions" => json!({ "code": code, "reference": "receipt" }),
+            "halt" if method == "PUT" => json!({ "reason": "A drill" }),
             "draw" => json!({ "seed": "1" }),
             "grants" => json!({ "user_id": "cat", "reason": "A prize" }),
             _ if route == "/v1/orders/{id}" => json!({ "pay_by": "2100-01-01T00:00:00Z" }),

@@ -65,7 +65,8 @@ fn samples() -> Vec<Event> {
 async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_fields() {
     let shop = Shop::open().await;
     let (past, future) = ("2001-01-01T00:00:00Z", "2101-01-01T00:00:00Z");
-    let terms = json!({ "total": 3, "pay_within_seconds": 900, "starts_at": past, "ends_at": future,
+    let terms = json!({ "total": 3, "pay_within_seconds": 900, "line_pay_within_seconds": 900,
+                        "starts_at": past, "ends_at": future,
                         "price": yuan(1990), "metadata": { "sku": "C-100" }, "redeem_until": future,
                         "members": { "scope": "club:gold", "until": past } });
     let (api, voucher) = (shop.api(), shop.create_voucher_with(terms.clone()).await);
@@ -74,7 +75,8 @@ async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_f
         orders.push(shop.confirmed_order(&voucher, user).await);
     }
     let more_time = api.patch(&format!("/v1/orders/{}", orders[0])).by_admin();
-    more_time.json(&json!({ "pay_by": future })).await.expect(200);
+    let later = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(1);
+    more_time.json(&json!({ "pay_by": later })).await.expect(200);
     api.pay(&orders[0], "charge").await.expect(200);
     let used = redeem(&api, &code_of(&shop, &orders[0]).await, "receipt", None).await.expect(201);
     api.step(&orders[0], "refund").by_admin().await.expect(200);

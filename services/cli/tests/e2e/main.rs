@@ -14,6 +14,7 @@ mod dead_letters;
 mod event_contract;
 mod failover;
 mod front;
+mod halt;
 mod input;
 mod jwks;
 mod line;

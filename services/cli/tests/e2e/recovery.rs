@@ -1,13 +1,11 @@
-//! What operators do to a sale that is running: restart it, overload it, and restore its database.
+//! What operators do to a sale that is running: restart it and overload it.
 
 use std::{
     collections::BTreeSet,
-    process::Command,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
 };
 
 use futures_util::future::join_all;
-use seckill_sandbox::{Postgres, Scratch};
 
 use crate::support::{Shop, buyers, until};
 
@@ -116,45 +114,5 @@ async fn slow_an_overloaded_api_sheds_keeps_its_memory_and_recovers() {
     for buyer in buyers(10_000..10_020) {
         shop.buy(&voucher, &buyer).await.expect(202);
     }
-    shop.audit().await;
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_redis_that_remembers_more_than_a_restored_postgres_mends_itself() {
-    let dir = Scratch::new().unwrap();
-    let postgres = Postgres::start(&dir.path().join("postgres"), &[]).await.unwrap();
-    let (data, backup) = (postgres.data_dir(), dir.path().join("backup"));
-    let shop = Shop::on(postgres.settings()).await;
-    let serve = shop.start("serve").await;
-    let voucher = shop.create_voucher(300).await;
-    let kept = shop.rush(&voucher, &buyers(0..100)).await.winners();
-    shop.settle().await;
-
-    postgres.stop().await;
-    assert!(Command::new("cp").arg("-Rp").args([&data, &backup]).status().unwrap().success());
-    postgres.restart().await.unwrap();
-    let forgotten = shop.rush(&voucher, &buyers(100..300)).await.winners();
-    assert_eq!((kept.len(), forgotten.len()), (100, 200));
-    shop.settle().await;
-    shop.redis_catches_up(&voucher).await;
-
-    postgres.stop().await;
-    std::fs::remove_dir_all(&data).unwrap();
-    std::fs::rename(&backup, &data).unwrap();
-    postgres.restart().await.unwrap();
-
-    // The forgotten buyers keep clicking. Redis names their lost orders for a few seconds at most.
-    let again = async || shop.rush(&voucher, &buyers(290..300)).await.winners();
-    let is_new = |(buyer, order): (&String, &String)| forgotten[buyer] != *order;
-    until("they win again", async || again().await.iter().all(is_new)).await;
-    let out_of_step = async || serve.metrics().await.sum("seckill_redis_out_of_step", &[]);
-    until("the operator is told", async || out_of_step().await == 1.0).await;
-    let winners = shop.rush(&voucher, &buyers(0..400)).await.winners();
-
-    shop.settle().await;
-    assert_eq!(winners.len(), 300);
-    assert_eq!(winners, shop.confirmed_orders(&voucher).await);
-    assert!(kept.iter().all(|(buyer, order)| winners[buyer] == *order));
-    shop.redis_catches_up(&voucher).await;
     shop.audit().await;
 }

@@ -46,6 +46,11 @@ pub const ROLL_CALL: Duration = Duration::from_secs(2);
 pub const OUTAGE: Duration = Duration::from_secs(2);
 /// After an outage, no order expires for as long as the outage lasted, up to this limit.
 pub const LONGEST_GRACE: Duration = Duration::from_secs(60);
+/// After a restart, a fail-over or a restore, the sale waits this long for Kafka to show whether commits
+/// were lost.
+pub const LOSS_CHECK: Duration = Duration::from_secs(3);
+/// It waits this long if no reconciler begins that check.
+pub const UNATTENDED_LOSS_CHECK: Duration = Duration::from_secs(10);
 
 const _: () = {
     const fn is_shorter(first: Duration, second: Duration) -> bool {

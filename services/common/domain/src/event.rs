@@ -110,6 +110,8 @@ pub struct Event {
     pub trace: TraceContext,
     /// The member of staff who made the change. The outbox fills it in.
     pub staff: Option<UserId>,
+    /// See [`crate::loss`]. The outbox fills it in for an order's events.
+    pub seal: Option<String>,
 }
 
 impl Event {
@@ -142,6 +144,6 @@ impl Event {
         time: Timestamp,
         trace: TraceContext,
     ) -> Self {
-        Self { id: Uuid::now_v7(), kind, key, payload, time, trace, staff: None }
+        Self { id: Uuid::now_v7(), kind, key, payload, time, trace, staff: None, seal: None }
     }
 }

@@ -107,6 +107,11 @@ impl OrderId {
     pub fn generate() -> Self {
         Self(Uuid::now_v7())
     }
+
+    /// When it was made, on the clock of the process that made it.
+    pub fn time(self) -> Option<jiff::Timestamp> {
+        jiff::Timestamp::from_millisecond((self.0.as_u128() >> 80) as i64).ok()
+    }
 }
 
 impl FromStr for OrderId {

@@ -7,6 +7,7 @@ mod event;
 pub mod history;
 mod id;
 pub mod line;
+pub mod loss;
 mod namespace;
 mod orders;
 pub mod published;

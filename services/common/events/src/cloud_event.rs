@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 const SPEC_VERSION: &str = "1.0";
 const ORDER_TYPES: &str = "seckill.order.";
+pub(crate) const SEAL_HEADER: &str = "seckill_seal";
 const RESERVED: EventKind = EventKind::OrderReserved;
 
 /// What a message of the orders topic means to the consumer.
@@ -68,6 +69,7 @@ pub(crate) fn encode(event: &Event, source: &str) -> OwnedHeaders {
         ("ce_authtype", staff.map(|_| "app_user")),
         ("ce_authid", staff),
         ("content-type", Some("application/json")),
+        (SEAL_HEADER, event.seal.as_deref()),
         ("traceparent", Some(&event.trace.parent)),
         ("tracestate", event.trace.state.as_deref()),
     ];

@@ -1,26 +1,40 @@
-//! Reads a whole topic without joining the consumer group or changing its offsets.
+//! Reads a topic without joining the consumer group or changing its offsets.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use rdkafka::{
-    Message as _, Offset,
+    Message as _, Offset, TopicPartitionList,
     consumer::Consumer,
     error::{KafkaError, KafkaResult},
     message::BorrowedMessage,
     types::RDKafkaErrorCode,
 };
-use seckill_domain::Topic;
+use seckill_domain::{
+    History, Topic,
+    loss::{SealKey, Told},
+};
+use tokio::sync::mpsc;
 
 use crate::{
     Error, Kafka,
     client::blocking,
-    cloud_event::Envelope,
+    cloud_event::{Envelope, SEAL_HEADER},
     inspect::{self, Client},
     partitions::Partitions,
     properties::Kind,
 };
 
 const PATIENCE: Duration = Duration::from_secs(15);
+/// What Postgres loses is its newest commits, and relays publish commits nearly in order. So if a
+/// partition has a lost event, one of this many at its end is lost.
+const NEWEST_EVENTS: usize = 100;
+const FIRST_WINDOW: i64 = 256;
+
+/// The first offset and the end of what is to be read, by partition.
+type Ranges = BTreeMap<i32, (i64, i64)>;
 
 /// One message of a topic.
 pub struct Message<'a> {
@@ -45,6 +59,62 @@ impl Kafka {
         topic: Topic,
         mut pick: impl FnMut(&Message) -> Option<T> + Send + 'static,
     ) -> Result<Vec<T>, Error> {
+        self.with_reader(topic, move |client, name, whole| {
+            let mut picked = Vec::new();
+            read(client, name, whole, |message| picked.extend(pick(message))).map(|()| picked)
+        })
+        .await
+    }
+
+    /// Sends `events` what the orders topic tells. With `unchecked`, it sends only the newest sealed
+    /// events of other histories than these.
+    pub async fn read_told(
+        &self,
+        key: SealKey,
+        unchecked: Option<Vec<History>>,
+        events: mpsc::Sender<Told>,
+    ) -> Result<(), Error> {
+        let open = move |Message { inner, envelope }: &Message| {
+            key.open(envelope.text("ce_type")?, inner.payload()?, envelope.text(SEAL_HEADER))
+        };
+        // If the receiver has failed, it reports that itself.
+        let send = move |told| drop(events.blocking_send(told));
+        self.with_reader(Topic::Orders, move |client, name, mut unread| {
+            let Some(unchecked) = unchecked else {
+                return read(client, name, unread, |message| {
+                    open(message).into_iter().for_each(&send)
+                });
+            };
+            let (mut window, mut found) = (FIRST_WINDOW, BTreeMap::<i32, usize>::new());
+            while !unread.is_empty() {
+                let tails = unread.iter_mut().map(|(id, (start, end))| {
+                    let from = (*end - window).max(*start);
+                    (*id, (from, std::mem::replace(end, from)))
+                });
+                read(client, name, tails.collect(), |message| {
+                    let is_earlier =
+                        |told: &Told| told.sealed_in.is_none_or(|it| !unchecked.contains(&it));
+                    let Some(told) = open(message).filter(is_earlier) else { return };
+                    *found.entry(message.inner.partition()).or_default() += 1;
+                    if told.sealed_in.is_some() {
+                        send(told);
+                    }
+                })?;
+                unread
+                    .retain(|id, (start, end)| start < end && found.get(id) < Some(&NEWEST_EVENTS));
+                window *= 8;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    /// Gives `work` a client, the topic's name and all that the topic has now.
+    async fn with_reader<T: Send + 'static>(
+        &self,
+        topic: Topic,
+        work: impl FnOnce(&Client, &str, Ranges) -> KafkaResult<T> + Send + 'static,
+    ) -> Result<T, Error> {
         let name = self.topic(topic);
         let (client, context) = self.client::<Client>(Kind::Reader { group: self.group() })?;
         blocking(move || {
@@ -59,10 +129,8 @@ impl Kafka {
             if let Some(&partition) = partitions.leaderless.first() {
                 return Err(Error::Leaderless { topic: name, partition });
             }
-            let mut picked = Vec::new();
-            read(&client, &name, &partitions.led, |message| picked.extend(pick(message)))
-                .map_err(failed)?;
-            Ok(picked)
+            let whole = inspect::bounds(&client, &name, &partitions.led);
+            whole.and_then(|whole| work(&client, &name, whole)).map_err(failed)
         })
         .await
     }
@@ -71,13 +139,15 @@ impl Kafka {
 fn read(
     client: &Client,
     topic: &str,
-    ids: &[i32],
+    mut unread: Ranges,
     mut visit: impl FnMut(&Message),
 ) -> KafkaResult<()> {
-    let mut unread = inspect::bounds(client, topic, ids)?;
     unread.retain(|_, (start, end)| start < end);
-    let ids: Vec<i32> = unread.keys().copied().collect();
-    client.assign(&inspect::list(topic, &ids, Offset::Beginning)?)?;
+    let mut starts = TopicPartitionList::new();
+    for (id, (start, _)) in &unread {
+        starts.add_partition_offset(topic, *id, Offset::Offset(*start))?;
+    }
+    client.assign(&starts)?;
     let mut heard = Instant::now();
     let mut cause = KafkaError::MessageConsumption(RDKafkaErrorCode::OperationTimedOut);
     while !unread.is_empty() {

@@ -22,10 +22,10 @@ pub use outbox::{Backlog, FloorMark, OutboxLock, OutboxRow, ParkedEvent, SHARDS}
 pub use postgres::{
     Error, Findings, InvalidSettings, Progress, SchemaState, Settings, UnfitServer,
 };
-pub use sale::{Admission, Block, Count, Deleted, Stats, VoucherOrder, VoucherSearch};
+pub use sale::{Admission, Block, Count, Deleted, Halt, Stats, VoucherOrder, VoucherSearch};
 pub use upkeep::{
-    AuditSnapshot, KnownBuyer, LineFault, OrderRef, Overdue, StaleCopy, StalledSale, StockLevel,
-    Tally, Unsettled, UnsettledVoucher,
+    AuditSnapshot, KnownBuyer, LineFault, Loss, LossCheck, OrderRef, Overdue, StaleCopy,
+    StalledSale, StockLevel, Tally, Unsettled, UnsettledVoucher,
 };
 
 use crate::postgres::{

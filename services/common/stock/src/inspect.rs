@@ -6,7 +6,7 @@ use redis::{
     Value,
     cluster_routing::{MultipleNodeRoutingInfo, RoutingInfo, SingleNodeRoutingInfo},
 };
-use seckill_domain::{History, SNAPSHOT, VoucherId};
+use seckill_domain::{History, OrderId, SNAPSHOT, VoucherId};
 
 use crate::{BUYER_PREFIX, Error, Stock, connect::Connection};
 
@@ -24,6 +24,7 @@ pub struct SaleCopy {
     pub version: i64,
     pub erasures: i64,
     pub cursor: i64,
+    pub newest_order: Option<OrderId>,
     /// How many reservations the hash's buyers account for.
     pub buyers: i64,
 }
@@ -56,6 +57,7 @@ impl Stock {
                 version: number("version")?,
                 erasures: number("erasures")?,
                 cursor: number("cursor")?,
+                newest_order: fields.get("newest_order")?.parse().ok(),
                 buyers: length - fields.len() as i64 + number("replaced")?,
             })
         };

@@ -18,6 +18,8 @@ pub fn check(snapshot: &AuditSnapshot, report: &mut Report) {
         "an order's history does not match its version",
         &snapshot.unrecorded,
     );
+    let sold = "an order was won while the shop was halted";
+    report.breach_by("sold_while_halted", sold, &snapshot.while_halted);
     report.breach_by("unbacked_order", "an order matches no reservation", &snapshot.unbacked);
     report.breach_by(
         "orphan_reservation",

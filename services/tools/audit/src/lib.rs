@@ -4,6 +4,7 @@
 mod counters;
 pub mod draw;
 mod line;
+pub mod lost;
 mod pipeline;
 mod redis_copy;
 mod report;
@@ -26,6 +27,9 @@ pub async fn examine(
 ) -> anyhow::Result<Report> {
     let mut report = Report::default();
     let snapshot = ledger.audit_snapshot(voucher, MAX_ROWS).await?;
+    if let Some(halt) = ledger.halt_in_force().await? {
+        report.in_flight.push(format!("the shop is halted since {}: {}", halt.since, halt.reason));
+    }
     counters::check(&snapshot, &mut report);
     line::check(&snapshot, &mut report);
     pipeline::check(ledger, kafka, &snapshot, voucher, &mut report).await?;

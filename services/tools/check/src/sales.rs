@@ -12,6 +12,12 @@ pub(crate) async fn examine(ledger: &Ledger) -> Faults {
     if stalled.len() > MOST_NAMED {
         faults.push("more such sales start after these".into());
     }
+    if let Some(halt) = ledger.halt_in_force().await? {
+        faults.insert(
+            0,
+            format!("the shop is halted since {:.0}; `GET /v1/halt` gives the reason", halt.since),
+        );
+    }
     Ok(faults)
 }
 

@@ -67,7 +67,10 @@ async fn recorded_payment(
 ) -> Result<Option<String>, Problem> {
     let is_paid = matches!(
         refusal,
-        OrderRefusal::Paid | OrderRefusal::Refunded | OrderRefusal::PaymentMismatch
+        OrderRefusal::Paid
+            | OrderRefusal::Refunded
+            | OrderRefusal::PaymentMismatch
+            | OrderRefusal::PaymentUnnamed
     );
     match seen.payment_reference {
         None if is_paid => Ok(app.reads.order(seen.id).await?.payment_reference),

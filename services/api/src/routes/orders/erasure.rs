@@ -1,7 +1,7 @@
 //! Erasing a user's id.
 
-use axum::{Json, extract::State};
-use seckill_domain::UserId;
+use axum::{Json, extract::State, http::StatusCode};
+use seckill_domain::{OrderId, UserId};
 use seckill_telemetry::metrics;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -10,7 +10,7 @@ use crate::{
     App,
     auth::Admin,
     input::{IdInPath, NoBody},
-    problem::Problem,
+    problem::{Code, Problem},
     request,
 };
 
@@ -19,17 +19,21 @@ use crate::{
 pub(super) struct Erasure {
     /// How many orders had the user's id.
     orders: usize,
+    /// The paid and the free orders. They stay live under the new id, and their codes still work.
+    #[schema(value_type = Vec<String>, format = "uuid")]
+    kept: Vec<OrderId>,
 }
 
 /// Erase a user
 ///
 /// Needs `seckill:admin`. It replaces the id with a random one wherever Postgres or Redis has it, takes the user
-/// out of every line, and lifts any block. The orders and every count stay, and the person can buy again. Events that Kafka already has
+/// out of every line, and cancels their unpaid orders. The other orders stay, and the person can buy again. Events that Kafka already has
 /// keep the id until the topic's retention ends. After a failure, repeat the request.
 #[utoipa::path(post, path = "/v1/users/{user_id}/erase", operation_id = "erase_user", tag = "Users", security(("token" = [])),
     params(("user_id" = String, Path, example = "alice")),
     responses(
-        (status = 200, description = "The id is erased, or was not there", body = Erasure)))]
+        (status = 200, description = "The id is erased, or was not there", body = Erasure),
+        (status = 409, description = "`user_blocked`: lift the block first")))]
 pub(super) async fn erase(
     Admin(admin): Admin,
     State(app): State<App>,
@@ -37,9 +41,16 @@ pub(super) async fn erase(
     _: NoBody,
 ) -> Result<Json<Erasure>, Problem> {
     let erased = app.ledger_of(&admin).erase(&user, &request::trace()).await?;
+    let erased = erased.ok_or_else(|| {
+        let cause = "the user is blocked, and a block needs their id; lift it first";
+        Code::UserBlocked.because(cause).with_status(StatusCode::CONFLICT)
+    })?;
     metrics().staff_action("erase");
+    for order in &erased.cancelled {
+        metrics().order_changed(&order.voucher_id, order.status);
+    }
     for (copy, voucher) in erased.copies {
         crate::routes::purge(&app, copy, Some(&voucher)).await;
     }
-    Ok(Json(Erasure { orders: erased.orders }))
+    Ok(Json(Erasure { orders: erased.orders, kept: erased.kept }))
 }

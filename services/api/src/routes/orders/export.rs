@@ -17,7 +17,7 @@ impl Table for Orders {
     type Cursor = OrderId;
 
     const HEADER: &str = "id,voucher_id,user_id,status,version,created_at,updated_at,confirmed_at,pay_by,paid_at,\
-                          payment_reference,quantity,price,total_price,currency,redeemed,source";
+                          payment_reference,quantity,price,total_price,currency,redeemed,source,test";
 
     fn is_large(&self) -> bool {
         self.0.as_ref().is_some_and(|search| search.user.is_none())
@@ -54,6 +54,7 @@ impl Table for Orders {
             cell(order.price.map(|price| price.currency)),
             order.redeemed.to_string(),
             order.source.as_str().into(),
+            order.test.to_string(),
         ]
     }
 }

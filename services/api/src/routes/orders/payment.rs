@@ -26,7 +26,8 @@ pub(super) struct Payment {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Refund {
-    /// The payment that is returned. If the order was paid with another, nothing changes.
+    /// The payment that is returned. If the order was paid with another, nothing changes. It is required once
+    /// the order has refused a payment.
     #[schema(value_type = Option<String>, min_length = 1, max_length = 255, example = "charge-1001")]
     payment_reference: Option<LooseId<Line<255>>>,
     /// With `false`, no unit goes back on sale. Redeemed units never do.
@@ -70,7 +71,7 @@ pub(super) async fn pay(
     responses(
         (status = 200, description = "The refunded order", body = Order),
         (status = 404, description = "`order_not_found`"),
-        (status = 409, description = "`payment_mismatch`, `order_not_paid`, `order_cancelled` or `order_expired`")))]
+        (status = 409, description = "`payment_mismatch`, `order_not_paid`, `order_cancelled`, `order_expired`, or `order_refunded` if it is too late for `restock: false`")))]
 pub(super) async fn refund(
     CashierOrAdmin(caller): CashierOrAdmin,
     State(app): State<App>,

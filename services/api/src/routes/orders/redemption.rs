@@ -50,7 +50,7 @@ pub(super) struct Redemption {
 
 /// Redeem a code
 ///
-/// Needs `seckill:redeem`. Each unit is redeemed at most once. A reference that this order has had gives the
+/// Needs `seckill:redeem`. Each unit is redeemed at most once. A reference that the same caller has used for this order gives the
 /// first answer again, so a till that got no answer repeats its request. A caller may try 30 wrong codes,
 /// and then one a second.
 #[utoipa::path(post, path = "/v1/redemptions", operation_id = "redeem", tag = "Redemption", security(("token" = [])),
@@ -59,7 +59,7 @@ pub(super) struct Redemption {
         (status = 200, description = "A repeat, or a dry run that would succeed", body = Redemption),
         (status = 201, description = "Redeemed", body = Redemption),
         (status = 404, description = "`code_not_found`"),
-        (status = 409, description = "`already_redeemed`, `not_enough_left`, `redemption_ended`, `order_cancelled` or `order_refunded`")))]
+        (status = 409, description = "`already_redeemed`, `not_enough_left`, `redemption_ended`, `order_cancelled`, `order_refunded` or `halted`")))]
 pub(super) async fn redeem(
     Till(till): Till,
     State(app): State<App>,
@@ -90,6 +90,7 @@ pub(super) async fn redeem(
                 first.quantity
             ))
             .with(|details| details.redeemed_at = Some(first.order.updated_at))),
+        Outcome::Halted => Err(Code::Halted.into()),
         Outcome::Unusable(refusal) => Err(refusal.into()),
         Outcome::AlreadyRedeemed { at } => {
             Err(Problem::from(Code::AlreadyRedeemed).with(|details| details.redeemed_at = Some(at)))

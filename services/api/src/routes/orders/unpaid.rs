@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     App,
-    auth::{Caller, Support},
+    auth::{Caller, CashierOrSupport},
     input::{IdInPath, JsonBody, NoBody, Time, Wait},
     problem::Problem,
 };
@@ -20,7 +20,8 @@ use crate::{
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct OrderPatch {
-    /// It cannot be earlier than the present one.
+    /// It cannot be earlier than the present one, later than the voucher's `redeem_until`, or more than a year
+    /// after the confirmation.
     #[schema(value_type = String, format = DateTime)]
     pay_by: Time,
 }
@@ -47,7 +48,7 @@ pub(super) async fn cancel(
 
 /// Give more time to pay
 ///
-/// Needs `seckill:support`. The order must still be `confirmed`. An expired one needs a grant.
+/// Needs `seckill:support` or `seckill:pay`. The order must still be `confirmed`. An expired one needs a grant.
 #[utoipa::path(patch, path = "/v1/orders/{id}", operation_id = "extend_order", tag = "Orders", security(("token" = [])),
     params(("id" = String, Path, format = "uuid"), Wait),
     request_body = OrderPatch,
@@ -56,7 +57,7 @@ pub(super) async fn cancel(
         (status = 404, description = "`order_not_found`"),
         (status = 409, description = "`not_confirmed_yet`, `order_paid`, `order_cancelled`, `order_expired` or `order_refunded`")))]
 pub(super) async fn extend(
-    Support(caller): Support,
+    CashierOrSupport(caller): CashierOrSupport,
     State(app): State<App>,
     IdInPath(id): IdInPath<OrderId>,
     Wait(wait): Wait,

@@ -1,8 +1,9 @@
-//! The routes of a sale: its voucher, buying, grants and blocks.
+//! The routes of a sale: its voucher, buying, grants, blocks and the halt.
 
 mod blocks;
 mod buy;
 mod grant;
+mod halt;
 mod outcome;
 mod vouchers;
 
@@ -21,4 +22,5 @@ pub(super) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(grant::grant))
         .routes(routes!(blocks::list))
         .routes(routes!(blocks::block, blocks::unblock))
+        .routes(routes!(halt::read, halt::halt, halt::resume))
 }

@@ -4,6 +4,7 @@ mod audit;
 mod big_sale;
 mod codes;
 mod crowds;
+mod deadlines;
 mod members;
 mod payments;
 mod prices;

@@ -16,7 +16,8 @@ async fn returning_a_second_charge_leaves_the_order_paid() {
     assert_eq!(second.field("payment_reference"), "first");
     let terms = json!({ "payment_reference": "second" });
     let without_content_type = api.step(&order, "refund").by_cashier().body(terms.to_string());
-    for call in [refund(&api, &order, terms), without_content_type] {
+    let unnamed = api.step(&order, "refund").by_cashier();
+    for call in [refund(&api, &order, terms), without_content_type, unnamed] {
         let refusal = call.await.expect_problem(409, "payment_mismatch");
         assert_eq!(refusal.field("payment_reference"), "first");
     }

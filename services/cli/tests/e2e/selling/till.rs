@@ -38,6 +38,22 @@ async fn a_hundred_tills_that_present_one_code_for_three_units_make_three_redemp
 }
 
 #[tokio::test]
+async fn two_tills_with_the_same_reference_are_two_redemptions() {
+    let shop = Shop::open().await;
+    let ((_, code), api) = (three_units(&shop).await, shop.api());
+    let present = |till, quantity: Option<i32>| {
+        at_till(&api, till, json!({ "code": code, "reference": 17, "quantity": quantity }))
+    };
+    let north = present("north", Some(1)).await.expect(201);
+    let south = present("south", None).await.expect(201);
+    assert_eq!(south.body["quantity"], 2);
+    present("east", None).await.expect_problem(409, "already_redeemed");
+    assert_eq!(present("north", None).await.expect(200).body, north.body);
+    assert_eq!(present("south", None).await.expect(200).body, south.body);
+    expect_clean_audit(&shop).await;
+}
+
+#[tokio::test]
 async fn a_till_that_lost_its_answer_repeats_its_reference_and_hears_the_same() {
     let shop = Shop::open().await;
     let ((_, code), api) = (three_units(&shop).await, shop.api());

@@ -143,3 +143,31 @@ async fn of_a_deletion_and_a_purchase_that_race_exactly_one_succeeds() {
     }
     assert_eq!([shop.count("vouchers").await, shop.count("reservations").await], [sold; 2]);
 }
+
+#[tokio::test]
+async fn a_test_voucher_and_its_orders_are_found_only_by_its_id() {
+    let shop = Shop::open().await;
+    let (api, real) = (shop.api(), shop.create_voucher(5).await);
+    let test = shop.create_voucher_with(json!({ "total": 5, "test": true, "listed": true })).await;
+    let (bought, rehearsed) =
+        (shop.confirmed_order(&real, "ann").await, shop.confirmed_order(&test, "ann").await);
+    for order in [&bought, &rehearsed] {
+        api.pay(order, "charge").await.expect(200);
+    }
+    assert_eq!(api.edit(&test, json!({ "test": false })).await.expect(422).field("field"), "test");
+    api.edit(&test, json!({ "listed": true })).await.expect(200);
+    assert_eq!(each(&walk(&shop, by_anyone, "/v1/vouchers?").await, "id"), json!([real]));
+
+    for search in
+        ["", "user_id=ann&", "status=paid&", "payment_reference=charge&", "sort=-created_at&"]
+    {
+        let found = async |voucher: &str| {
+            each(&walk(&shop, by_desk, &format!("/v1/orders?{search}{voucher}")).await, "id")
+        };
+        assert_eq!(found("").await, json!([bought]), "{search}");
+        assert_eq!(found(&format!("voucher_id={test}&")).await, json!([rehearsed]), "{search}");
+    }
+    for event in shop.topic("orders.v1").wait_for(2, "order.paid").await {
+        assert_eq!(event.json()["test"], event.key == rehearsed);
+    }
+}

@@ -68,6 +68,7 @@ async fn an_erasure_in_mid_sale_leaves_no_trace_and_the_person_can_buy_again() {
     let end = api.patch("/v1/vouchers/past").json(&json!({ "ends_at": "2020-01-01T00:00:00Z" }));
     end.bearer(&token(USER, "seckill:admin")).await.expect(200);
     api.put(&format!("/v1/blocked-users/{IN_URL}")).by_admin().await.expect(200);
+    api.delete(&format!("/v1/blocked-users/{IN_URL}")).by_admin().await.expect(204);
     let early = shop.rush("hot", &buyers(0..50)).await;
     shop.settle().await;
     assert!(is_in_dump(&shop).await && is_in_redis(&shop).await);
@@ -88,7 +89,7 @@ async fn an_erasure_in_mid_sale_leaves_no_trace_and_the_person_can_buy_again() {
     let theirs =
         walk(&shop, by_desk, &format!("/v1/orders?user_id={}&", alias.as_str().unwrap())).await;
     assert_eq!(each(&theirs, "id"), json!([dropped, paid, gift]));
-    assert_eq!(each(&theirs, "status"), json!(["cancelled", "paid", "confirmed"]));
+    assert_eq!(each(&theirs, "status"), json!(["cancelled", "paid", "cancelled"]));
     assert_eq!(
         history(&shop, &format!("orders/{dropped}")).await.1,
         json!([
@@ -115,6 +116,29 @@ async fn an_erasure_in_mid_sale_leaves_no_trace_and_the_person_can_buy_again() {
 }
 
 #[tokio::test]
+async fn an_erasure_lifts_no_block_and_strands_no_unit() {
+    let shop = Shop::open().await;
+    let (api, block) = (shop.api(), format!("/v1/blocked-users/{IN_URL}"));
+    let queue = shop.create_voucher_with(json!({ "total": 1, "line": "waitlist" })).await;
+    let free = json!({ "total": 1, "price": { "amount": 0, "currency": "EUR" } });
+    let free = shop.confirmed_order(&shop.create_voucher_with(free).await, USER).await;
+    let unpaid = shop.confirmed_order(&queue, USER).await;
+    shop.queue(&queue, &["ann"]).await;
+    let request = || api.post(&format!("/v1/users/{IN_URL}/erase")).by_admin();
+
+    api.put(&block).by_admin().await.expect(200);
+    request().await.expect_problem(409, "user_blocked");
+    assert_eq!(shop.order(&unpaid).await["user_id"], USER);
+    assert_eq!(shop.count("blocks").await, 1);
+
+    api.delete(&block).by_admin().await.expect(204);
+    assert_eq!(request().await.expect(200).body, json!({ "orders": 2, "kept": [free] }));
+    assert_eq!(shop.order(&unpaid).await["status"], "cancelled");
+    shop.served_order(&queue, "ann").await;
+    expect_forgotten(&shop).await;
+}
+
+#[tokio::test]
 async fn an_order_that_has_not_reached_kafka_is_published_without_the_id() {
     let shop = Shop::migrated().await;
     shop.start("api").await;
@@ -125,14 +149,14 @@ async fn an_order_that_has_not_reached_kafka_is_published_without_the_id() {
 
     // With no relay, the events wait in Postgres as they do while Kafka is down.
     assert_eq!(erase(&shop).await, 1);
-    assert_eq!(shop.order(&order).await["status"], "confirmed");
+    assert_eq!(shop.order(&order).await["status"], "cancelled");
     assert!(!is_in_dump(&shop).await && !is_in_redis(&shop).await);
 
     shop.start_all(["relay", "consumer", "reconciler"]).await;
     expect_forgotten(&shop).await;
     let mut events = shop.topic("orders.v1").read().await;
     let kinds: Vec<_> = events.iter().map(|event| event.kind()).collect();
-    assert_eq!(kinds, ["order.reserved", "order.confirmed", "order.updated"]);
+    assert_eq!(kinds, ["order.reserved", "order.confirmed", "order.cancelled", "order.updated"]);
     events.extend(shop.topic("vouchers.v1").read().await);
     for event in events {
         let whole = json!([event.headers, event.json()]).to_string();
@@ -158,7 +182,7 @@ async fn a_message_with_the_old_id_is_a_repeat_however_late_or_often_it_comes() 
     topic.produce(&old).await;
     until("the consumer is done", async || topic.lag(&shop.namespace).await == 0).await;
     assert_eq!(shop.confirmed_orders(&voucher).await[USER], new);
-    assert_eq!(shop.number("SELECT stock FROM voucher_stock").await, 0);
+    assert_eq!(shop.number("SELECT stock FROM voucher_stock").await, 1);
     assert_eq!(erase(&shop).await, 1);
     expect_forgotten(&shop).await;
 }

@@ -104,6 +104,7 @@ pub enum DrawRefusal {
     NotFound,
     NoDraw,
     NotStarted { starts_at: Timestamp },
+    Halted,
     NeedsSeed,
     TakesNoSeed,
     HasAnotherSeed,
@@ -122,6 +123,7 @@ pub fn seed_for<'a>(
         (Some(stored), Some(given), _) if stored != given => Err(DrawRefusal::HasAnotherSeed),
         (Some(stored), ..) if line.stage != DrawStage::Open => Ok(stored),
         (_, _, Some(starts_at)) => Err(DrawRefusal::NotStarted { starts_at }),
+        _ if voucher.shop.is_halted => Err(DrawRefusal::Halted),
         (_, None, _) if terms.seed_source.is_some() => Err(DrawRefusal::NeedsSeed),
         _ => Ok(given.unwrap_or_default()),
     }

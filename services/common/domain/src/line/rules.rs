@@ -119,13 +119,14 @@ fn hands_out_tickets(voucher: &Voucher) -> bool {
         && voucher.coming_start().is_some()
 }
 
-/// Neither a pause nor a lack of units keeps anyone from entering.
+/// Neither a pause nor a lack of units keeps anyone from entering, but a halt does.
 fn refusal(voucher: &Voucher, request: &Request, gets_ticket: bool) -> Option<Refusal> {
     let closure = voucher.closure().filter(|closure| match closure {
         Refusal::NotStarted { .. } => voucher.terms.line == LineKind::Waitlist,
         other => *other == Refusal::Ended,
     });
     (voucher.excess(request.wish.quantity).or(closure))
+        .or(voucher.shop.is_halted.then_some(Refusal::Paused))
         .or_else(|| voucher.exclusion(request.scopes))
         .or((gets_ticket && voucher.line.tickets >= MAX_TICKETS).then_some(Refusal::SoldOut))
 }

@@ -2,7 +2,19 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Order, OrderStatus, Voucher};
+use crate::{Order, OrderStatus, Source, Voucher};
+
+/// Counted from the confirmation.
+const LONGEST_TIME_TO_PAY: SignedDuration = SignedDuration::from_hours(365 * 24);
+
+/// What a change depends on beside the order itself, as of the order's lock.
+#[derive(Debug, Clone, Copy)]
+pub struct Circumstances {
+    pub now: Timestamp,
+    pub redeem_until: Option<Timestamp>,
+    /// The order has turned a second payment away, so a refund could mean either.
+    pub has_refused_payment: bool,
+}
 
 /// What a caller can ask of an order.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -11,6 +23,8 @@ pub enum OrderChange {
         reference: String,
     },
     Cancel,
+    /// Ends an unpaid order whose voucher can no longer be redeemed.
+    Expire,
     /// With a `reference`, it applies only to that payment.
     Refund {
         reference: Option<String>,
@@ -45,6 +59,12 @@ pub enum OrderRefusal {
     Free,
     Redeemed,
     PaymentMismatch,
+    /// A refund has to say which payment it returns.
+    PaymentUnnamed,
+    /// The new `pay_by` is later than this.
+    TooMuchTime {
+        latest: Timestamp,
+    },
     /// The new `pay_by` would give the buyer less time than they have.
     LessTime,
 }
@@ -69,8 +89,31 @@ impl Order {
         let now = voucher.server_time;
         (self.status, self.version) = (OrderStatus::Confirmed, 2);
         (self.updated_at, self.confirmed_at) = (now, Some(now));
-        let within = voucher.terms.pay_within_seconds.filter(|_| !self.is_free());
-        self.pay_by = within.map(|within| now + SignedDuration::from_secs(within.into()));
+        let terms = &voucher.terms;
+        let from_line = terms.line_pay_within_seconds.filter(|_| self.source == Source::Line);
+        let within = from_line.or(terms.pay_within_seconds);
+        let deadline = within.map(|within| now + SignedDuration::from_secs(within.into()));
+        self.pay_by =
+            deadline.into_iter().chain(terms.redeem_until).min().filter(|_| !self.is_free());
+    }
+
+    /// What stands in the way of a change that [`Order::step`] allows.
+    pub fn objection(&self, change: &OrderChange, found: Circumstances) -> Option<OrderRefusal> {
+        match change {
+            // No till would take its code. The caller has to expire the order.
+            OrderChange::Pay { .. } => {
+                found.redeem_until.filter(|last| *last <= found.now).map(|_| OrderRefusal::Expired)
+            }
+            OrderChange::Refund { reference: None, .. } if found.has_refused_payment => {
+                Some(OrderRefusal::PaymentUnnamed)
+            }
+            OrderChange::Extend { pay_by } => {
+                let longest = self.confirmed_at.map(|at| at + LONGEST_TIME_TO_PAY);
+                let latest = longest.into_iter().chain(found.redeem_until).min()?;
+                (*pay_by > latest).then_some(OrderRefusal::TooMuchTime { latest })
+            }
+            OrderChange::Refund { .. } | OrderChange::Cancel | OrderChange::Expire => None,
+        }
     }
 
     pub fn step(&self, change: &OrderChange) -> Step {
@@ -85,10 +128,16 @@ impl Order {
             (Cancel, Confirmed) => Step::MoveTo(Cancelled),
             (Cancel, Cancelled) => Step::AlreadyDone,
 
+            (Expire, Confirmed) => Step::MoveTo(Expired),
+
             (Refund { reference: Some(given), .. }, Paid | Refunded) if !was_paid_by(given) => {
                 Step::Refuse(OrderRefusal::PaymentMismatch)
             }
             (Refund { .. }, Paid) => Step::MoveTo(Refunded),
+            // Its units are on sale again, which is the opposite of what the caller asks for.
+            (Refund { restock: false, .. }, Refunded) if self.written_off < self.quantity => {
+                Step::Refuse(OrderRefusal::Refunded)
+            }
             (Refund { .. }, Refunded) => Step::AlreadyDone,
             (Refund { .. }, Reserved) => Step::Refuse(OrderRefusal::NotPaid),
 
@@ -111,7 +160,7 @@ impl Order {
                 order.paid_at = Some(order.updated_at);
                 order.payment_reference = Some(reference.clone());
             }
-            OrderChange::Cancel => {}
+            OrderChange::Cancel | OrderChange::Expire => {}
             OrderChange::Refund { restock: false, .. } => order.written_off = order.quantity,
             OrderChange::Refund { .. } => order.written_off = order.redeemed,
             OrderChange::Extend { pay_by } => order.pay_by = Some(*pay_by),
@@ -161,6 +210,7 @@ mod tests {
             (Paid, refund("first"), MoveTo(Refunded)),
             (Paid, refund("second"), Refuse(OrderRefusal::PaymentMismatch)),
             (Refunded, refund("first"), AlreadyDone),
+            (Refunded, Refund { reference: None, restock: false }, Refuse(OrderRefusal::Refunded)),
             (Refunded, refund("second"), Refuse(OrderRefusal::PaymentMismatch)),
         ] {
             assert_eq!(order(status).step(&change), step, "{change:?} when {status:?}");

@@ -4,5 +4,5 @@ mod change;
 mod order;
 pub mod redemption;
 
-pub use change::{OrderChange, OrderRefusal, Step};
+pub use change::{Circumstances, OrderChange, OrderRefusal, Step};
 pub use order::{Claim, Order, OrderStatus, Source};

@@ -103,6 +103,8 @@ pub struct Order {
     /// Of one unit, as it was when the order was won.
     pub price: Option<Price>,
     pub source: Source,
+    /// Its voucher is for a rehearsal.
+    pub test: bool,
     /// Units that have been used.
     pub redeemed: i32,
     /// Units that a refund did not put back on sale.
@@ -127,6 +129,7 @@ impl Order {
             quantity: 1,
             price: None,
             source: Source::Purchase,
+            test: false,
             redeemed: 0,
             written_off: 0,
         }

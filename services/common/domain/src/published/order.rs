@@ -49,6 +49,8 @@ pub struct Order {
     /// Units that have been used.
     pub redeemed: i32,
     pub source: Source,
+    /// Its voucher is for a rehearsal.
+    pub test: bool,
 }
 
 impl From<crate::Order> for Order {
@@ -70,6 +72,7 @@ impl From<crate::Order> for Order {
             price,
             redeemed,
             source,
+            test,
             written_off: _,
         } = order;
         Self {
@@ -88,6 +91,7 @@ impl From<crate::Order> for Order {
             price,
             redeemed,
             source,
+            test,
             total_price,
         }
     }

@@ -5,6 +5,10 @@ use serde_json::{Map, Value, json};
 
 use crate::{MAX_METADATA_KEYS, Terms, Voucher, line::LineKind};
 
+/// The times to pay that a voucher gets with its price, unless the shop gives one.
+const PAY_WITHIN_SECONDS: i32 = 1_800;
+const LINE_PAY_WITHIN_SECONDS: i32 = 86_400;
+
 /// New values for some terms.
 #[derive(Debug, Clone, Default)]
 pub struct VoucherEdit {
@@ -25,6 +29,9 @@ pub enum EditRefusal {
         term: String,
     },
     EndsBeforeItStarts,
+    /// `redeem_until` comes before the sale can begin.
+    NeverRedeemable,
+    TestIsFixed,
     TotalBelowSold {
         sold: i64,
     },
@@ -40,8 +47,10 @@ pub enum EditRefusal {
 impl VoucherEdit {
     /// The terms of a new voucher. Here a null asks for the default.
     pub fn new_terms(&self) -> Result<Terms, EditRefusal> {
-        let terms = self.merged_into(&Terms::default());
-        terms.check().map(|()| terms)
+        let mut terms = self.merged_into(&Terms::default());
+        self.limit_the_time_to_pay(&mut terms);
+        terms.check()?;
+        terms.check_redeemable(Timestamp::MIN).map(|()| terms)
     }
 
     /// The terms after this edit. `voucher` must have been read under its lock.
@@ -55,7 +64,17 @@ impl VoucherEdit {
         if let Some((term, _)) = self.values.iter().find(|it| it.1.is_null() && is_needed(it.0)) {
             return Err(EditRefusal::NotOptional { term: term.clone() });
         }
-        let terms = self.merged_into(&voucher.terms);
+        let (before, mut terms) = (&voucher.terms, self.merged_into(&voucher.terms));
+        if terms.test != before.test {
+            return Err(EditRefusal::TestIsFixed);
+        }
+        // Until now no order needed a time to pay, so the lack of one was not the shop's choice.
+        if before.price.map_or(voucher.counters.taken == 0, |price| price.amount == 0) {
+            self.limit_the_time_to_pay(&mut terms);
+        }
+        if (terms.starts_at, terms.redeem_until) != (before.starts_at, before.redeem_until) {
+            terms.check_redeemable(Timestamp::MIN)?;
+        }
         if terms.of_draw() != voucher.terms.of_draw() {
             if voucher.line.tickets > 0 {
                 return Err(EditRefusal::DrawCommitted);
@@ -68,6 +87,17 @@ impl VoucherEdit {
         terms.check()?;
         let sold = voucher.terms.total - voucher.counters.available;
         if terms.total < sold { Err(EditRefusal::TotalBelowSold { sold }) } else { Ok(terms) }
+    }
+
+    fn limit_the_time_to_pay(&self, terms: &mut Terms) {
+        let is_decided =
+            terms.pay_within_seconds.is_some() || self.values.contains_key("pay_within_seconds");
+        if !is_decided && terms.price.is_some_and(|price| price.amount > 0) {
+            terms.pay_within_seconds = Some(PAY_WITHIN_SECONDS);
+            if !self.values.contains_key("line_pay_within_seconds") {
+                terms.line_pay_within_seconds.get_or_insert(LINE_PAY_WITHIN_SECONDS);
+            }
+        }
     }
 
     fn merged_into(&self, before: &Terms) -> Terms {
@@ -84,6 +114,7 @@ impl VoucherEdit {
         if terms.line != LineKind::Draw && !self.values.contains_key("seed_source") {
             terms.seed_source = None;
         }
+        terms.listed &= !terms.test;
         terms
     }
 }
@@ -109,8 +140,19 @@ impl Terms {
         }
     }
 
+    /// Refuses a new voucher that comes too late at `now`.
+    pub fn check_in_time(&self, now: Timestamp) -> Result<(), EditRefusal> {
+        self.check_new_draw(now).and_then(|()| self.check_redeemable(now))
+    }
+
+    fn check_redeemable(&self, now: Timestamp) -> Result<(), EditRefusal> {
+        let start = self.starts_at.map_or(now, |start| start.max(now));
+        let is_late = self.redeem_until.is_some_and(|last| last <= start);
+        if is_late { Err(EditRefusal::NeverRedeemable) } else { Ok(()) }
+    }
+
     /// Refuses a draw that nobody could enter at `now`.
-    pub fn check_new_draw(&self, now: Timestamp) -> Result<(), EditRefusal> {
+    fn check_new_draw(&self, now: Timestamp) -> Result<(), EditRefusal> {
         let is_late =
             self.line == LineKind::Draw && self.starts_at.is_none_or(|start| start <= now);
         if is_late { Err(EditRefusal::DrawNeedsFutureStart) } else { Ok(()) }

@@ -36,8 +36,8 @@ pub const SNAPSHOT: &[Field] = &[
     ("taken", |it| it.counters.taken.to_string()),
     ("erasures", |it| it.counters.erasures.to_string()),
     ("starts_at", |it| micros(it.terms.starts_at)),
-    ("ends_at", |it| micros(it.terms.ends_at)),
-    ("paused", |it| u8::from(it.terms.paused).to_string()),
+    ("ends_at", |it| micros(it.end())),
+    ("paused", |it| u8::from(it.is_paused()).to_string()),
     ("max_quantity", |it| it.terms.max_quantity.to_string()),
     ("max_rebuys", |it| it.terms.max_rebuys.to_string()),
     ("members_scope", |it| it.terms.members.as_ref().map_or("", |it| &it.scope).into()),
@@ -83,8 +83,22 @@ impl Voucher {
         (quantity > max_quantity).then_some(Refusal::TooMany { max_quantity })
     }
 
+    /// Nobody gets an order that no till would take.
+    fn end(&self) -> Option<Timestamp> {
+        self.terms.ends_at.into_iter().chain(self.terms.redeem_until).min()
+    }
+
+    fn is_paused(&self) -> bool {
+        self.terms.paused || self.shop.is_halted
+    }
+
+    /// What stops even a grant.
+    pub(crate) fn expiry(&self) -> Option<Refusal> {
+        self.terms.redeem_until.filter(|last| *last <= self.server_time).map(|_| Refusal::Ended)
+    }
+
     pub(crate) fn has_ended(&self) -> bool {
-        self.terms.ends_at.is_some_and(|end| end <= self.server_time)
+        self.end().is_some_and(|end| end <= self.server_time)
     }
 
     /// The start of the sale, if that is still to come.
@@ -96,7 +110,7 @@ impl Voucher {
     pub(crate) fn closure(&self) -> Option<Refusal> {
         (self.has_ended().then_some(Refusal::Ended))
             .or_else(|| self.coming_start().map(|starts_at| Refusal::NotStarted { starts_at }))
-            .or(self.terms.paused.then_some(Refusal::Paused))
+            .or(self.is_paused().then_some(Refusal::Paused))
     }
 
     pub(crate) fn exclusion(&self, scopes: &Scopes) -> Option<Refusal> {

@@ -39,6 +39,10 @@ pub struct Terms {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub pay_within_seconds: Option<i32>,
+    /// The same for a winner from the line. Absent if `pay_within_seconds` applies to them too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub line_pay_within_seconds: Option<i32>,
     /// Of one unit. Absent if the shop keeps its prices elsewhere.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -59,7 +63,7 @@ pub struct Terms {
     /// If false, only an admin finds it in the list. It still works by its id.
     #[schema(required)]
     pub listed: bool,
-    /// The last moment for redemption. Absent if there is none.
+    /// The last moment for redemption. The sale ends then at the latest. Absent if there is none.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
     pub redeem_until: Option<Timestamp>,
@@ -69,6 +73,9 @@ pub struct Terms {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub seed_source: Option<String>,
+    /// It is for a rehearsal.
+    #[schema(required)]
+    pub test: bool,
 }
 
 impl Default for Terms {
@@ -80,6 +87,7 @@ impl Default for Terms {
             starts_at: None,
             ends_at: None,
             pay_within_seconds: None,
+            line_pay_within_seconds: None,
             price: None,
             metadata: BTreeMap::new(),
             max_quantity: 1,
@@ -89,6 +97,7 @@ impl Default for Terms {
             redeem_until: None,
             line: LineKind::Off,
             seed_source: None,
+            test: false,
         }
     }
 }

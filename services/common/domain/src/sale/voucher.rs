@@ -23,6 +23,16 @@ pub struct Voucher {
     pub server_time: Timestamp,
     /// The run of Postgres that the voucher was read from.
     pub history: History,
+    pub shop: ShopState,
+}
+
+/// What holds for all vouchers alike.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ShopState {
+    pub is_halted: bool,
+    pub halts_tills: bool,
+    /// Postgres's history has changed, and it is not yet known whether commits were lost.
+    pub awaits_check: bool,
 }
 
 /// They change only under the quota's lock.

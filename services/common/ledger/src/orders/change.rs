@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use seckill_domain::{
-    Event, EventKind, Order, OrderChange, OrderId, OrderRefusal, OrderStatus, Step, TraceContext,
-    Voucher, history::HistoryEntry,
+    Circumstances, Event, EventKind, Order, OrderChange, OrderId, OrderRefusal, OrderStatus, Step,
+    TraceContext, Voucher, history::HistoryEntry,
 };
 use seckill_schema::queries;
 
@@ -18,7 +18,7 @@ use crate::{
     outbox,
     postgres::{
         rows::{self, column},
-        tx::{Params, Tx, TxSettings},
+        tx::{Params, Tx, TxSettings, in_order},
     },
     sale::{
         self,
@@ -74,11 +74,26 @@ impl Ledger {
         // An order never returns to an earlier state. So if the order that the caller read already
         // gives a refusal or a repeat, that answer is correct, and no lock on the busy stock row is
         // needed.
-        let status = match next_status(&seen, change) {
-            Ok(status) => status,
-            Err(settled) => return Ok(*settled),
+        let changed = match next_status(&seen, change) {
+            Ok(status) => {
+                locks::patiently(|| self.try_change(&seen, change, status, &trace)).await?
+            }
+            Err(settled) => *settled,
         };
-        locks::patiently(|| self.try_change(&seen, change, status, &trace)).await
+        match (change, &changed) {
+            (OrderChange::Pay { reference }, Changed::Refused(OrderRefusal::Paid)) => {
+                self.write(queries::ORDERS_REFUSE_PAYMENT, &[&seen.id.0, reference]).await?;
+            }
+            // The answer must be true: an order that refuses its payment as too late has expired.
+            (OrderChange::Pay { .. }, Changed::Refused(OrderRefusal::Expired)) => {
+                let expiry = Box::pin(self.change_order(seen, &OrderChange::Expire, trace)).await?;
+                if !matches!(expiry, Changed::Moved { .. }) {
+                    return Ok(expiry);
+                }
+            }
+            _ => {}
+        }
+        Ok(changed)
     }
 
     async fn try_change(
@@ -92,8 +107,17 @@ impl Ledger {
         if !status.is_live() {
             self.lock(&tx, Lock::Stock, &[seen.voucher_id.as_str()]).await?;
         }
-        let (locked, now) = lock_order(&tx, seen.id).await?;
-        if let Err(settled) = next_status(&locked, change) {
+        let params: Params = &[&seen.id.0, &seen.voucher_id.as_str()];
+        let ((locked, now), found) =
+            in_order(lock_order(&tx, seen.id), tx.query(queries::ORDERS_CIRCUMSTANCES, params))
+                .await?;
+        let circumstances = Circumstances {
+            now,
+            redeem_until: rows::get(rows::only(&found)?, "redeem_until")?,
+            has_refused_payment: rows::get(rows::only(&found)?, "has_refused_payment")?,
+        };
+        let objection = locked.objection(change, circumstances).map(Changed::Refused).map(Box::new);
+        if let Some(settled) = next_status(&locked, change).err().or(objection) {
             // The answer depends on the row that was just read. The commit is the barrier that
             // makes sure that the standby has it.
             return tx.commit().await.map(|()| *settled);

@@ -168,6 +168,7 @@ async fn insert(tx: &Tx, candidates: &[Candidate]) -> Result<HashSet<OrderId>, E
         &column(candidates, |new| new.order.price.map(|price| price.amount)),
         &column(candidates, |new| new.order.price.map(|price| price.currency.as_str())),
         &column(candidates, |new| new.order.source.as_str()),
+        &column(candidates, |new| new.order.test),
     ];
     rows::each(&tx.query(queries::ORDERS_CONFIRM, params).await?, |row| rows::order_id(row, "id"))
 }

@@ -1,10 +1,11 @@
-//! Replaces a user's id with a random one wherever Postgres has it. Every count stays as it is.
+//! Replaces a user's id with a random one wherever Postgres has it, and cancels their unpaid orders.
 //!
 //! Each voucher is a transaction of its own, so an erasure holds up a sale no longer than a cancel does.
 //! One that is interrupted is finished by repeating it.
 
 use seckill_domain::{
-    Claim, EventKind, Order, OrderStatus, TraceContext, UserId, Voucher, VoucherId, line::Entry,
+    Claim, EventKind, Order, OrderChange, OrderId, OrderStatus, TraceContext, UserId, Voucher,
+    VoucherId, line::Entry,
 };
 use seckill_schema::queries;
 
@@ -29,28 +30,44 @@ const ROWS_AT_ONCE: i64 = 1_000;
 #[derive(Debug, Default)]
 pub struct Erased {
     pub orders: usize,
+    pub cancelled: Vec<Order>,
+    /// The paid and the free orders, which stay live.
+    pub kept: Vec<OrderId>,
     /// The copies in Redis that may still name the user. Each comes with the voucher as it is now,
     /// which keeps a delayed sync from bringing the user back.
     pub copies: Vec<(StaleCopy, Voucher)>,
 }
 
 impl Ledger {
-    pub async fn erase(&self, user: &UserId, trace: &TraceContext) -> Result<Erased, Error> {
+    /// `None` if the user is blocked. Without their id, the block could no longer stop them.
+    pub async fn erase(
+        &self,
+        user: &UserId,
+        trace: &TraceContext,
+    ) -> Result<Option<Erased>, Error> {
+        if !self
+            .read(TxSettings::QUICK, queries::ERASURE_IS_BLOCKED, &[&user.as_str()])
+            .await?
+            .is_empty()
+        {
+            return Ok(None);
+        }
         let (alias, mut erased) = (UserId::for_erased(), Erased::default());
         let found =
             self.read(TxSettings::QUICK, queries::ERASURE_VOUCHERS, &[&user.as_str()]).await?;
         for row in &found {
             let voucher: VoucherId = rows::id(row, "voucher_id")?;
-            let (orders, copy) =
-                locks::patiently(|| self.erase_from(&voucher, user, &alias, trace)).await?;
-            erased.orders += orders;
-            erased.copies.push(copy);
+            let part = locks::patiently(|| self.erase_from(&voucher, user, &alias, trace)).await?;
+            erased.orders += part.orders;
+            erased.cancelled.extend(part.cancelled);
+            erased.kept.extend(part.kept);
+            erased.copies.extend(part.copies);
         }
         let params: Params = &[&user.as_str(), &alias.as_str(), &ROWS_AT_ONCE];
         loop {
             let renamed = self.write(queries::ERASURE_RENAME_ACTOR, params).await?;
             if rows::get::<i64>(rows::only(&renamed)?, "most")? < ROWS_AT_ONCE {
-                return Ok(erased);
+                return Ok(Some(erased));
             }
         }
     }
@@ -64,20 +81,29 @@ impl Ledger {
         user: &UserId,
         alias: &UserId,
         trace: &TraceContext,
-    ) -> Result<(usize, (StaleCopy, Voucher)), Error> {
+    ) -> Result<Erased, Error> {
         let tx = self.begin(TxSettings::LOCKING).await?;
-        let mut voucher = self
-            .lock_voucher(&tx, id)
-            .await?
-            .ok_or(Error::Inconsistent("a voucher that was in use is gone"))?;
+        let gone = || Error::Inconsistent("a voucher that was in use is gone");
+        let now = self.lock_voucher(&tx, id).await?.ok_or_else(gone)?.server_time;
         let found = tx.query(queries::ERASURE_ORDERS, &[&user.as_str(), &id.as_str()]).await?;
         let orders: Vec<Order> = rows::each(&found, rows::order)?;
         self.confirm_reserved(&tx, &orders, trace).await?;
 
+        let mut erased = Erased { orders: orders.len(), ..Erased::default() };
         let mut moves = Vec::with_capacity(orders.len());
-        let now = sale::by_ids(&tx, &[id.as_str()]).await?[id].server_time;
         for order in &orders {
-            let (before, _) = change::lock_order(&tx, order.id).await?;
+            let (mut before, locked_at) = change::lock_order(&tx, order.id).await?;
+            if before.status == OrderStatus::Confirmed && !before.is_free() {
+                // Nobody could pay for it any more, so its units would be stuck.
+                let cancelled =
+                    before.moved(&OrderChange::Cancel, OrderStatus::Cancelled, locked_at);
+                change::save(&tx, &cancelled).await?;
+                self.record_moves(&tx, &[Move::to_status(before, cancelled.clone())], trace)
+                    .await?;
+                erased.cancelled.push(cancelled.clone());
+                before = cancelled;
+            }
+            erased.kept.extend(before.status.is_live().then_some(before.id));
             let after = Order { user_id: alias.clone(), ..before.next_version(now) };
             moves.push(Move::new(EventKind::OrderUpdated, &before, after));
         }
@@ -93,6 +119,7 @@ impl Ledger {
         tx.execute(queries::ERASURE_RENAME_IN_EVENTS, &[&keys, &old, &new]).await?;
         self.record_moves(&tx, &moves, trace).await?;
 
+        let mut voucher = sale::by_ids(&tx, &[id.as_str()]).await?.remove(id).ok_or_else(gone)?;
         line::erase(&tx, &mut voucher, user, alias, trace).await?;
 
         voucher.counters.version += 1;
@@ -100,7 +127,7 @@ impl Ledger {
         sale::save_counters(&tx, &[&voucher]).await?;
         let copy = stale_copies::add(&tx, id).await?;
         tx.commit().await?;
-        Ok((orders.len(), (copy, voucher)))
+        Ok(Erased { copies: vec![(copy, voucher)], ..erased })
     }
 
     /// Confirms the orders that are still reserved. When their messages reach the consumer, it

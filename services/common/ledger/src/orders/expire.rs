@@ -11,7 +11,7 @@ use crate::{
     orders::change::Move,
     postgres::{
         rows::{self, column},
-        tx::{Params, TxSettings},
+        tx::{Params, TxSettings, in_order},
     },
     sale::{
         self,
@@ -58,7 +58,8 @@ impl Ledger {
         trace: &LazyLock<TraceContext, impl FnOnce() -> TraceContext>,
     ) -> Result<Expired, Error> {
         let tx = self.begin(TxSettings::LOCKING).await?;
-        let found = tx.query(queries::ORDERS_EXPIRY_TIME, &[]).await?;
+        let keep_out = tx.execute(queries::HALT_KEEP_OUT, &[]);
+        let (_, found) = in_order(keep_out, tx.query(queries::ORDERS_EXPIRY_TIME, &[])).await?;
         let Some(up_to) = rows::get::<Option<Timestamp>>(rows::only(&found)?, "up_to")? else {
             return tx.rollback().await.map(|()| Expired::default());
         };
@@ -73,21 +74,32 @@ impl Ledger {
             return tx.rollback().await.map(|()| Expired { done_up_to, ..Expired::default() });
         }
         self.lock(&tx, Lock::Stock, &sale::distinct(due.iter().map(|due| &due.1))).await?;
-        let expired =
-            tx.query(queries::ORDERS_EXPIRE, &[&column(&due, |due| due.0), &up_to]).await?;
+        let ids = column(&due, |due| due.0);
+        let (extended, expired) = in_order(
+            tx.query(queries::ORDERS_MAKE_UP_FOR_HALTS, &[&ids]),
+            tx.query(queries::ORDERS_EXPIRE, &[&ids, &up_to]),
+        )
+        .await?;
+        let mut moves: Vec<Move> = rows::each(&extended, |row| {
+            let after = rows::order(row)?;
+            Ok(Move::to_status(
+                Order { pay_by: rows::get(row, "old_pay_by")?, ..after.clone() },
+                after,
+            ))
+        })?;
         let orders: Vec<Order> = rows::each(&expired, rows::order)?;
-        if orders.is_empty() && due.len() == limit {
+        if orders.is_empty() && moves.is_empty() && due.len() == limit {
             // Every order of this batch is locked. Unless their vouchers are skipped, the same
             // batch would be found every time and no other order would expire.
             tx.rollback().await?;
             return Err(Error::Locked(due.into_iter().map(|due| due.1).collect()));
         }
-        let moves = column(&orders, |after| {
+        moves.extend(orders.iter().map(|after| {
             Move::to_status(
                 Order { status: OrderStatus::Confirmed, ..after.clone() },
                 after.clone(),
             )
-        });
+        }));
         let released = self.record_moves(&tx, &moves, trace).await?;
         tx.commit().await?;
         let done_up_to = done_up_to.filter(|_| orders.len() == due.len());

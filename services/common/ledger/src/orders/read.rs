@@ -150,8 +150,8 @@ async fn bounds(
     let found = tx.query(queries::RESERVATIONS_BY_IDS, &[&&[id][..]]).await?;
     let created_at = match found.first() {
         Some(row) => rows::get(row, "created_at")?,
-        // No order has this id, but a UUIDv7 starts with its time in milliseconds, so use that.
-        None => Timestamp::from_millisecond((id.as_u128() >> 80) as i64).unwrap_or(far_future),
+        // No order has this id, but an id tells its time.
+        None => OrderId(id).time().unwrap_or(far_future),
     };
     Ok(match search.newest_first {
         true => (low, high.min((created_at, id))),

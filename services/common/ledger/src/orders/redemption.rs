@@ -12,9 +12,9 @@ use crate::{
     orders::change::{self, Move},
     postgres::{
         rows,
-        tx::{Params, Tx, TxSettings},
+        tx::{Params, Tx, TxSettings, in_order},
     },
-    sale,
+    sale::{self, locks},
 };
 
 impl Ledger {
@@ -47,8 +47,11 @@ impl Ledger {
         dry_run: bool,
         trace: TraceContext,
     ) -> Result<(Order, Outcome), Error> {
-        let tx = self.begin(TxSettings::QUICK).await?;
-        let standing = lock_and_read(&tx, order, &request.reference).await?;
+        let (tx, standing) = locks::patiently(|| async {
+            let tx = self.begin(TxSettings::QUICK).await?;
+            lock_and_read(&tx, order, &request.reference).await.map(|standing| (tx, standing))
+        })
+        .await?;
         let before = standing.order.clone();
         let outcome = redemption::redeem(standing, request);
         if let (Outcome::Redeemed(Redemption { reference, quantity, order }), false) =
@@ -80,17 +83,25 @@ impl Ledger {
 }
 
 async fn lock_and_read(tx: &Tx, id: OrderId, reference: &str) -> Result<Standing, Error> {
-    let (order, now) = change::lock_order(tx, id).await?;
+    let keep_out = tx.execute(queries::HALT_KEEP_OUT, &[]);
+    let (_, (order, now)) = in_order(keep_out, change::lock_order(tx, id)).await?;
     let (ids, params): (_, Params) = ([order.voucher_id.as_str()], &[&id.0]);
     let (earlier, mut vouchers) =
         tokio::try_join!(tx.query(queries::REDEMPTION_OF_ORDER, params), sale::by_ids(tx, &ids))?;
-    let earlier: Vec<Redemption> = rows::each(&earlier, |row| stored(row, &order))?;
+    let voucher = vouchers.remove(&order.voucher_id);
+    let voucher = voucher.ok_or(Error::Inconsistent("an order has no voucher"))?;
+    locks::require_checked(tx, &voucher)?;
+    // A reference is its till's own, so another till's is no repeat.
+    let till = tx.actor.as_ref().map(|actor| actor.user().as_str());
+    let earlier: Vec<(Redemption, bool)> = rows::each(&earlier, |row| {
+        Ok((stored(row, &order)?, rows::get::<Option<&str>>(row, "till")? == till))
+    })?;
     Ok(Standing {
-        last_redeemed_at: earlier.iter().map(|it| it.order.updated_at).max(),
-        same_reference: earlier.into_iter().find(|it| it.reference == reference),
-        redeem_until: vouchers
-            .remove(&order.voucher_id)
-            .and_then(|voucher| voucher.terms.redeem_until),
+        last_redeemed_at: earlier.iter().map(|(it, _)| it.order.updated_at).max(),
+        same_reference: (earlier.into_iter())
+            .find_map(|(it, is_own)| (is_own && it.reference == reference).then_some(it)),
+        redeem_until: voucher.terms.redeem_until,
+        are_tills_halted: voucher.shop.halts_tills,
         order,
         now,
     })

@@ -7,7 +7,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use seckill_domain::{Event, TraceContext};
+use seckill_domain::{Event, EventKind, History, Topic, TraceContext, loss::SealKey};
 use seckill_schema::queries;
 use tokio_postgres::Row;
 use uuid::Uuid;
@@ -37,6 +37,8 @@ pub struct OutboxLock {
     ledger: Ledger,
     tx: Tx,
     shards: Vec<i32>,
+    /// `None` if there is no shard.
+    seal: Option<(SealKey, History)>,
     /// The ids in each bundle that was read, and has been neither deleted nor unpacked.
     bundles: Mutex<Vec<Range<i64>>>,
 }
@@ -46,7 +48,10 @@ impl Ledger {
     pub async fn lock_outbox(&self, wanted: &[i32], most: usize) -> Result<OutboxLock, Error> {
         let tx = self.begin_with_reads(TxSettings::RELAY).await?;
         let locked = tx.query(queries::OUTBOX_LOCK_SHARDS, &[&wanted, &(most as i64)]).await?;
+        let seal =
+            |row| Ok::<_, Error>((SealKey::new(rows::get(row, "seal_key")?), rows::history(row)?));
         Ok(OutboxLock {
+            seal: locked.first().map(seal).transpose()?,
             shards: rows::each(&locked, |row| rows::get(row, "shard"))?,
             ledger: self.clone(),
             tx,
@@ -80,7 +85,7 @@ impl OutboxLock {
             // unpacked and read again.
             let mut shared = Vec::new();
             for row in &found.prove(&self.ledger).await? {
-                let read = read(row)?;
+                let read = read(row, self.seal.as_ref())?;
                 let ids = read[0].id..read[0].id + read.len() as i64;
                 match read.len() > 1 {
                     true if !self.has_all_shards() => shared.push(ids.start),
@@ -132,7 +137,7 @@ fn first_ids(bundles: &[Range<i64>]) -> Vec<i64> {
 }
 
 /// The events of a stored row, under the ids that they would have if it were unpacked.
-fn read(row: &Row) -> Result<Vec<OutboxRow>, Error> {
+fn read(row: &Row, seal: Option<&(SealKey, History)>) -> Result<Vec<OutboxRow>, Error> {
     let texts = |name| rows::get::<Vec<&str>>(row, name);
     let (types, keys, payloads, parents) =
         (texts("types")?, texts("keys")?, texts("payloads")?, texts("traceparents")?);
@@ -142,7 +147,7 @@ fn read(row: &Row) -> Result<Vec<OutboxRow>, Error> {
     let (first, parked): (i64, _) = (rows::get(row, "id")?, rows::get(row, "parked")?);
     let staff = rows::id_or_null(row, "staff")?;
     let one = |at: usize| {
-        let event = types[at].parse().ok().map(|kind| Event {
+        let event = types[at].parse().ok().map(|kind: EventKind| Event {
             id: event_ids[at],
             kind,
             key: keys[at].into(),
@@ -150,6 +155,8 @@ fn read(row: &Row) -> Result<Vec<OutboxRow>, Error> {
             time: times[at],
             trace: TraceContext { parent: parents[at].into(), state: states[at].map(Into::into) },
             staff: staff.clone(),
+            seal: (seal.filter(|_| kind.topic() == Topic::Orders))
+                .map(|(key, history)| key.seal(*history, kind, payloads[at].as_bytes())),
         });
         OutboxRow { id: first + at as i64, key: keys[at].into(), parked, event }
     };

@@ -23,6 +23,10 @@ pub enum Error {
     ReadOnly,
     #[error("another transaction keeps a row of voucher {} locked; see pg_stat_activity", .0.first().map_or("", VoucherId::as_str))]
     Locked(Vec<VoucherId>),
+    #[error(
+        "Postgres has restarted or failed over, and a reconciler has yet to look for lost commits"
+    )]
+    Unchecked,
     #[error("a stored row cannot be read")]
     Row(#[source] tokio_postgres::Error),
     #[error("the stored rows contradict each other: {0}; run `seckill audit`")]
@@ -44,7 +48,7 @@ impl Error {
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Connect(_) | Self::Silent { .. } | Self::OutcomeUnknown(_) => true,
-            Self::Unreplicated | Self::ReadOnly | Self::Locked(_) => true,
+            Self::Unreplicated | Self::ReadOnly | Self::Locked(_) | Self::Unchecked => true,
             // These SQLSTATE classes are: connection exception, invalid transaction state,
             // transaction rollback, insufficient resources, object not in prerequisite state (which
             // includes lock timeouts), operator intervention and system error.

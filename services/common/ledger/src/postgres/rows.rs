@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use seckill_domain::{
-    Attempt, Counters, History, Order, OrderId, Price, Voucher, Wish,
+    Attempt, Counters, History, Order, OrderId, Price, ShopState, Voucher, Wish,
     line::{Entry, Line},
 };
 use seckill_schema::VERSION;
@@ -68,7 +68,12 @@ pub(crate) fn column<'a, T, F>(items: &'a [T], field: impl FnMut(&'a T) -> F) ->
 
 /// The schema's version is part of it, so that Redis's copies are rebuilt after an upgrade.
 pub(crate) fn history(row: &Row) -> Result<History, Error> {
-    Ok(History(get::<i64>(row, "history")? ^ i64::from(VERSION)))
+    get(row, "history").map(|id| History(with_version(id)))
+}
+
+/// Turns a `history_id()` into the number of a [`History`], and back.
+pub(crate) fn with_version(history: i64) -> i64 {
+    history ^ i64::from(VERSION)
 }
 
 fn price(row: &Row) -> Result<Option<Price>, Error> {
@@ -104,6 +109,9 @@ pub(crate) fn entry(row: &Row) -> Result<Entry, Error> {
 
 pub(crate) fn voucher(row: &Row) -> Result<Voucher, Error> {
     let taken = get(row, "taken")?;
+    let [is_halted, halts_tills, awaits_check] = get::<Vec<bool>>(row, "shop")?[..] else {
+        return Err(Error::Inconsistent("the shop has no state"));
+    };
     Ok(Voucher {
         id: id(row, "id")?,
         terms: get::<Json<_>>(row, "terms")?.0,
@@ -127,6 +135,7 @@ pub(crate) fn voucher(row: &Row) -> Result<Voucher, Error> {
         created_at: get(row, "created_at")?,
         server_time: get(row, "now")?,
         history: history(row)?,
+        shop: ShopState { is_halted, halts_tills, awaits_check },
     })
 }
 
@@ -155,6 +164,7 @@ fn as_reserved(row: &Row, order: OrderId) -> Result<Order, Error> {
         quantity: get(row, "quantity")?,
         price: price(row)?,
         source: id(row, "source")?,
+        test: get(row, "test")?,
         ..Order::reserved(
             order,
             id(row, "voucher_id")?,

@@ -30,7 +30,8 @@ impl Ledger {
     pub async fn heartbeat(&self) -> Result<(), Error> {
         let (outage, grace) =
             (deadlines::OUTAGE.as_secs_f64(), deadlines::LONGEST_GRACE.as_secs_f64());
-        let beat = self.write(queries::SERVER_HEARTBEAT, &[&outage, &grace]).await;
+        let wait = deadlines::UNATTENDED_LOSS_CHECK.as_secs_f64();
+        let beat = self.write(queries::SERVER_HEARTBEAT, &[&outage, &grace, &wait]).await;
         if let Err(Error::Statement { .. }) = beat {
             // After a switch to a later version, every write is refused.
             self.schema_state().await?;

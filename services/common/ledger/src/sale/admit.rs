@@ -188,6 +188,7 @@ pub(crate) async fn store(tx: &Tx, changes: &[Changes<'_>]) -> Result<(), Error>
             &column(&reservations, |new| new.attempt.number),
             &column(&reservations, |new| new.attempt.rebuys),
             &column(&reservations, |new| new.replaces.map(|order| order.0)),
+            &column(&reservations, |new| new.order.test),
         ];
         tx.execute(queries::RESERVATIONS_INSERT, params).await
     };

@@ -91,6 +91,7 @@ impl Ledger {
         let locked: HashSet<&str> =
             found.iter().map(|row| rows::get(row, "voucher_id")).collect::<Result<_, _>>()?;
         vouchers.retain(|id, _| locked.contains(id.as_str()));
+        vouchers.values().try_for_each(|voucher| require_checked(tx, voucher))?;
         Ok((vouchers, read))
     }
 
@@ -150,6 +151,15 @@ impl Ledger {
     }
 }
 
+/// Nothing is decided from rows that may have gone back in time.
+pub(crate) fn require_checked(tx: &Tx, voucher: &Voucher) -> Result<(), Error> {
+    if voucher.shop.awaits_check {
+        tx.keep_connection();
+        return Err(Error::Unchecked);
+    }
+    Ok(())
+}
+
 /// Runs a transaction that serves many callers. It retries after a lock timeout, but returns
 /// [`Error::Locked`] as soon as it knows which vouchers are stuck.
 pub(crate) async fn without_waiting<T, F: Future<Output = Result<T, Error>>>(
@@ -172,7 +182,10 @@ async fn retry<T, F: Future<Output = Result<T, Error>>>(
     let began = Instant::now();
     attempt
         .retry(RETRIES)
-        .when(|error| can_help(error) && began.elapsed() < deadlines::LOCK_WAIT)
+        .when(|error| {
+            (can_help(error) || matches!(error, Error::Unchecked))
+                && began.elapsed() < deadlines::LOCK_WAIT
+        })
         .await
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod admit;
 mod blocks;
 mod change;
+pub(crate) mod halt;
 pub(crate) mod locks;
 mod read;
 mod stats;
@@ -17,6 +18,7 @@ pub use self::{
     admit::Admission,
     blocks::Block,
     change::Deleted,
+    halt::Halt,
     read::{VoucherOrder, VoucherSearch},
     stats::{Count, Stats},
 };

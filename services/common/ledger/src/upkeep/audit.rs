@@ -64,6 +64,8 @@ pub struct AuditSnapshot {
     pub overtaking: Vec<OrderRef>,
     /// Orders that do not match their buyer's entry.
     pub misserved: Vec<OrderRef>,
+    /// Orders that were won while the shop was halted.
+    pub while_halted: Vec<OrderRef>,
     pub broken_lines: Vec<(String, LineFault)>,
 }
 
@@ -100,6 +102,7 @@ impl Ledger {
             unrecorded: list(queries::AUDIT_BROKEN_HISTORIES).await?,
             overtaking: list(queries::AUDIT_OVERTAKING_ORDERS).await?,
             misserved: list(queries::AUDIT_MISSERVED_ENTRIES).await?,
+            while_halted: list(queries::AUDIT_SOLD_WHILE_HALTED).await?,
             broken_lines: rows::each(
                 &tx.query(queries::AUDIT_BROKEN_LINES, &[&voucher, &limit]).await?,
                 line_fault,

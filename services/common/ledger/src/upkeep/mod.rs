@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod loss;
 mod reconcile;
 mod resend;
 pub(crate) mod stale_copies;
@@ -9,6 +10,7 @@ pub(crate) mod stale_copies;
 pub use self::{
     audit::{AuditSnapshot, LineFault, OrderRef, Tally},
     check::StalledSale,
+    loss::{Loss, LossCheck},
     reconcile::{KnownBuyer, StockLevel},
     resend::{Overdue, Unsettled, UnsettledVoucher},
     stale_copies::StaleCopy,

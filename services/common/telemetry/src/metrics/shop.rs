@@ -27,6 +27,7 @@ pub(super) struct ShopGauges {
     lag: Gauge,
     out_of_step: Gauge,
     broken: Gauge,
+    halted: Gauge,
 }
 
 impl ShopGauges {
@@ -61,6 +62,7 @@ impl ShopGauges {
                 "seckill.broken_promises",
                 "Vouchers whose stored counters contradict each other",
             ),
+            halted: gauge("seckill.halted", "1 while the shop is halted"),
         }
     }
 }
@@ -104,6 +106,10 @@ impl Metrics {
 
     pub fn redis_out_of_step(&self, vouchers: usize) {
         self.shop.out_of_step.set(vouchers as f64);
+    }
+
+    pub fn halted(&self, is_halted: bool) {
+        self.shop.halted.set(is_halted.into());
     }
 
     pub fn broken_promises(&self, vouchers: usize) {

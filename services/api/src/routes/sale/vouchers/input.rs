@@ -37,9 +37,14 @@ pub(super) struct NewVoucher {
     /// Without it, the sale has no end.
     #[schema(value_type = Option<String>, format = DateTime)]
     ends_at: Option<Time>,
-    /// Without it, unpaid orders never expire. An edit applies to orders confirmed from then on.
+    /// A voucher that gets a price above 0 gets 1,800, unless this is given. With `null`, unpaid orders never
+    /// expire. An edit applies to orders confirmed from then on.
     #[schema(value_type = Option<i32>, minimum = 1, maximum = 31_536_000, example = 900)]
     pay_within_seconds: Option<Seconds>,
+    /// The same for winners from the line, who may be asleep. A voucher that gets a price above 0 gets 86,400,
+    /// unless one of the two is given. With `null`, `pay_within_seconds` applies.
+    #[schema(value_type = Option<i32>, minimum = 1, maximum = 31_536_000, example = 86_400)]
+    line_pay_within_seconds: Option<Seconds>,
     /// With `true`, nobody can buy until it is set to `false`.
     #[schema(default = false)]
     paused: Option<bool>,
@@ -60,7 +65,7 @@ pub(super) struct NewVoucher {
     /// With `false`, only an admin finds it in the list. It still works by its id.
     #[schema(default = true)]
     listed: Option<bool>,
-    /// The last moment for redemption. An edit applies to every order, also to those that exist.
+    /// The last moment for redemption. The sale ends then at the latest. An edit applies to every order, also to those that exist.
     #[schema(value_type = Option<String>, format = DateTime)]
     redeem_until: Option<Time>,
     /// A new voucher has `off`. A draw needs a `starts_at` in the future. Once a draw has a ticket, this,
@@ -69,6 +74,10 @@ pub(super) struct NewVoucher {
     /// For a draw: names the public number that it will wait for, and how that is spelled.
     #[schema(value_type = Option<String>, min_length = 1, max_length = 500)]
     seed_source: Option<Line<500>>,
+    /// With `true`, it is for a rehearsal: only an admin finds it, and its orders are listed only under its id.
+    /// It cannot be changed.
+    #[schema(default = false)]
+    test: Option<bool>,
 }
 
 /// The id, if the body has one, and the values that it gives for terms.

@@ -84,10 +84,10 @@ async fn create(
     JsonBody(body): JsonBody<Box<RawValue>>,
 ) -> Result<Response, Problem> {
     let (id, terms) = new_voucher(body.get())?;
-    if terms.line == LineKind::Draw
-        && let Err(late) = terms.check_new_draw(app.ledger.time().await?)
+    if (terms.line == LineKind::Draw || terms.redeem_until.is_some())
+        && let Err(late) = terms.check_in_time(app.ledger.time().await?)
     {
-        // A repeat may arrive after the draw that it created has started.
+        // A repeat may arrive after a time of the voucher that it created has passed.
         let exists = app.catalog.get(&id).await.is_ok();
         return Err(if exists { Code::VoucherExists.into() } else { refusal(late) });
     }
@@ -171,6 +171,13 @@ fn refusal(refusal: EditRefusal) -> Problem {
         }
         EditRefusal::EndsBeforeItStarts => {
             Problem::unprocessable("ends_at", "ends_at must be later than starts_at")
+        }
+        EditRefusal::NeverRedeemable => Problem::unprocessable(
+            "redeem_until",
+            "redeem_until must be later than the start of the sale, or no code could be used",
+        ),
+        EditRefusal::TestIsFixed => {
+            Problem::unprocessable("test", "test cannot be changed; create another voucher")
         }
         EditRefusal::TotalBelowSold { sold } => Code::TotalBelowSold
             .because(format!("{sold} units have a live order or are written off")),

@@ -33,10 +33,11 @@ pub struct Redemption {
 #[derive(Debug, Clone)]
 pub struct Standing {
     pub order: Order,
-    /// The redemption that has the request's reference.
+    /// The redemption that this till has made under the request's reference.
     pub same_reference: Option<Redemption>,
     pub last_redeemed_at: Option<Timestamp>,
     pub redeem_until: Option<Timestamp>,
+    pub are_tills_halted: bool,
     pub now: Timestamp,
 }
 
@@ -47,6 +48,7 @@ pub enum Outcome {
     Repeat(Redemption),
     /// The till has used this reference before, for another quantity.
     ReferenceReused(Redemption),
+    Halted,
     Unusable(OrderRefusal),
     AlreadyRedeemed {
         at: Timestamp,
@@ -77,7 +79,8 @@ impl Order {
 }
 
 pub fn redeem(standing: Standing, request: &Request) -> Outcome {
-    let Standing { order, same_reference, last_redeemed_at, redeem_until, now } = standing;
+    let Standing { order, same_reference, last_redeemed_at, redeem_until, are_tills_halted, now } =
+        standing;
     if let Some(first) = same_reference {
         return match request.quantity.is_none_or(|quantity| quantity == first.quantity) {
             true => Outcome::Repeat(first),
@@ -86,7 +89,9 @@ pub fn redeem(standing: Standing, request: &Request) -> Outcome {
     }
     let available = order.quantity - order.redeemed;
     let quantity = request.quantity.unwrap_or(available);
-    if let Err(refusal) = order.check_usable() {
+    if are_tills_halted {
+        Outcome::Halted
+    } else if let Err(refusal) = order.check_usable() {
         Outcome::Unusable(refusal)
     } else if available == 0 {
         Outcome::AlreadyRedeemed { at: last_redeemed_at.unwrap_or(order.updated_at) }
@@ -118,6 +123,7 @@ mod tests {
             same_reference: None,
             last_redeemed_at: None,
             redeem_until: Some(at(10)),
+            are_tills_halted: false,
             now: at(10),
         }
     }

@@ -124,7 +124,13 @@ impl<'a, F: FnMut() -> OrderId> Gate<'a, F> {
         voucher.counters.taken += 1;
         let (id, now) = ((self.new_order_id)(), voucher.server_time);
         let plain = Order::reserved(id, voucher.id.clone(), user.clone(), now);
-        let order = Order { quantity, price: voucher.terms.price, source, ..plain };
+        let order = Order {
+            quantity,
+            price: voucher.terms.price,
+            source,
+            test: voucher.terms.test,
+            ..plain
+        };
         let attempt = next_attempt(standing.latest, &order);
         self.winners.insert(user, attempt);
         self.reservations.push(Reservation {
@@ -178,7 +184,9 @@ fn obstacle(voucher: &Voucher, request: &Request) -> Option<Purchase> {
         Source::Purchase => voucher.refusal_of(quantity, request.scopes),
         // `members` and `max_quantity` were checked on entering.
         Source::Line => voucher.closure().or_else(|| voucher.shortage(quantity)),
-        Source::Grant => voucher.excess(quantity).or_else(|| voucher.shortage(quantity)),
+        Source::Grant => {
+            voucher.excess(quantity).or(voucher.expiry()).or_else(|| voucher.shortage(quantity))
+        }
     };
     refusal.map(Purchase::Refused).or(request.standing.blocked.then_some(Purchase::Blocked))
 }

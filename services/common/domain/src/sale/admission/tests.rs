@@ -101,6 +101,7 @@ prop_compose! {
             created_at: at(0),
             server_time: at(NOW_SECOND),
             history: History(1),
+            shop: Default::default(),
         }
     }
 }
