@@ -55,6 +55,8 @@ struct Order {
     quantity: i64,
     payment: &'static str,
     rebuys: usize,
+    has_refused_payment: bool,
+    restocked: i64,
     receipts: BTreeMap<&'static str, i64>,
 }
 
@@ -145,6 +147,13 @@ impl Model {
                         (order.status, order.payment) = ("paid", payment)
                     }
                     (Pay(_, payment), "paid") if payment == order.payment => {}
+                    (Pay(..), "paid") => {
+                        order.has_refused_payment = true;
+                        return order.refusal();
+                    }
+                    (Refund { reference: None, .. }, "paid") if order.has_refused_payment => {
+                        return "payment_mismatch";
+                    }
                     (Cancel(_), "paid") if order.redeemed() > 0 => return "order_redeemed",
                     (Cancel(_), "confirmed" | "cancelled") => order.status = "cancelled",
                     (Refund { reference: Some(given), .. }, "paid" | "refunded")
@@ -154,9 +163,11 @@ impl Model {
                     }
                     (Refund { restock, .. }, "paid") => {
                         order.status = "refunded";
-                        self.written_off += if restock { order.redeemed() } else { order.quantity };
+                        order.restocked =
+                            if restock { order.quantity - order.redeemed() } else { 0 };
+                        self.written_off += order.quantity - order.restocked;
                     }
-                    (Refund { .. }, "refunded") => {}
+                    (Refund { restock, .. }, "refunded") if restock || order.restocked == 0 => {}
                     _ => return order.refusal(),
                 }
             }
