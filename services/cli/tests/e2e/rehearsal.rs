@@ -36,6 +36,15 @@ async fn a_free_voucher_with_units_to_spare_is_redeemed_without_payments() {
     report.expect_text("15 of 100 units sold, for 0.00 EUR").expect_text("15 units redeemed");
     assert_eq!(shop.count("orders WHERE status = 'confirmed' AND redeemed = quantity").await, 10);
 
+    let api = shop.api();
+    for list in [api.get("/v1/vouchers"), api.get("/v1/orders").by_admin()] {
+        assert_eq!(
+            list.await.expect(200).body["items"],
+            json!([]),
+            "a rehearsal shows in the shop"
+        );
+    }
+
     rush(&shop, "--price 9.5JPY").await.expect_code(2).expect_text("JPY has 0 decimals");
 }
 

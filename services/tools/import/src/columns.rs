@@ -39,6 +39,7 @@ const COLUMNS: &[(&str, Kind, Presence)] = &[
     ("starts_at", Kind::Time, Presence::Optional),
     ("ends_at", Kind::Time, Presence::Optional),
     ("pay_within_seconds", Kind::Whole, Presence::Optional),
+    ("line_pay_within_seconds", Kind::Whole, Presence::Optional),
     ("redeem_until", Kind::Time, Presence::Optional),
     ("max_quantity", Kind::Whole, Presence::Always),
     ("max_rebuys", Kind::Whole, Presence::Always),
@@ -48,6 +49,7 @@ const COLUMNS: &[(&str, Kind, Presence)] = &[
     ("members.until", Kind::Time, Presence::Optional),
     ("line", Kind::Line, Presence::Always),
     ("seed_source", Kind::Label, Presence::Optional),
+    ("test", Kind::Flag, Presence::Fixed),
 ];
 
 /// Words that people use for a column, and that do not resemble its name.

@@ -51,7 +51,7 @@ impl Shop {
             signer: Signer::new(tokens)?,
         };
         let mut terms = json!({
-            "id": shop.voucher, "name": "Rehearsal", "total": crowd.units,
+            "id": shop.voucher, "name": "Rehearsal", "test": true, "total": crowd.units,
             "max_quantity": crowd.max_quantity, "price": crowd.price,
         });
         if crowd.members.is_some() {
@@ -162,7 +162,7 @@ impl Shop {
         redemption["quantity"].as_u64().context("a redemption has no quantity")
     }
 
-    /// Ends the sale, so that no real buyer can take a unit that is left, and Redis lets its keys go.
+    /// Ends the sale, so that Redis lets its keys go.
     pub async fn close(&self) -> anyhow::Result<()> {
         let now = self.read("").await?["server_time"].take();
         self.send(Method::PATCH, &self.path(""), json!({ "ends_at": now })).await.map(drop)

@@ -107,6 +107,44 @@ async fn every_optional_field_can_be_set_and_cleared() {
 }
 
 #[tokio::test]
+async fn a_priced_voucher_gets_a_time_to_pay_unless_its_cell_says_none() {
+    let shop = shop_with_api().await;
+    shop.create_voucher_with(json!({ "id": "later", "total": 5 })).await;
+    save(
+        &shop,
+        "id,name,total,price,currency,pay_within_seconds,line_pay_within_seconds\n\
+         empty,A,5,9,EUR,,\nset,B,5,9,EUR,60,600\nnever,C,5,9,EUR,(none),\nlater,D,5,9,EUR,(none),",
+    );
+    import(&shop, &[]).await.expect_code(0).expect_text("3 created, 1 changed");
+    import(&shop, &[]).await.expect_code(0).expect_text("4 unchanged");
+    let none = json!([null, null]);
+    for (id, times) in [
+        ("empty", &json!([1_800, 86_400])),
+        ("set", &json!([60, 600])),
+        ("never", &none),
+        ("later", &none),
+    ] {
+        let it = shop.voucher(id).await;
+        assert_eq!(
+            json!([it["pay_within_seconds"], it["line_pay_within_seconds"]]),
+            *times,
+            "{id}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_test_voucher_stays_one() {
+    let shop = shop_with_api().await;
+    save(&shop, catalogue(1, "total,test,listed", "5,TRUE,TRUE"));
+    import(&shop, &[]).await.expect_code(0).expect_text("test true");
+    import(&shop, &[]).await.expect_code(0).expect_text("1 unchanged");
+    save(&shop, "id,test\nv1,FALSE");
+    import(&shop, &["--dry-run"]).await.expect_code(1).expect_text("v1 exists, so this is fixed");
+    assert_eq!(shop.voucher("v1").await["test"], true);
+}
+
+#[tokio::test]
 async fn every_bad_cell_is_named_and_not_even_the_good_rows_are_loaded() {
     let shop = shop_with_api().await;
     shop.create_voucher_with(json!({ "id": "tea", "total": 5 })).await;

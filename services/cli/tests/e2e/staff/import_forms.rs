@@ -51,6 +51,7 @@ async fn a_row_that_could_go_on_sale_on_other_terms_than_were_meant_is_refused()
         ("currency", "EUR", "column price: it is empty, though there is a currency"),
         ("currency,price", "KWD,1.250", "could mean 1250 or 1.25,"),
         ("currency,price,max_rebuys", "EUR,\"1,299\",1.0", "could mean 1299 or 1.2990"),
+        ("redeem_until", "2020-01-01 10:00Z", "column redeem_until: it has passed"),
         ("members.scope", "n/a", "could mean this very text, or that there is none"),
     ] {
         save(&shop, format!("id,name,total,{headings}\nspa,A spa weekend,5,{cells}\n"));

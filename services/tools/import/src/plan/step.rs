@@ -18,6 +18,8 @@ pub struct Step<'a> {
     pub stored: Option<&'a Stored>,
     /// The columns that differ, with their new values.
     pub changes: Vec<(&'a Column, Value)>,
+    /// The fields that say `(none)`. They are sent even if they are not set, or they could get a default.
+    unset: Vec<&'a str>,
 }
 
 impl<'a> Step<'a> {
@@ -27,12 +29,18 @@ impl<'a> Step<'a> {
         mut row: Row<'a>,
         stored: Option<&'a Stored>,
     ) -> Result<Option<Self>, Vec<Fault>> {
-        let mut step = Self { row: row.number, id, stored, changes: Vec::new() };
-        // A new voucher is told of each `(none)` too, since a field that is left out gets its default.
-        let differs = |(column, value): &&(&Column, Value)| {
-            field(step.before(), &column.name) != value
-                || (stored.is_none() && !column.name.contains('.'))
-        };
+        let unset = row
+            .values
+            .iter()
+            .filter(|(column, value)| value.is_null() && !column.name.contains('.'));
+        let unset = unset.map(|&(column, _)| column.name.as_str()).collect();
+        let mut step = Self { row: row.number, id, stored, changes: Vec::new(), unset };
+        // A test voucher is never listed, so that cell would differ at every run.
+        if row.value("test").unwrap_or(&step.before()["test"]) == true {
+            row.values.retain(|(column, _)| column.name != "listed");
+        }
+        let differs =
+            |(column, value): &&(&Column, Value)| field(step.before(), &column.name) != value;
         step.changes = row.values.iter().filter(differs).cloned().collect();
         if stored.is_none() || !step.changes.is_empty() {
             step.check(&mut row);
@@ -51,7 +59,7 @@ impl<'a> Step<'a> {
     /// The body of the POST or the PATCH.
     pub fn body(&self) -> Value {
         let after = self.after();
-        let mut body = json!({});
+        let mut body: Value = self.unset.iter().map(|name| (*name, Value::Null)).collect();
         for (column, value) in &self.changes {
             match top_field(&column.name) {
                 // The api merges metadata key by key, and replaces every other field whole.
@@ -109,6 +117,9 @@ impl<'a> Step<'a> {
         for (column, _) in self.changes.iter().filter(|(column, _)| is_fixed(column)) {
             row.refuse(&column.name, format!("{} exists, so this is fixed; use a new id", self.id));
         }
+        if self.stored.is_none() && has_passed(&after["redeem_until"]) {
+            row.refuse("redeem_until", "it has passed, so the voucher could never be redeemed");
+        }
         self.check_draw(&after, row);
         // Where a cell is bad, `after` still has the stored value. It is dropped here, so that no
         // conflict is reported with a value that the row meant to replace.
@@ -131,7 +142,6 @@ impl<'a> Step<'a> {
             return;
         };
         let first_entry = &self.before()["first_entry"];
-        let start = after["starts_at"].as_str().and_then(|start| start.parse::<Timestamp>().ok());
         if !first_entry["ticket"].is_null() {
             row.refuse(name, format!("the draw of {} has tickets, so this is fixed", self.id));
         } else if after["line"] == "draw" && !first_entry.is_null() {
@@ -139,10 +149,16 @@ impl<'a> Step<'a> {
                 name,
                 format!("buyers have queued for {}, so it cannot get a draw", self.id),
             );
-        } else if after["line"] == "draw" && start.is_some_and(|start| start <= Timestamp::now()) {
+        } else if after["line"] == "draw" && has_passed(&after["starts_at"]) {
             row.refuse("starts_at", "a draw needs a starts_at in the future");
         }
     }
+}
+
+fn has_passed(time: &Value) -> bool {
+    time.as_str()
+        .and_then(|time| time.parse::<Timestamp>().ok())
+        .is_some_and(|time| Timestamp::now() >= time)
 }
 
 fn drop_nulls(value: &mut Value) {
