@@ -28,6 +28,8 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 /// A crowd connects all at once. The kernel lowers this to its own limit.
 const BACKLOG: u32 = 65_535;
+/// Of the files that the process may open, a quarter is kept from clients, up to this many.
+const MOST_SPARE_FILES: u64 = 1_024;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// Longer than any purchase can take. Only an export is ever cut short.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(20);
@@ -46,7 +48,7 @@ pub(crate) async fn serve(
     shutdown: CancellationToken,
 ) {
     let (most, grace) =
-        (settings.max_connections as usize, Duration::from_millis(settings.shutdown_grace_ms));
+        (most_connections(&settings), Duration::from_millis(settings.shutdown_grace_ms));
     let idle = Duration::from_secs(settings.idle_timeout_seconds);
     let places = Arc::new(Semaphore::new(most));
     let accepting = async {
@@ -72,7 +74,7 @@ pub(crate) async fn serve(
                 }
                 Err(error) => {
                     if !std::mem::replace(&mut warned, true) {
-                        tracing::warn!(%error, "cannot accept a connection; check `ulimit -n`");
+                        tracing::warn!(%error, "cannot accept a connection");
                     }
                     tokio::time::sleep(ACCEPT_PAUSE).await;
                 }
@@ -90,6 +92,17 @@ pub(crate) async fn serve(
             "closed connections that were still busy"
         );
     }
+}
+
+/// A crowd must not take every file, or the process could not reach its servers or answer a probe.
+fn most_connections(settings: &Settings) -> usize {
+    let wanted = u64::from(settings.max_connections);
+    let files = rlimit::Resource::NOFILE.get_soft().unwrap_or(u64::MAX);
+    let room = files - (files / 4).min(MOST_SPARE_FILES);
+    if room < wanted {
+        tracing::info!(connections = room, "`ulimit -n` allows fewer than SECKILL_MAX_CONNECTIONS");
+    }
+    room.min(wanted) as usize
 }
 
 /// Closing at once would lose the requests that are on their way, or in a socket and not yet read.

@@ -8,7 +8,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::support::{Api, Shop};
+use crate::support::{Api, Shop, binary};
 
 const PATIENCE: Duration = Duration::from_secs(90);
 const HEADER_DEADLINE: Duration = Duration::from_secs(10);
@@ -81,4 +81,29 @@ async fn idle_connections_make_room_when_every_place_is_taken() {
     let api = shop.start_with("api", &[AN_HOUR, ("SECKILL_MAX_CONNECTIONS", "2")]).await.api();
     let _idle = [Connection::kept_alive(&api).await, Connection::kept_alive(&api).await];
     api.get("/healthz").await.expect(200);
+}
+
+#[tokio::test]
+async fn a_crowd_cannot_take_the_files_that_the_api_needs_for_itself() {
+    let shop = Shop::migrated().await;
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", r#"ulimit -n 200 && exec "$0" api"#]).arg(binary());
+    for name in ["NAMESPACE", "DATABASE_URL", "REDIS_URL", "JWT_SECRET", "LISTEN", "OPS_LISTEN"] {
+        let name = format!("SECKILL_{name}");
+        limited.env(&name, shop.setting(&name));
+    }
+    let role = shop.adopt("api", limited);
+    role.ready().await;
+    // This leaves a connection open, which the call at the end uses again.
+    role.api().get("/healthz").await.expect(200);
+
+    let mut crowd = Vec::new();
+    for _ in 0..250 {
+        crowd.push(TcpStream::connect(role.api().address).await.unwrap());
+    }
+    sleep(Duration::from_secs(1)).await;
+
+    // It is the first use of the api's pool, so it must open a connection to Postgres.
+    role.api().get("/v1/orders").by("ann").await.expect(200);
+    assert!(!role.log().contains("cannot accept"), "{}", role.log());
 }
