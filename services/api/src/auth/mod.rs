@@ -69,6 +69,10 @@ impl Authenticator {
         })
     }
 
+    pub(crate) fn has_staff_login(&self) -> bool {
+        self.staff.is_some()
+    }
+
     /// The key decides the algorithm, never the token: a public key cannot be passed off as a secret.
     async fn verify(&self, token: &str) -> Result<Claims, Problem> {
         match self.secret.as_ref().map(|secret| secret.decode(token)) {

@@ -70,6 +70,46 @@ async fn the_same_id_from_the_two_logins_is_two_users() {
 }
 
 #[tokio::test]
+async fn an_erasure_spares_the_other_logins_user_of_the_same_id() {
+    let key = Key::elliptic("staff");
+    let login = LoginService::publishing(json!([key.public()])).await;
+    let shop = Shop::migrated().await;
+    let settings = [
+        ("SECKILL_STAFF_JWKS_URL", &*login.url),
+        ("SECKILL_STAFF_JWT_ISSUER", ISSUER),
+        ("SECKILL_STAFF_JWT_SCOPE_CLAIM", "roles"),
+    ];
+    let api = shop.start_with("api", &settings).await.api();
+    for user in ["17", "18"] {
+        let boss = key.sign(json!({ "sub": user, "roles": "seckill:admin" }));
+        let terms = json!({ "id": user, "name": "Tea", "total": 1 });
+        api.post("/v1/vouchers").bearer(&boss).json(&terms).await.expect(201);
+        let order = api.buy(user, user).await.expect(202).field("id");
+        api.step(&order, "cancel").by(user).header("prefer", "wait=5").await.expect(200);
+    }
+    let traces = async |user: &str| {
+        let places =
+            ["orders WHERE user_id", "order_history WHERE actor", "voucher_history WHERE actor"];
+        let mut counts = Vec::new();
+        for place in places {
+            counts.push(shop.count(&format!("{place} = '{user}'")).await);
+        }
+        counts
+    };
+    let erase = |user: &str| api.post(&format!("/v1/users/{user}/erase")).by_admin();
+    let as_staff = json!({ "who": "staff" });
+    let block = api.put("/v1/blocked-users/17").by_admin().json(&json!({ "stops": "powers" }));
+    block.await.expect(200);
+
+    for _ in 0..2 {
+        assert_eq!(erase("17").await.expect(200).field("who"), "customer");
+        erase("18").json(&as_staff).await.expect(200);
+        assert_eq!([traces("17").await, traces("18").await], [[0, 0, 1], [1, 1, 0]]);
+    }
+    erase("17").json(&as_staff).await.expect_problem(409, "user_blocked");
+}
+
+#[tokio::test]
 async fn only_the_staffs_login_and_the_secret_grant_powers() {
     // The same `kid`, which two services may well choose.
     let (customers_key, staff_key) = (Key::elliptic("1"), Key::elliptic("1"));

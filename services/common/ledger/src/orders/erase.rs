@@ -4,8 +4,8 @@
 //! One that is interrupted is finished by repeating it.
 
 use seckill_domain::{
-    Claim, EventKind, Order, OrderChange, OrderId, OrderStatus, TraceContext, UserId, Voucher,
-    VoucherId, line::Entry,
+    Claim, EventKind, Order, OrderChange, OrderId, OrderStatus, Stops, TraceContext, UserId,
+    Voucher, VoucherId, Who, line::Entry,
 };
 use seckill_schema::queries;
 
@@ -40,22 +40,25 @@ pub struct Erased {
 
 impl Ledger {
     /// `None` if the user is blocked. Without their id, the block could no longer stop them.
+    /// Without `who`, the id is erased both as a customer's and as that of staff.
     pub async fn erase(
         &self,
         user: &UserId,
+        who: Option<Who>,
         trace: &TraceContext,
     ) -> Result<Option<Erased>, Error> {
-        if !self
-            .read(TxSettings::QUICK, queries::ERASURE_IS_BLOCKED, &[&user.as_str()])
-            .await?
-            .is_empty()
-        {
+        let others_block = who.map(|who| match who {
+            Who::Customer => <&str>::from(Stops::Powers),
+            Who::Staff => Stops::Buying.into(),
+        });
+        let params: Params = &[&user.as_str(), &others_block];
+        if !self.read(TxSettings::QUICK, queries::ERASURE_IS_BLOCKED, params).await?.is_empty() {
             return Ok(None);
         }
         let (alias, mut erased) = (UserId::for_erased(), Erased::default());
         let found =
             self.read(TxSettings::QUICK, queries::ERASURE_VOUCHERS, &[&user.as_str()]).await?;
-        for row in &found {
+        for row in found.iter().filter(|_| who != Some(Who::Staff)) {
             let voucher: VoucherId = rows::id(row, "voucher_id")?;
             let part = locks::patiently(|| self.erase_from(&voucher, user, &alias, trace)).await?;
             erased.orders += part.orders;
@@ -63,7 +66,8 @@ impl Ledger {
             erased.kept.extend(part.kept);
             erased.copies.extend(part.copies);
         }
-        let params: Params = &[&user.as_str(), &alias.as_str(), &ROWS_AT_ONCE];
+        let as_staff = who != Some(Who::Customer);
+        let params: Params = &[&user.as_str(), &alias.as_str(), &ROWS_AT_ONCE, &as_staff];
         loop {
             let renamed = self.write(queries::ERASURE_RENAME_ACTOR, params).await?;
             if rows::get::<i64>(rows::only(&renamed)?, "most")? < ROWS_AT_ONCE {
@@ -109,7 +113,7 @@ impl Ledger {
         }
         tx.execute(
             queries::ERASURE_RENAME_ORDERS,
-            &[&column(&orders, |order| order.id.0), &alias.as_str(), &now],
+            &[&column(&orders, |order| order.id.0), &alias.as_str(), &now, &user.as_str()],
         )
         .await?;
         let [old, new] =

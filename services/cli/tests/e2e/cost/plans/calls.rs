@@ -46,7 +46,7 @@ pub const CALLS: &[(&str, &str)] = &[
     ("line/draws/seal", "voucher(90000), 'seed', now()"),
     ("line/draws/secret", "voucher(90000)"),
     ("orders/erasure/orders", "buyer(90000), voucher(1)"),
-    ("orders/erasure/rename_orders", "ARRAY[order_id(90000)], 'erased', now()"),
+    ("orders/erasure/rename_orders", "ARRAY[order_id(90000)], 'erased', now(), buyer(90000)"),
     ("orders/erasure/vouchers", "buyer(90000)"),
     (
         "orders/history/add_to_orders",
@@ -78,7 +78,7 @@ pub const CALLS: &[(&str, &str)] = &[
          ten(1), ten(1990), ten(text 'CNY'), ten(text 'purchase'), ten(false)",
     ),
     ("orders/circumstances", "order_id(90001), voucher(1)"),
-    ("orders/erasure/is_blocked", "buyer(90000)"),
+    ("orders/erasure/is_blocked", "buyer(90000), 'powers'"),
     ("orders/make_up_for_halts", "order_ids(1)"),
     ("orders/refuse_payment", "order_id(90001), 'charge-2'"),
     ("orders/due", "NULL, now(), '{}', 20"),
