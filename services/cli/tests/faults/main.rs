@@ -8,6 +8,7 @@ mod clock;
 mod cluster;
 mod crowd;
 mod fault;
+mod halt;
 mod history;
 mod plan;
 mod probe;
@@ -35,9 +36,13 @@ async fn slow_the_promises_hold_under_faults() {
             crowd.disperse();
             blows
         };
-        let (blows, ()) = tokio::join!(faults, crowd.shop_until_dispersed(seed));
+        let sale = async {
+            let (blows, ()) = tokio::join!(faults, crowd.shop_until_dispersed(seed));
+            crowd.buy_what_is_left().await;
+            blows
+        };
+        let blows = crowd.without_a_halt(Box::pin(sale)).await;
 
-        crowd.buy_what_is_left().await;
         let mut history = crowd.history.take();
         history.read_stores(&cluster.shop).await;
         let verdicts = check::all(&history);
