@@ -64,7 +64,7 @@ async fn slow_purchases_on_idle_connections_need_no_second_try() {
 }
 
 #[tokio::test]
-async fn a_rolling_restart_under_load_gives_no_502() {
+async fn slow_a_rolling_restart_under_load_gives_no_502() {
     let shop = Shop::migrated().await;
     let ports = [Port::claim(), Port::claim()];
     let start = async |port: &Port| {
