@@ -29,7 +29,7 @@ local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 
 local FIELDS = { 'confirmed_at', 'cursor', 'free', 'taken', 'starts_at', 'ends_at', 'paused', 'max_quantity',
-  'max_rebuys', 'members_scope', 'members_until', 'line', 'line_refusal' }
+  'max_rebuys', 'members_scope', 'members_until', 'line', 'line_refusal', 'read_at' }
 local copy, is_whole = {}, true
 for i, value in ipairs(redis.call('HMGET', sale, unpack(FIELDS))) do
   copy[FIELDS[i]], is_whole = value, is_whole and value
@@ -56,9 +56,13 @@ local free, max_quantity, max_rebuys = tonumber(copy.free), tonumber(copy.max_qu
 local scope = copy.members_scope
 -- While reservations are missing from the hash, a buyer may be a winner who has to hear so.
 local is_complete = copy.cursor == copy.taken
-local is_for_members = scope ~= '' and (copy.members_until == '' or now < tonumber(copy.members_until))
-local closure = (copy.ends_at ~= '' and now >= tonumber(copy.ends_at) and 'ended')
-  or (copy.starts_at ~= '' and now < tonumber(copy.starts_at) and 'not_started')
+-- Postgres's clock decides, and has reached at least `earliest`. A buyer is refused as too early only if
+-- Redis's own clock agrees, which makes up for the time that the snapshot was under way.
+local earliest = copy.read_at + (now - copy.confirmed_at)
+local latest = math.max(earliest, now)
+local is_for_members = scope ~= '' and (copy.members_until == '' or latest < tonumber(copy.members_until))
+local closure = (copy.ends_at ~= '' and earliest >= tonumber(copy.ends_at) and 'ended')
+  or (copy.starts_at ~= '' and latest < tonumber(copy.starts_at) and 'not_started')
   or (copy.paused == '1' and 'paused')
 
 local function refusal_of(i, quantity)

@@ -118,8 +118,11 @@ CREATE TABLE loss_check (
     unchecked      bigint[]    NOT NULL DEFAULT '{}',
     -- The sale waits for the comparison until then.
     wait_until     timestamptz NOT NULL DEFAULT '-infinity',
-    -- Losses up to this time have halted the shop already.
-    reported_up_to timestamptz NOT NULL DEFAULT '-infinity'
+    -- Losses up to this time have halted the shop already, and so it was before the latest did.
+    reported_up_to       timestamptz,
+    earlier_losses_until timestamptz,
+    -- Every edit of a voucher since then is in its history.
+    sealed_since   timestamptz NOT NULL DEFAULT '-infinity'
 );
 INSERT INTO loss_check DEFAULT VALUES;
 
@@ -132,7 +135,7 @@ LEFT JOIN halts h ON h.until = 'infinity'
 WHERE c.only_row;
 
 -- switch
-UPDATE loss_check SET checked = history_id();
+UPDATE loss_check SET checked = history_id(), sealed_since = clock_timestamp();
 ALTER TABLE redemptions DROP CONSTRAINT redemptions_pkey, ADD PRIMARY KEY USING INDEX redemptions_by_version;
 
 CREATE OR REPLACE VIEW all_orders AS

@@ -21,7 +21,7 @@ pub struct Args {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
-    /// List the changes of orders that Kafka has and Postgres has lost, as CSV
+    /// List the changes of orders and vouchers that Kafka has and Postgres has lost, as CSV
     #[arg(long, conflicts_with = "json")]
     lost: bool,
     #[command(flatten)]

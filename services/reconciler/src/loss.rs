@@ -4,11 +4,11 @@
 //! synchronous fail-over leaves nothing there that Postgres lacks. The sale waits for this check, but not
 //! for a Kafka that does not answer: the check then goes on beside the sale.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
 use futures_util::{TryFutureExt, future::join_all};
 use jiff::Timestamp;
-use seckill_domain::{History, OrderId, deadlines};
+use seckill_domain::{History, OrderId, VoucherId, deadlines};
 use seckill_events::Kafka;
 use seckill_ledger::{Ledger, Loss, LossCheck};
 use seckill_stock::Stock;
@@ -37,13 +37,13 @@ pub(crate) async fn step(ledger: &Ledger, stock: &Stock, kafka: &Kafka) -> Resul
 async fn ask_kafka(ledger: &Ledger, kafka: &Kafka, check: &LossCheck) -> Result<(), Error> {
     let ((sender, events), mut newest) = (mpsc::channel(QUEUED_EVENTS), None);
     let note = |Loss { told, .. }| {
-        newest = newest.max(told.sealed_in.map(|_| told.order.updated_at));
+        newest = newest.max(told.sealed_in.map(|_| told.at));
     };
     let read = kafka.read_told(check.key.clone(), Some(check.unchecked.clone()), sender);
     let (read, compared) =
         tokio::join!(read.err_into(), ledger.find_losses(events, note).err_into());
     // A part of the topic is enough to prove a loss.
-    halt(ledger, check.history, newest).await?;
+    halt(ledger, check.history, newest, "changes that it had published").await?;
     Result::and(read, compared)
 }
 
@@ -52,29 +52,38 @@ async fn ask_redis(ledger: &Ledger, stock: &Stock, history: History) -> Result<(
     let recent = ledger.stock_levels(RECENT_VOUCHERS).await?;
     let copies = join_all(recent.iter().map(|level| stock.copy(&level.voucher))).await;
     // If Redis is down, the mender compares its copies when it is back.
-    let earlier = copies.into_iter().flatten().flatten().filter(|copy| copy.history != history);
-    let newest: Vec<OrderId> = earlier.filter_map(|copy| copy.newest_order).collect();
-    halt_unless_stored(ledger, history, &newest).await
+    let copies =
+        recent.iter().zip(copies).filter_map(|(level, copy)| Some((&level.voucher, copy.ok()??)));
+    let earlier = copies.filter(|(_, copy)| copy.history != history);
+    let newest = earlier.filter_map(|(voucher, copy)| Some((copy.newest_order?, voucher)));
+    halt_unless_stored(ledger, history, newest.collect()).await
 }
 
 /// Halts the shop if `history` lacks one of these orders, which were committed in an earlier history.
 pub(crate) async fn halt_unless_stored(
     ledger: &Ledger,
     history: History,
-    orders: &[OrderId],
+    mut orders: BTreeMap<OrderId, &VoucherId>,
 ) -> Result<(), Error> {
-    let stored: HashSet<OrderId> = ledger.orders(orders).await?.iter().map(|it| it.id).collect();
-    let lost = orders.iter().filter(|id| !stored.contains(id));
-    halt(ledger, history, lost.filter_map(|id| id.time()).max()).await
+    for stored in ledger.orders(&Vec::from_iter(orders.keys().copied())).await? {
+        orders.remove(&stored.id);
+    }
+    let vouchers = Vec::from_iter(orders.values().map(|id| id.as_str())).join(", ");
+    let newest = orders.keys().filter_map(|id| id.time()).max();
+    halt(ledger, history, newest, &format!("wins of {vouchers}")).await
 }
 
-async fn halt(ledger: &Ledger, history: History, lost_at: Option<Timestamp>) -> Result<(), Error> {
+async fn halt(
+    ledger: &Ledger,
+    history: History,
+    lost_at: Option<Timestamp>,
+    what: &str,
+) -> Result<(), Error> {
+    let reason = format!("Postgres has lost {what}; run `seckill audit --lost`");
     if let Some(at) = lost_at
-        && ledger.halt_for_loss(history, at).await?
+        && ledger.halt_for_loss(history, at, &reason).await?
     {
-        tracing::error!(
-            "Postgres has lost commits, so the shop is halted; run `seckill audit --lost`"
-        );
+        tracing::error!(reason, "the shop is halted");
     }
     Ok(())
 }

@@ -59,9 +59,9 @@ impl Mender {
             let stored: HashSet<OrderId> =
                 self.ledger.orders(&newest).await?.iter().map(|order| order.id).collect();
             // Replacing a copy destroys its evidence, so the halt comes first.
-            let earlier = doubtful.values().filter(|copy| copy.history != voucher.history);
-            let told: Vec<_> = earlier.filter_map(|copy| copy.newest_order).collect();
-            loss::halt_unless_stored(&self.ledger, voucher.history, &told).await?;
+            let earlier = doubtful.iter().filter(|(_, copy)| copy.history != voucher.history);
+            let told = earlier.filter_map(|(id, copy)| Some((copy.newest_order?, id)));
+            loss::halt_unless_stored(&self.ledger, voucher.history, told.collect()).await?;
             for voucher in wrong {
                 let copy = &doubtful[&voucher.id];
                 if knows_more(copy, &voucher)

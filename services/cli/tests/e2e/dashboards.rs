@@ -151,6 +151,8 @@ async fn a_troubled_sale_moves_every_query_of_every_panel() {
     shop.redis_command::<()>(&["HSET", &shop.redis_key("tea", "sale"), "version", "999999"]).await;
     shop.topic("orders.v1").produce(&[Event::default()]).await;
     prometheus.sees(broken).await;
+    prometheus.sees(r#"seckill_line_delay_seconds{step="draw"}"#).await;
+    api.api().put("/v1/halt").by_admin().json(&json!({ "reason": "A drill" })).await.expect(200);
 
     let queries = panel_queries();
     assert!(queries.iter().any(|query| query == SOLD));

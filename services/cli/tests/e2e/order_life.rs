@@ -27,7 +27,9 @@ async fn each_step_is_safe_to_repeat_and_publishes_its_event_once() {
     api.pay(&ann, "two").await.expect_problem(409, "order_paid");
     api.step(&ann, "cancel").by("ann").await.expect_problem(409, "order_paid");
     for _ in 0..2 {
-        assert_eq!(api.step(&ann, "refund").by_cashier().await.expect(200).body["version"], 4);
+        let refund =
+            api.step(&ann, "refund").by_cashier().json(&json!({ "payment_reference": "one" }));
+        assert_eq!(refund.await.expect(200).body["version"], 4);
         assert_eq!(api.step(&bob, "cancel").by("bob").await.expect(200).body["version"], 3);
     }
     api.pay(&ann, "one").await.expect_problem(409, "order_refunded");

@@ -37,7 +37,9 @@ async fn waiting_buyers_hold_no_connection() {
         until("all are waiting", async || shop.count("reservations").await == 300).await;
         api.get("/v1/orders").by("buyer-0").await.expect(200);
         let connections = format!("pg_stat_activity WHERE application_name = '{}'", shop.namespace);
-        assert!((1..=6).contains(&shop.count(&connections).await));
+        // The pool's one, and those that docs/configuration.md counts beside it.
+        let held = shop.count(&connections).await;
+        assert!((1..=8).contains(&held), "{held}");
         shop.start_all(["relay", "consumer"]).await;
     };
     let (answers, ()) = tokio::join!(join_all(buyers(0..300).iter().map(wait)), meanwhile);

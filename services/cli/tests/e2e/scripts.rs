@@ -18,7 +18,7 @@ const MICROS: i64 = 1_000_000;
 /// An open sale with two free units, whose one buyer is ann.
 const OPEN: &str = "version=5 free=2 taken=1 cursor=1 starts_at= ends_at= paused=0 \
                     max_quantity=1 max_rebuys=0 members_scope= members_until= erasures=0 replaced=0 \
-                    line=off line_refusal= \
+                    line=off line_refusal= read_at=@-100 \
                     confirmed_at=@-100 history=h1 newest_order=order-5 u:ann=order-5";
 
 type State = BTreeMap<String, String>;
@@ -138,7 +138,7 @@ impl Sale {
         let defaults = format!("{OPEN} -u:ann replaces= from= to= settled=");
         let call = self.changed(State::new(), &format!("{defaults} {changes}"));
         let fields = "version free taken starts_at ends_at paused max_quantity max_rebuys members_scope \
-                      members_until erasures line line_refusal";
+                      members_until erasures line line_refusal read_at";
         let snapshot: Vec<_> =
             fields.split(' ').map(|name| [name.into(), call[name].clone()]).collect();
         let buyers = call.iter().filter(|(name, _)| name.starts_with("u:"));
@@ -188,6 +188,8 @@ const RESERVE: &[Case] = &[
     ["a holder may be the last winner", "free=0 hold:bob=@200", "bob cat", "go sold_out", ""],
     ["an order comes before a hold", "hold:ann=@200", "ann", "order-5", ""],
     ["within the window", "starts_at=@-60 ends_at=@900", "bob", "go", "hold:bob=new"],
+    ["a Redis whose clock is behind opens on time", "read_at=@900 starts_at=@800", "bob", "go", "hold:bob=new"],
+    ["and one that is ahead does not end early", "read_at=@-900 ends_at=@-60", "bob", "go", "hold:bob=new"],
     ["sold out", "free=0", "bob ann", "sold_out order-5", ""],
     ["paused comes before sold out", "free=0 paused=1", "bob ann", "paused order-5", ""],
     ["not started comes before paused", "free=0 paused=1 starts_at=@900", "bob", "not_started", ""],

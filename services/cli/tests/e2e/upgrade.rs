@@ -204,3 +204,21 @@ async fn this_release_sells_through_the_steps_of_the_next_and_leaves_at_its_swit
         role.finished().await.expect_code(3).expect_text("upgrade seckill");
     }
 }
+
+#[tokio::test]
+async fn a_switch_that_changes_a_view_does_not_deadlock_with_its_readers() {
+    let shop = Shop::migrated().await;
+    let sql = "-- switch\nSELECT pg_sleep(0.2); ALTER VIEW order_states RESET (check_option)";
+    let all = [migrations::ALL, &[Migration { name: "made_up", sql }]].concat();
+    let (ledger, tries) = (shop.ledger(), AtomicUsize::new(0));
+    let give_up = |_| assert!(tries.fetch_add(1, SeqCst) < 10, "the switch never gets its locks");
+    let poll = async {
+        loop {
+            shop.count("order_states").await;
+        }
+    };
+    tokio::select! {
+        switched = ledger.migrate(&all, give_up) => switched.unwrap(),
+        never = poll => never,
+    }
+}

@@ -110,7 +110,7 @@ pub struct Event {
     pub trace: TraceContext,
     /// The member of staff who made the change. The outbox fills it in.
     pub staff: Option<UserId>,
-    /// See [`crate::loss`]. The outbox fills it in for an order's events.
+    /// See [`crate::loss`]. The outbox fills it in.
     pub seal: Option<String>,
 }
 

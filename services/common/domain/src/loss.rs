@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use sha2::Sha256;
 
-use crate::{EventKind, History, OrderId, UserId, VoucherId};
+use crate::{EventKind, History, OrderId, Price, Topic, UserId, VoucherId};
 
 /// Half of the HMAC, which is plenty and keeps the messages small.
 const SEAL_BYTES: usize = 16;
@@ -16,11 +16,14 @@ const SEAL_BYTES: usize = 16;
 #[derive(Clone)]
 pub struct SealKey(Hmac<Sha256>);
 
-/// What a message says happened to an order.
+/// What a message says happened to an order, or to a voucher's terms.
 #[derive(Debug, Clone)]
 pub struct Told {
     pub kind: EventKind,
-    pub order: ToldOrder,
+    pub voucher: VoucherId,
+    pub order: Option<ToldOrder>,
+    pub version: i64,
+    pub at: Timestamp,
     /// The history that it was published from. `None` unless it has a true seal.
     pub sealed_in: Option<History>,
 }
@@ -28,13 +31,30 @@ pub struct Told {
 #[derive(Debug, Clone, Deserialize)]
 pub struct ToldOrder {
     pub id: OrderId,
-    pub voucher_id: VoucherId,
+    voucher_id: VoucherId,
     pub user_id: UserId,
-    pub version: i32,
-    pub updated_at: Timestamp,
+    version: i64,
+    updated_at: Timestamp,
     pub quantity: Option<i32>,
-    pub redeemed: Option<i32>,
+    pub total_price: Option<Price>,
+    pub pay_by: Option<Timestamp>,
     pub payment_reference: Option<String>,
+    pub redeemed: Option<i32>,
+    pub written_off: Option<i32>,
+}
+
+#[derive(Deserialize)]
+struct ToldVoucher {
+    id: VoucherId,
+    version: i64,
+    server_time: Timestamp,
+}
+
+/// The events whose changes Postgres keeps in a history.
+pub fn is_evidence(kind: EventKind) -> bool {
+    use EventKind::{VoucherCreated, VoucherDeleted, VoucherUpdated};
+    kind.topic() == Topic::Orders
+        || matches!(kind, VoucherCreated | VoucherUpdated | VoucherDeleted)
 }
 
 impl SealKey {
@@ -47,16 +67,23 @@ impl SealKey {
         format!("{:x}.{}", history.0.cast_unsigned(), hex::encode(&mac[..SEAL_BYTES]))
     }
 
-    /// `None` if the message is no event of an order.
+    /// `None` if the message is no such event.
     pub fn open(&self, kind: &str, payload: &[u8], seal: Option<&str>) -> Option<Told> {
-        let (kind, order) = (kind.parse().ok()?, serde_json::from_slice(payload).ok()?);
+        let kind = kind.parse().ok().filter(|kind| is_evidence(*kind))?;
+        let (voucher, version, at, order) = if kind.topic() == Topic::Orders {
+            let order: ToldOrder = serde_json::from_slice(payload).ok()?;
+            (order.voucher_id.clone(), order.version, order.updated_at, Some(order))
+        } else {
+            let ToldVoucher { id, version, server_time } = serde_json::from_slice(payload).ok()?;
+            (id, version, server_time, None)
+        };
         let sealed_in = seal.and_then(|seal| {
             let (history, mac) = seal.split_once('.')?;
             let history = History(u64::from_str_radix(history, 16).ok()?.cast_signed());
             let mac = hex::decode(mac).ok().filter(|mac| mac.len() == SEAL_BYTES)?;
             self.mac(history, kind, payload).verify_truncated_left(&mac).ok().map(|()| history)
         });
-        Some(Told { kind, order, sealed_in })
+        Some(Told { kind, voucher, order, version, at, sealed_in })
     }
 
     fn mac(&self, history: History, kind: EventKind, payload: &[u8]) -> Hmac<Sha256> {

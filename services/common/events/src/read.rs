@@ -13,7 +13,7 @@ use rdkafka::{
     types::RDKafkaErrorCode,
 };
 use seckill_domain::{
-    History, Topic,
+    EventKind, History, Topic,
     loss::{SealKey, Told},
 };
 use tokio::sync::mpsc;
@@ -31,6 +31,8 @@ const PATIENCE: Duration = Duration::from_secs(15);
 /// What Postgres loses is its newest commits, and relays publish commits nearly in order. So if a
 /// partition has a lost event, one of this many at its end is lost.
 const NEWEST_EVENTS: usize = 100;
+/// The search of a partition also ends after this many events with no seal, as an upgrade leaves them.
+const MOST_UNSEALED: usize = 10_000;
 const FIRST_WINDOW: i64 = 256;
 
 /// The first offset and the end of what is to be read, by partition.
@@ -66,10 +68,22 @@ impl Kafka {
         .await
     }
 
-    /// Sends `events` what the orders topic tells. With `unchecked`, it sends only the newest sealed
-    /// events of other histories than these.
+    /// Sends `events` what the topics of orders and vouchers tell. With `unchecked`, it sends only sealed events, from
+    /// the end back to the newest of those that were published before these histories.
     pub async fn read_told(
         &self,
+        key: SealKey,
+        unchecked: Option<Vec<History>>,
+        events: mpsc::Sender<Told>,
+    ) -> Result<(), Error> {
+        let read = |topic| self.read_told_in(topic, key.clone(), unchecked.clone(), events.clone());
+        let (orders, vouchers) = tokio::join!(read(Topic::Orders), read(Topic::Vouchers));
+        orders.and(vouchers)
+    }
+
+    async fn read_told_in(
+        &self,
+        topic: Topic,
         key: SealKey,
         unchecked: Option<Vec<History>>,
         events: mpsc::Sender<Told>,
@@ -79,29 +93,32 @@ impl Kafka {
         };
         // If the receiver has failed, it reports that itself.
         let send = move |told| drop(events.blocking_send(told));
-        self.with_reader(Topic::Orders, move |client, name, mut unread| {
+        self.with_reader(topic, move |client, name, mut unread| {
             let Some(unchecked) = unchecked else {
                 return read(client, name, unread, |message| {
                     open(message).into_iter().for_each(&send)
                 });
             };
-            let (mut window, mut found) = (FIRST_WINDOW, BTreeMap::<i32, usize>::new());
+            let (mut window, mut seen) = (FIRST_WINDOW, BTreeMap::<i32, (usize, usize)>::new());
             while !unread.is_empty() {
                 let tails = unread.iter_mut().map(|(id, (start, end))| {
                     let from = (*end - window).max(*start);
                     (*id, (from, std::mem::replace(end, from)))
                 });
                 read(client, name, tails.collect(), |message| {
-                    let is_earlier =
-                        |told: &Told| told.sealed_in.is_none_or(|it| !unchecked.contains(&it));
-                    let Some(told) = open(message).filter(is_earlier) else { return };
-                    *found.entry(message.inner.partition()).or_default() += 1;
-                    if told.sealed_in.is_some() {
-                        send(told);
-                    }
+                    let Some(told) = open(message) else { return };
+                    let (telling, unsealed) = seen.entry(message.inner.partition()).or_default();
+                    let Some(history) = told.sealed_in else { return *unsealed += 1 };
+                    // A lost confirmation is simply made again, so it says nothing of what else is lost.
+                    *telling += usize::from(
+                        !unchecked.contains(&history) && told.kind != EventKind::OrderConfirmed,
+                    );
+                    send(told);
                 })?;
-                unread
-                    .retain(|id, (start, end)| start < end && found.get(id) < Some(&NEWEST_EVENTS));
+                unread.retain(|id, (start, end)| {
+                    let (telling, unsealed) = seen.get(id).copied().unwrap_or_default();
+                    start < end && telling < NEWEST_EVENTS && unsealed < MOST_UNSEALED
+                });
                 window *= 8;
             }
             Ok(())

@@ -13,7 +13,8 @@ use crate::{BUYER_PREFIX, Error, Stock, connect::Connection};
 const SCAN_PAGE: usize = 1_000;
 
 /// What `sync.lua` keeps in a sale's hash beside the snapshot and the buyers.
-const OWN_FIELDS: [&str; 5] = ["history", "confirmed_at", "cursor", "newest_order", "replaced"];
+const OWN_FIELDS: [&str; 6] =
+    ["read_at", "history", "confirmed_at", "cursor", "newest_order", "replaced"];
 
 /// What Redis believes about one voucher.
 #[derive(Debug, Clone)]

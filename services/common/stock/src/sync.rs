@@ -68,7 +68,8 @@ impl Stock {
         fn text(value: Option<impl ToString>) -> String {
             value.map(|value| value.to_string()).unwrap_or_default()
         }
-        let (snapshot, holds) = (voucher.snapshot(), update.holds());
+        let (mut snapshot, holds) = (voucher.snapshot(), update.holds());
+        snapshot.push(("read_at", voucher.server_time.as_microsecond().to_string()));
         let orders = update.outcomes.iter().filter_map(|it| Some((it.user, it.latest?)));
         let (first, later): (Vec<_>, Vec<_>) = orders.clone().partition(|it| it.1.number == 0);
         let (from, to) = update.covers.as_ref().map(|seqs| (seqs.start, seqs.end)).unzip();

@@ -1,55 +1,62 @@
-//! `seckill audit --lost`: lists what Kafka has told of orders and Postgres does not have.
+//! `seckill audit --lost`: lists what Kafka has told of orders and vouchers, and Postgres does not have.
 
-use std::{collections::BTreeMap, io::Write};
+use std::{
+    collections::{BTreeMap, HashMap},
+    io::Write,
+};
 
-use seckill_domain::{EventKind, VoucherId, spreadsheet::as_text};
+use seckill_domain::{EventKind, UserId, VoucherId, loss::Told, spreadsheet::as_text};
 use seckill_events::Kafka;
 use seckill_ledger::{Ledger, Loss};
 use tokio::sync::mpsc;
 
 const QUEUED_EVENTS: usize = 10_000;
-const HEADER: [&str; 9] = [
-    "at",
-    "type",
-    "order_id",
-    "voucher_id",
-    "user_id",
-    "quantity",
-    "redeemed",
-    "payment_reference",
-    "sealed",
-];
+const HEADER: &str = "at,type,voucher_id,order_id,user_id,quantity,total_price,currency,pay_by,payment_reference,\
+                      redeemed,written_off,sealed";
 
-/// Writes the list as CSV, the oldest change first. Says whether any of it is certainly seckill's own.
+/// Writes the latest loss as CSV, the oldest change first. Says whether any of it is certainly seckill's own.
 pub async fn list(
     ledger: &Ledger,
     kafka: &Kafka,
     voucher: Option<&VoucherId>,
     out: impl Write,
 ) -> anyhow::Result<bool> {
-    let (key, (sender, events)) = (ledger.loss_check().await?.key, mpsc::channel(QUEUED_EVENTS));
+    let (check, (sender, events)) = (ledger.loss_check().await?, mpsc::channel(QUEUED_EVENTS));
     // An event can be delivered twice, and the key makes that one row.
     let mut losses = BTreeMap::new();
     let keep = |loss: Loss| {
-        let (order, is_sealed) = (&loss.told.order, loss.told.sealed_in.is_some());
-        if voucher.is_none_or(|id| *id == order.voucher_id) {
-            losses.insert((order.updated_at, order.id, order.version, is_sealed), loss);
+        let told = &loss.told;
+        if voucher.is_none_or(|id| *id == told.voucher)
+            && Some(told.at) > check.earlier_losses_until
+        {
+            let subject = (told.voucher.clone(), told.order.as_ref().map(|order| order.id));
+            losses.insert((told.at, subject, told.version, told.sealed_in.is_some()), loss);
         }
     };
-    let (read, compared) =
-        tokio::join!(kafka.read_told(key, None, sender), ledger.find_losses(events, keep));
+    let (read, compared) = tokio::join!(
+        kafka.read_told(check.key.clone(), None, sender),
+        ledger.find_losses(events, keep)
+    );
     read?;
     compared?;
-    let mut table = csv::Writer::from_writer(out);
-    table.write_record(HEADER)?;
-    losses.values().filter_map(row).try_for_each(|row| table.write_record(row))?;
+
+    let (mut table, mut buyers) = (csv::Writer::from_writer(out), HashMap::new());
+    table.write_record(HEADER.split(','))?;
+    for Loss { told, stored_user } in losses.values() {
+        // After an erasure, staff need the id that the order had before.
+        let buyer = told.order.as_ref().map(|order| {
+            *buyers.entry(order.id).or_insert(stored_user.as_ref().unwrap_or(&order.user_id))
+        });
+        if let Some(row) = row(told, buyer) {
+            table.write_record(row)?;
+        }
+    }
     table.flush()?;
     Ok(losses.keys().any(|(.., is_sealed)| *is_sealed))
 }
 
-fn row(Loss { told, stored_user }: &Loss) -> Option<[String; 9]> {
-    let order = &told.order;
-    let is_erasure = order.user_id.is_erased() && stored_user.as_ref() != Some(&order.user_id);
+fn row(told: &Told, buyer: Option<&UserId>) -> Option<[String; 13]> {
+    let order = told.order.as_ref();
     let kind = match told.kind {
         EventKind::OrderReserved => "win",
         EventKind::OrderPaid => "payment",
@@ -57,22 +64,32 @@ fn row(Loss { told, stored_user }: &Loss) -> Option<[String; 9]> {
         EventKind::OrderRedeemed => "redemption",
         EventKind::OrderCancelled => "cancellation",
         EventKind::OrderExpired => "expiry",
-        EventKind::OrderUpdated if is_erasure => "erasure",
+        EventKind::OrderUpdated if order.map(|order| &order.user_id) != buyer => "erasure",
         EventKind::OrderUpdated => "extension",
+        EventKind::VoucherCreated => "new_voucher",
+        EventKind::VoucherUpdated => "edit",
+        EventKind::VoucherDeleted => "deletion",
         // The consumer confirms again whatever is still reserved.
         _ => return None,
     };
-    // For an erasure, staff need the id that has come back.
-    let user = stored_user.as_ref().unwrap_or(&order.user_id);
+    let price = order.and_then(|order| order.total_price);
     Some([
-        order.updated_at.to_string(),
+        told.at.to_string(),
         kind.into(),
-        order.id.to_string(),
-        as_text(order.voucher_id.as_str()),
-        as_text(user.as_str()),
-        order.quantity.unwrap_or(1).to_string(),
-        order.redeemed.unwrap_or(0).to_string(),
-        as_text(order.payment_reference.as_deref().unwrap_or_default()),
+        as_text(told.voucher.as_str()),
+        cell(order.map(|order| order.id)),
+        cell(buyer.map(|buyer| as_text(buyer.as_str()))),
+        cell(order.map(|order| order.quantity.unwrap_or(1))),
+        cell(price.map(|price| price.in_major_units())),
+        cell(price.map(|price| price.currency)),
+        cell(order.and_then(|order| order.pay_by)),
+        cell(order.and_then(|order| order.payment_reference.as_deref()).map(as_text)),
+        cell(order.and_then(|order| order.redeemed)),
+        cell(order.and_then(|order| order.written_off)),
         told.sealed_in.is_some().to_string(),
     ])
+}
+
+fn cell(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
 }

@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 
 use crate::{
     App,
-    auth::Till,
+    auth::{Power, Till, require},
     input::{JsonBody, Line, LooseId, Quantity},
     problem::{Code, Problem},
     request,
@@ -33,6 +33,9 @@ pub(super) struct NewRedemption {
     quantity: Option<Quantity>,
     /// Answer as a redemption would, and change nothing.
     dry_run: Option<bool>,
+    /// Redeem although the tills are halted, to repeat a redemption that a restore has lost. It needs
+    /// `seckill:admin` too.
+    during_halt: Option<bool>,
 }
 
 /// One use of an order.
@@ -65,11 +68,17 @@ pub(super) async fn redeem(
     State(app): State<App>,
     JsonBody(new): JsonBody<NewRedemption>,
 ) -> Result<(StatusCode, Json<Redemption>), Problem> {
+    let passes_halt = new.during_halt.unwrap_or(false);
+    require(
+        !passes_halt || till.has(Power::Admin),
+        "during_halt needs the scope seckill:admin too",
+    )?;
     let order = find(&app, &till.account().user, &new.code.0).await;
     let order = order.inspect_err(|problem| metrics().redemption(None, problem.code.name()))?;
     let request = redemption::Request {
         reference: new.reference.0.0,
         quantity: new.quantity.map(|it| it.0 as i32),
+        passes_halt,
     };
     let (dry_run, ledger) = (new.dry_run.unwrap_or(false), app.ledger_of(&till));
     let redeem = |trace| ledger.redeem(order, &request, dry_run, trace);

@@ -146,10 +146,10 @@ async fn an_erasure_reaches_into_a_bundle_and_the_floor_hides_none_of_its_events
     shop.start("relay").await;
     shop.settle().await;
     let events = shop.topic("orders.v1").read().await;
-    assert_eq!(events.len(), 17);
+    assert_eq!(events.len(), 18);
     assert_eq!(
         kinds_of(&events, &claims[3]),
-        ["order.reserved", "order.confirmed", "order.updated"]
+        ["order.reserved", "order.confirmed", "order.cancelled", "order.updated"]
     );
     assert!(events.iter().all(|event| event.json()["user_id"] != "buyer-3"));
 }

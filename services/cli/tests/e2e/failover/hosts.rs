@@ -97,7 +97,7 @@ async fn an_api_that_reaches_only_a_standby_is_not_ready_until_that_is_promoted(
     stage.fail_over().await;
 
     api.ready().await;
-    stage.shop.buy(&stage.shop.create_voucher(1).await, "ann").await.expect(202);
+    stage.shop.buy(&stage.shop.create_voucher(1).await, "ann").patiently().await.expect(202);
 }
 
 /// Managed services do this to a server whose disk is nearly full. Its connections stay open.

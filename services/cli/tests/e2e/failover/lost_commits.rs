@@ -8,8 +8,8 @@ use serde_json::json;
 use super::stage::Stage;
 use crate::{
     halt::{halt_of, resume},
-    selling::steps::{paid, redeem, refund},
-    support::{Event, Role, Shop, buyers, until},
+    selling::steps::{at_till, paid, redeem, refund},
+    support::{Event, Role, Shop, buyers, token, until},
 };
 
 const TOTAL: usize = 30;
@@ -74,19 +74,32 @@ impl Sale {
         let rows: Vec<Vec<&str>> = list.lines().skip(1).map(|it| it.split(',').collect()).collect();
         let (wins, others): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row[1] == "win");
         assert_eq!(
-            wins.iter().map(|row| row[2]).collect::<BTreeSet<_>>(),
+            wins.iter().map(|row| row[3]).collect::<BTreeSet<_>>(),
             lost.iter().map(|id| &**id).collect()
         );
-        let others: Vec<_> = others.iter().map(|row| [row[1], row[4], row[7]]).collect();
+        let others: Vec<_> = others.iter().map(|row| [row[1], row[4], row[9], row[11]]).collect();
         let expected = [
-            ["payment", "buyer-10", "late-charge"],
-            ["redemption", "ann", "charge"],
-            ["refund", "'=bob", "charge"],
-            ["erasure", "ann", "charge"],
+            ["payment", "buyer-10", "late-charge", "0"],
+            ["redemption", "ann", "charge", "0"],
+            ["refund", "'=bob", "charge", "1"],
+            ["erasure", "ann", "charge", "0"],
         ];
         assert_eq!((wins.len(), &others[..]), (20, &expected[..]));
 
+        let again = json!({ "code": self.code, "reference": "lost", "during_halt": true });
+        at_till(&shop.api(), "the-till", again.clone()).await.expect(403);
+        let manager = token("mei", "seckill:admin seckill:redeem");
+        shop.api()
+            .post("/v1/redemptions")
+            .bearer(&manager)
+            .json(&again)
+            .patiently()
+            .await
+            .expect(201);
         resume(shop).await;
+        redeem(&shop.api(), &self.code, "receipt-2", None)
+            .await
+            .expect_problem(409, "already_redeemed");
         let is_sold_out = async || {
             let winners = shop.rush(&self.voucher, &buyers(2..40)).await.winners();
             winners.len() == TOTAL - 2 && winners.values().all(|order| !lost.contains(order))
@@ -155,6 +168,18 @@ async fn a_dump_restored_in_place_halts_the_shop_only_if_it_lacks_something() {
     // Staff have accepted that loss, although Kafka still tells of it.
     postgres.restart().await.unwrap();
     expect_no_halt(&shop).await;
+
+    // A second loss is listed by itself, and an edit is enough for one.
+    let file = dump(&postgres, &shop).await;
+    shop.api().edit(&sale.voucher, json!({ "paused": true })).patiently().await.expect(200);
+    shop.settle().await;
+    restore(&postgres, &file).await;
+    until("the shop is halted", async || halt_of(&shop).await["halted"] == true).await;
+    let list = shop.run(&["audit", "--lost"]).await.expect_code(1).stdout;
+    assert!(
+        list.lines().count() == 2 && list.contains(&format!(",edit,{},", sale.voucher)),
+        "{list}"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -187,7 +212,22 @@ async fn wins_that_only_redis_knew_halt_the_shop() {
 
     restore(&postgres, &file).await;
     shop.buy(&voucher, "bob").patiently().await.expect_problem(409, "paused");
-    assert_eq!(halt_of(&shop).await["halted"], true);
+    assert!(halt_of(&shop).await["reason"].as_str().unwrap().contains(&voucher));
+}
+
+#[tokio::test]
+async fn a_loss_is_found_although_the_history_that_told_of_it_was_never_checked() {
+    let (shop, postgres, _scratch) = own_postgres().await;
+    shop.start_all(["api", "relay", "consumer"]).await;
+    let (_, code) = paid(&shop, &shop.create_voucher(1).await, "ann", 1).await;
+    shop.execute("UPDATE loss_check SET checked = 0, unchecked = ARRAY[history_id()]").await;
+    let file = dump(&postgres, &shop).await;
+    redeem(&shop.api(), &code, "receipt-1", None).await.expect(201);
+    shop.settle().await;
+
+    restore(&postgres, &file).await;
+    shop.start("reconciler").await;
+    until("the shop is halted", async || halt_of(&shop).await["tills"] == true).await;
 }
 
 #[tokio::test]

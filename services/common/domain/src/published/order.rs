@@ -48,6 +48,10 @@ pub struct Order {
     pub total_price: Option<Price>,
     /// Units that have been used.
     pub redeemed: i32,
+    /// Units that a refund did not put back on sale.
+    #[serde(default)]
+    #[schema(required)]
+    pub written_off: i32,
     pub source: Source,
     /// Its voucher is for a rehearsal.
     pub test: bool,
@@ -73,7 +77,7 @@ impl From<crate::Order> for Order {
             redeemed,
             source,
             test,
-            written_off: _,
+            written_off,
         } = order;
         Self {
             id,
@@ -93,6 +97,7 @@ impl From<crate::Order> for Order {
             source,
             test,
             total_price,
+            written_off,
         }
     }
 }

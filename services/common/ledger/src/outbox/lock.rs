@@ -7,7 +7,10 @@ use std::{
 };
 
 use jiff::Timestamp;
-use seckill_domain::{Event, EventKind, History, Topic, TraceContext, loss::SealKey};
+use seckill_domain::{
+    Event, EventKind, History, TraceContext,
+    loss::{SealKey, is_evidence},
+};
 use seckill_schema::queries;
 use tokio_postgres::Row;
 use uuid::Uuid;
@@ -155,7 +158,7 @@ fn read(row: &Row, seal: Option<&(SealKey, History)>) -> Result<Vec<OutboxRow>, 
             time: times[at],
             trace: TraceContext { parent: parents[at].into(), state: states[at].map(Into::into) },
             staff: staff.clone(),
-            seal: (seal.filter(|_| kind.topic() == Topic::Orders))
+            seal: (seal.filter(|_| is_evidence(kind)))
                 .map(|(key, history)| key.seal(*history, kind, payloads[at].as_bytes())),
         });
         OutboxRow { id: first + at as i64, key: keys[at].into(), parked, event }

@@ -20,23 +20,23 @@ use crate::{
 };
 
 const EVENTS_AT_ONCE: usize = 1_000;
-const REASON: &str =
-    "Postgres has lost changes that buyers or staff were told of; run `seckill audit --lost`";
 
 /// How far the comparison has got.
 pub struct LossCheck {
     pub history: History,
     pub is_done: bool,
-    /// The histories since the last comparison. Their own events say nothing about what they lack.
+    /// The histories since the last comparison. What Postgres lacks may be older than all their events.
     pub unchecked: Vec<History>,
     pub key: SealKey,
+    /// Whatever was lost up to then belongs to a loss before the latest.
+    pub earlier_losses_until: Option<Timestamp>,
 }
 
 /// A change that was published and is not stored.
 #[derive(Debug)]
 pub struct Loss {
     pub told: Told,
-    /// `None` if the order itself is lost.
+    /// `None` unless the change is that of an order which is stored.
     pub stored_user: Option<UserId>,
 }
 
@@ -51,6 +51,7 @@ impl Ledger {
             is_done: rows::get(row, "is_checked")?,
             unchecked: earlier.chain([history]).collect(),
             key: SealKey::new(rows::get(row, "seal_key")?),
+            earlier_losses_until: rows::get(row, "earlier_losses_until")?,
         })
     }
 
@@ -72,9 +73,10 @@ impl Ledger {
         let mut batch = Vec::new();
         while events.recv_many(&mut batch, EVENTS_AT_ONCE).await > 0 {
             let params: Params = &[
-                &column(&batch, |told| told.order.id.0),
-                &column(&batch, |told| told.order.version),
-                &column(&batch, |told| told.order.updated_at),
+                &column(&batch, |told| told.order.as_ref().map(|order| order.id.0)),
+                &column(&batch, |told| told.version),
+                &column(&batch, |told| told.at),
+                &column(&batch, |told| told.voucher.as_str()),
             ];
             for row in self.read(TxSettings::QUICK, queries::LOSS_FIND, params).await? {
                 let told = batch[rows::get::<i64>(&row, "position")? as usize - 1].clone();
@@ -87,13 +89,18 @@ impl Ledger {
 
     /// Halts the shop and its tills, because `history` lacks a change that was made at `at`. A loss that
     /// has halted the shop before does not do so again. Says whether this one did.
-    pub async fn halt_for_loss(&self, history: History, at: Timestamp) -> Result<bool, Error> {
+    pub async fn halt_for_loss(
+        &self,
+        history: History,
+        at: Timestamp,
+        reason: &str,
+    ) -> Result<bool, Error> {
         let tx = self.begin(TxSettings::QUICK).await?;
         let params: Params = &[&rows::with_version(history.0), &at];
         if tx.execute(queries::LOSS_REPORT, params).await? == 0 {
             return tx.rollback().await.map(|()| false);
         }
-        halt::begin(&tx, REASON, Some(true)).await?;
+        halt::begin(&tx, reason, Some(true)).await?;
         tx.commit().await.map(|()| true)
     }
 }

@@ -152,7 +152,10 @@ pub const CALLS: &[(&str, &str)] = &[
     ("upkeep/check/next_sales", "40"),
     ("upkeep/check/roles_seen", ""),
     ("upkeep/check/see_roles", "'{relay, consumer}'"),
-    ("upkeep/loss/find", "order_ids(90001), ten(3), ten(now())"),
+    (
+        "upkeep/loss/find",
+        "order_ids(90001) || NULL::uuid, ten(3::bigint), ten(now()), ten(voucher(1))",
+    ),
     ("upkeep/loss/finish", "1"),
     ("upkeep/loss/report", "1, now()"),
     ("upkeep/loss/state", ""),

@@ -61,7 +61,7 @@ SELECT voucher(2), buyer(n), CASE WHEN n <= 100000 THEN n END, CASE WHEN n <= 50
        CASE WHEN n % 10000 = 0 THEN 1 ELSE 2 END, CASE WHEN n <= 30000 THEN 'served' ELSE 'waiting' END, 1, now()
 FROM generate_series(1, 120000) n;
 
-INSERT INTO halts (since, until, reason, tills) VALUES (now() - interval '1 hour', now(), 'a drill', false);
+INSERT INTO halts (since, until, reason, tills) VALUES (now() - interval '3 days', now() - interval '199995 s', 'a drill', false);
 
 -- Nearly all blocks have ended or have no end.
 INSERT INTO blocks (user_id, until)

@@ -18,6 +18,8 @@ pub struct Request {
     pub reference: String,
     /// All the remaining units if it is `None`.
     pub quantity: Option<i32>,
+    /// Staff repeat a redemption that Postgres has lost, while the tills are still halted.
+    pub passes_halt: bool,
 }
 
 /// One use of an order.
@@ -89,7 +91,7 @@ pub fn redeem(standing: Standing, request: &Request) -> Outcome {
     }
     let available = order.quantity - order.redeemed;
     let quantity = request.quantity.unwrap_or(available);
-    if are_tills_halted {
+    if are_tills_halted && !request.passes_halt {
         Outcome::Halted
     } else if let Err(refusal) = order.check_usable() {
         Outcome::Unusable(refusal)
@@ -129,7 +131,10 @@ mod tests {
     }
 
     fn ask(standing: &Standing, quantity: Option<i32>) -> Outcome {
-        redeem(standing.clone(), &Request { reference: "receipt".into(), quantity })
+        redeem(
+            standing.clone(),
+            &Request { reference: "receipt".into(), quantity, passes_halt: false },
+        )
     }
 
     fn redeemed(standing: &Standing, quantity: Option<i32>) -> Redemption {
