@@ -108,8 +108,12 @@ impl Target {
             }
             (Topology::Single, None) => Client::open(self.nodes[0].clone())?,
         };
-        // The breaker sets the deadline of each call.
-        let config = AsyncConnectionConfig::new().set_response_timeout(None);
+        // The breaker sets the deadline of each call, and that of connecting. With sentinels the library's
+        // shorter one stays, because they may name another primary on the next try.
+        let mut config = AsyncConnectionConfig::new().set_response_timeout(None);
+        if matches!(self.topology, Topology::Single) {
+            config = config.set_connection_timeout(None);
+        }
         client.get_multiplexed_async_connection_with_config(&config).await.map(Connection::Single)
     }
 
