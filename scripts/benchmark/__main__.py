@@ -10,6 +10,7 @@ from .against_release import Comparison
 from .cost import flush, history, locked_rows, snapshot, status_page
 from .line import draw, returns
 from .measures import Measures
+from .orders import life
 from .processes import clean_up_on_sigterm
 from .sizes import FULL, SMALL, Sizes
 from .staff import catalogue, pages, reads
@@ -36,9 +37,12 @@ SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
 }
 ALL = [*SALE, *SIZED]
 QUICK = ["one_voucher", "sold_out", "history", "locked_rows", "pages"]
-# Methods of `Comparison`.
-COMPARED = ["purchases", "refusals", "delays"]
-COMPARED_BY_DEFAULT = COMPARED[:2]
+COMPARED: dict[str, Callable[[Comparison], Iterator[Row]]] = {
+    "life": life.measure,
+    "refusals": Comparison.refusals,
+    "delays": Comparison.delays,
+}
+COMPARED_BY_DEFAULT = [name for name in COMPARED if name != "delays"]
 
 
 def arguments() -> argparse.Namespace:
@@ -54,7 +58,7 @@ def arguments() -> argparse.Namespace:
         nargs="?",
         const=release.LAST,
         metavar="COMMIT",
-        help=f"compare {' and '.join(COMPARED_BY_DEFAULT)} with a release, by default the last "
+        help=f"compare {', '.join(COMPARED_BY_DEFAULT)} with a release, by default the last "
         f"(%(const)s). --only chooses among {', '.join(COMPARED)}",
     )
     parser.add_argument(
@@ -96,8 +100,10 @@ def main() -> None:
                 began = time.monotonic()
                 if name in SIZED:
                     rows.extend(SIZED[name](stage, sizes, args.pairs))
+                elif name in COMPARED:
+                    rows.extend(COMPARED[name](comparison))
                 else:
-                    rows.extend(getattr(comparison if name in COMPARED else measures, name)())
+                    rows.extend(getattr(measures, name)())
                 note(f"took {time.monotonic() - began:.0f} s")
         finally:
             print_table(rows)

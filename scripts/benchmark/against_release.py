@@ -1,7 +1,12 @@
-"""Today's build against a release, on the same servers. Each ratio is today's over the release's."""
+"""Today's build against a release, on the same servers. Each ratio is today's over the release's.
+
+A second shop of today's build takes the same turns, and so shows how far a ratio strays by chance.
+"""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from statistics import median
 from typing import TypeVar
 
@@ -10,20 +15,42 @@ from .shop import open_shop
 from .sizes import Sizes
 from .stage import BINARY, Stage
 from .table import Row, note
-from .turns import Ratio, Seller, in_turns
+from .turns import Ratio, Seller
 
 T = TypeVar("T")
+TODAY, RELEASE, TWIN = "today", "release", "today again"
+
+
+class Figures:
+    """What each build's turns gave for one measure."""
+
+    def __init__(self, measure: str, form: str = "{:,.0f}/s") -> None:
+        self.measure = measure
+        self.form = form
+        self.of: dict[str, list[float]] = defaultdict(list)
+
+    def add_round(self, builds: Mapping[str, T], number: int, turn: Callable[[T], float]) -> None:
+        orders = list(itertools.permutations(builds))
+        for name in orders[number % len(orders)]:
+            self.of[name].append(turn(builds[name]))
+        each = (f"{name} {self.form.format(self.of[name][-1])}" for name in builds)
+        note(f"{self.measure}: {'; '.join(each)}")
+
+    def row(self) -> Row:
+        ratio, chance = (Ratio(self.of[TODAY], self.of[other]) for other in (RELEASE, TWIN))
+        figure = f"{ratio.text(self.form)}; against itself {chance.range}"
+        return row(f"{self.measure}: today against the release", figure)
 
 
 class Comparison:
     def __init__(self, stage: Stage, release: str, sizes: Sizes, pairs: int) -> None:
         self.stage = stage
-        self.binaries = {"today": BINARY, "release": release}
+        self.binaries = {TODAY: BINARY, RELEASE: release, TWIN: BINARY}
         self.sizes = sizes
         self.pairs = pairs
 
     @contextlib.contextmanager
-    def both_builds(self) -> Iterator[dict[str, Seller]]:
+    def builds(self) -> Iterator[dict[str, Seller]]:
         """A warmed-up shop of each build."""
         with contextlib.ExitStack() as stack:
             sellers = {}
@@ -33,50 +60,40 @@ class Comparison:
                 sellers[name].sell(1)
             yield sellers
 
-    def purchases(self) -> Iterator[Row]:
-        seconds, pairs = self.sizes.turn_seconds, self.sizes.turn_pairs
-        with self.both_builds() as sellers:
-            one = compare(sellers, pairs, lambda seller: seller.sell(seconds))
-            yield row("Orders confirmed, one voucher", one.text())
-            many = compare(sellers, pairs, lambda seller: seller.sell(seconds, 100))
-            yield row("Orders confirmed, 100 vouchers", many.text())
+    def compare(self, figures: Figures, builds: Mapping[str, T], turn: Callable[[T], float]) -> Row:
+        for number in range(self.sizes.rounds):
+            figures.add_round(builds, number, turn)
+        return figures.row()
 
     def refusals(self) -> Iterator[Row]:
-        seconds, pairs = self.sizes.turn_seconds, self.sizes.turn_pairs
-        with self.both_builds() as sellers:
+        seconds, figures = self.sizes.turn_seconds, Figures("Sold-out answers")
+        with self.builds() as sellers:
             sales = {name: (seller, seller.sell_out(1_000)) for name, seller in sellers.items()}
-            ratio = compare(sales, pairs, lambda sale: sale[0].refuse(seconds, sale[1]))
-        yield row("Sold-out answers", ratio.text())
+            yield self.compare(figures, sales, lambda sale: sale[0].refuse(seconds, sale[1]))
 
     def delays(self) -> Iterator[Row]:
         sizes, seconds = self.sizes, self.sizes.turn_seconds
-        with self.both_builds() as sellers:
-            rate = int(median(sellers["release"].sell(seconds) for _ in range(self.pairs)) / 3)
+        with self.builds() as sellers:
+            rate = int(median(sellers[RELEASE].sell(seconds) for _ in range(self.pairs)) / 3)
 
             def confirm_p99(seller: Seller) -> float:
                 return load.at_fixed_rate(seller.shop, seller.service, rate, seconds).confirm_p99
 
-            few = compare(sellers, sizes.turn_pairs, lambda it: it.sell(seconds, connections=8))
-            yield row("Orders confirmed, 8 connections", few.text())
-            busy = compare(sellers, sizes.turn_pairs, confirm_p99)
-            yield row(f"p99 from accept to confirm at {rate:,}/s", busy.text("{:.0f} ms"))
-            lone = compare(sellers, self.pairs, lambda it: it.sell_singly(sizes.lone_orders))
-            yield row("A lone order from accept to confirm, median", lone.text("{:.1f} ms"))
+            few = Figures("Orders confirmed, 8 connections")
+            yield self.compare(few, sellers, lambda it: it.sell(seconds, connections=8))
+            busy = Figures(f"p99 from accept to confirm at {rate:,}/s", "{:.0f} ms")
+            yield self.compare(busy, sellers, confirm_p99)
+            lone = Figures("A lone order from accept to confirm, median", "{:.1f} ms")
+            yield self.compare(lone, sellers, lambda it: it.sell_singly(sizes.lone_orders))
 
         # The builds share Postgres and Redis, so only one may run while these are watched.
         def idle(binary: str) -> float:
             with open_shop(self.stage, binary) as (_, service):
                 return cpu.measure(self.stage, service, sizes.idle_seconds).total
 
-        used = compare(self.binaries, self.pairs, idle)
-        yield row("Idle, Postgres and Redis too", used.text("{:.1f}%"))
-
-
-def compare(builds: dict[str, T], pairs: int, turn: Callable[[T], float]) -> Ratio:
-    figures = in_turns(builds, pairs, turn)
-    return Ratio(figures["today"], figures["release"])
+        yield self.compare(Figures("Idle, Postgres and Redis too", "{:.1f}%"), self.binaries, idle)
 
 
 def row(measure: str, figure: str) -> Row:
     note(f"{measure}: {figure}")
-    return Row(f"{measure}: today against the release", figure)
+    return Row(measure, figure)

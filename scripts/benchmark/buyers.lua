@@ -4,9 +4,13 @@
 --   "once"   stops at the end of the file
 --   "again"  goes round
 --   "read"   is like "once", and each winner then reads the new order
--- Only the last defines `response`, which makes wrk build a table of each answer's headers.
+--   "pay"    is like "once", and each order is then paid with the token in a further argument
+-- Only the last two define `response`, which makes wrk build a table of each answer's headers.
 
 -- luacheck: globals response
+
+-- Paying takes a buyer some time, so this many others buy before an order is paid.
+local PAYMENT_LAG = 1000
 
 local next_request
 
@@ -14,14 +18,21 @@ local function get(path, token)
   return 'GET ' .. path .. ' HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer ' .. token .. '\r\n\r\n'
 end
 
+local function with_json(body)
+  return '\r\nContent-Type: application/json\r\nContent-Length: ' .. #body .. '\r\n\r\n' .. body
+end
+
+local function pay(order, token)
+  return 'POST /v1/orders/' .. order .. '/pay HTTP/1.1\r\nHost: shop\r\nPrefer: wait=5\r\n'
+    .. 'Authorization: Bearer ' .. token .. with_json('{"payment_reference":"' .. order .. '"}')
+end
+
 function init(args)
   local lines, vouchers, mode, prefix, sent = io.lines(args[1]), tonumber(args[2]), args[3], args[4], 0
   lines()
   local tokens, max_quantity, endings = {}, tonumber(args[5]), {}
   for quantity = 1, max_quantity do
-    local body = '{"quantity":' .. quantity .. '}'
-    local with_body = '\r\nContent-Type: application/json\r\nContent-Length: ' .. #body .. '\r\n\r\n' .. body
-    endings[quantity] = max_quantity == 1 and '\r\n\r\n' or with_body
+    endings[quantity] = max_quantity == 1 and '\r\n\r\n' or with_json('{"quantity":' .. quantity .. '}')
   end
   local function read()
     local line = lines()
@@ -50,18 +61,34 @@ function init(args)
     return
   end
 
-  local reads, ended = {}, false
-  if mode == 'read' then
+  -- The requests that follow the wins, from `first` to `last`.
+  local sequels, first, last, ended = {}, 1, 0, false
+  local lag = mode == 'pay' and PAYMENT_LAG or 0
+  if mode ~= 'once' then
     function response(status, _, body)
-      if status == 202 then
+      if status ~= 202 then
+        return
+      end
+      local order = body:match('"id":"(.-)"')
+      last = last + 1
+      if mode == 'pay' then
+        sequels[last] = pay(order, args[7])
+      else
         local buyer = body:match('"user_id":"(.-)"')
-        reads[#reads + 1] = get('/v1/orders/' .. body:match('"id":"(.-)"'), tokens[buyer])
-        tokens[buyer] = nil
+        sequels[last], tokens[buyer] = get('/v1/orders/' .. order, tokens[buyer]), nil
       end
     end
   end
+  local function sequel()
+    if last - first < lag then
+      return nil
+    end
+    local text = sequels[first]
+    sequels[first], first = nil, first + 1
+    return text
+  end
   next_request = function()
-    local text = table.remove(reads) or not ended and read()
+    local text = sequel() or not ended and read()
     if not text then
       ended = true
       wrk.thread:stop()

@@ -3,13 +3,14 @@
 import contextlib
 import csv
 import itertools
+import json
 import os
 import re
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .processes import stop, wait_until
@@ -44,9 +45,32 @@ def buyers(
     return ["-s", str(SCRIPTS / "buyers.lua"), "--", *arguments]
 
 
-def readers(order_ids: Path, token: str) -> list[str]:
-    """The arguments that make wrk read the orders whose ids are the lines of a file."""
-    return ["-s", str(SCRIPTS / "readers.lua"), "--", str(order_ids), token]
+@dataclass
+class Request:
+    method: str
+    path: str
+    token: str
+    body: Mapping[str, object] | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def all_headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}", **self.headers}
+
+    def line(self) -> str:
+        body = json.dumps(self.body) if self.body else ""
+        framing = {"Content-Type": "application/json", "Content-Length": len(body)} if body else {}
+        headers = {"Host": "shop", **self.all_headers, **framing}
+        fields = "".join(f"{name}: {value}\t" for name, value in headers.items())
+        return f"{self.method} {self.path} HTTP/1.1\t{fields}\t{body}\n"
+
+
+def listed(stage: Stage, requests: Iterable[Request], mode: str) -> list[str]:
+    """The arguments that make wrk send these requests, "once" or "again" and again."""
+    path = stage.folder / f"{next(stage.names)}-requests.txt"
+    with path.open("w") as file:
+        file.writelines(request.line() for request in requests)
+    return ["-s", str(SCRIPTS / "listed.lua"), "--", str(path), mode]
 
 
 def wrk_command(url: str, connections: int, seconds: int, script: Sequence[str]) -> list[str]:
@@ -67,8 +91,16 @@ def wrk_meanwhile(url: str, connections: int, script: Sequence[str]) -> Iterator
 
 
 def wrk(url: str, connections: int, seconds: int, script: Sequence[str] = ()) -> WrkRun:
-    """Asks for `url`, or sends what `script` does."""
-    report = subprocess.check_output(wrk_command(url, connections, seconds, script), text=True)
+    """Asks for `url`, or sends what `script` does. A script may end the run early, on stderr."""
+    command, pipe = wrk_command(url, connections, seconds, script), subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as child:
+        assert child.stderr
+        said = child.stderr.readline()
+        if said:
+            child.send_signal(signal.SIGINT)
+        report, _ = child.communicate()
+    if child.returncode or said not in ("", "sent\n"):
+        raise RuntimeError(f"wrk failed: {said}")
 
     def total(pattern: str) -> float:
         return sum(map(float, re.findall(pattern, report)))

@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from statistics import median
 
 from . import load
@@ -31,7 +30,7 @@ def measure(stage: Stage, sizes: Sizes, pairs: int) -> Iterator[Row]:
     with copy_of_postgres(stage) as standby, open_shop(stage) as (shop, service):
         seller = Seller(shop, service, sizes.buyers)
         seller.sell(1)
-        old_orders = list_orders(seller)
+        old_orders = read_orders(seller)
         for pair in range(pairs):
             for synchronous in alternating([False, True], pair):
                 with standby.synchronous() if synchronous else contextlib.nullcontext():
@@ -45,16 +44,16 @@ def measure(stage: Stage, sizes: Sizes, pairs: int) -> Iterator[Row]:
         yield Row(f"{what}: a synchronous standby against none", ratio.text(figure_format))
 
 
-def list_orders(seller: Seller) -> Path:
-    path = seller.shop.stage.folder / f"{seller.shop.name}-orders.txt"
-    path.write_text(seller.shop.sql("SELECT id FROM orders LIMIT 5000") + "\n")
-    return path
+def read_orders(seller: Seller) -> list[str]:
+    orders = seller.shop.sql("SELECT id FROM orders LIMIT 5000").split()
+    reads = (load.Request("GET", f"/v1/orders/{order}", seller.service.token) for order in orders)
+    return load.listed(seller.shop.stage, reads, "again")
 
 
-def take_turn(seller: Seller, old_orders: Path, seconds: int) -> dict[str, float]:
+def take_turn(seller: Seller, old_orders: list[str], seconds: int) -> dict[str, float]:
     service = seller.service
     at_start = barrier_waits(service)
-    reads = load.wrk(service.url, CONNECTIONS, seconds, load.readers(old_orders, service.token))
+    reads = load.wrk(service.url, CONNECTIONS, seconds, old_orders)
     after_old_reads = barrier_waits(service)
     turn = {OLD_READS: seller.all_succeed(reads), PURCHASES: seller.sell(seconds)}
     after_purchases = barrier_waits(service)

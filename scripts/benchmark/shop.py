@@ -85,7 +85,8 @@ class Shop:
         wait_until(f"{orders:,} orders are confirmed", sold, 60 + orders / 200)
 
     def wait_until_published(self) -> None:
-        wait_until("the outbox is empty", lambda: not self.sql("SELECT id FROM outbox LIMIT 1"))
+        waiting = "SELECT id FROM outbox LIMIT 1"
+        wait_until("the outbox is empty", lambda: not self.sql(waiting), pause_seconds=0.02)
 
 
 @contextlib.contextmanager

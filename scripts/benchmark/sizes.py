@@ -20,6 +20,9 @@ class Sizes:
     idle_seconds: int
     turn_seconds: int
     turn_pairs: int
+    # Of a comparison with a release. Six have the three builds go in every order.
+    rounds: int
+    life_turn_seconds: int
     # A turn needs a buyer for each of its purchases.
     buyers: int
 
@@ -40,6 +43,8 @@ FULL = Sizes(
     idle_seconds=10,
     turn_seconds=3,
     turn_pairs=8,
+    rounds=6,
+    life_turn_seconds=2,
     buyers=300_000,
 )
 
@@ -59,5 +64,7 @@ SMALL = Sizes(
     idle_seconds=3,
     turn_seconds=1,
     turn_pairs=2,
+    rounds=2,
+    life_turn_seconds=1,
     buyers=75_000,
 )

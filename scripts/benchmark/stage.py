@@ -31,10 +31,13 @@ class Stage:
         self.env = env
         self.database_url = env["SECKILL_DATABASE_URL"]
         self.sql = Sql(self.database_url)
-        scopes = [f"--scope=seckill:{scope}" for scope in ("admin", "pay", "delegate")]
-        self.admin = seckill(BINARY, env, "token", "--user", "bench", *scopes).strip()
+        self.admin = self.token("bench", "admin", "pay", "delegate")
         self.names = (f"bench{number}" for number in itertools.count())
         self.open_shops = 0
+
+    def token(self, user: str, *powers: str) -> str:
+        scopes = [f"--scope=seckill:{power}" for power in powers]
+        return seckill(BINARY, self.env, "token", "--user", user, *scopes).strip()
 
     def tokens(self, count: int, scope: str = "") -> Path:
         """A CSV file with a distinct token for each of `count` buyers."""

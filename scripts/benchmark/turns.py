@@ -1,5 +1,6 @@
 """Short turns of load. Two things that take turns meet the same drift in the machine's speed."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -45,16 +46,20 @@ class Ratio:
 
     @property
     def each(self) -> list[float]:
-        return [this / that for this, that in zip(self.these, self.those, strict=True)]
+        pairs = zip(self.these, self.those, strict=True)
+        return [this / that if that else math.inf for this, that in pairs]
 
     @property
     def median(self) -> float:
         return median(self.each)
 
+    @property
+    def range(self) -> str:
+        return f"{self.median:.2f} x ({min(self.each):.2f} to {max(self.each):.2f})"
+
     def text(self, figure: str = "{:,.0f}/s") -> str:
         these, those = (figure.format(median(side)) for side in (self.these, self.those))
-        spread = f"{min(self.each):.2f} to {max(self.each):.2f}"
-        return f"{self.median:.2f} x ({spread}): {these} against {those}"
+        return f"{self.range}: {these} against {those}"
 
 
 @dataclass
@@ -91,12 +96,23 @@ class Seller:
         meanwhile: Callable[[str], AbstractContextManager[object]] = nullcontext,
         connections: int = CONNECTIONS,
     ) -> float:
+        """`sell_vouchers` of new vouchers."""
+        terms = self.offer.terms() if self.offer else {}
+        prefix = self.shop.new_vouchers(self.service, vouchers, PLENTY, **terms)
+        return self.sell_vouchers(prefix, seconds, vouchers, meanwhile, connections)
+
+    def sell_vouchers(
+        self,
+        prefix: str,
+        seconds: int,
+        vouchers: int = 1,
+        meanwhile: Callable[[str], AbstractContextManager[object]] = nullcontext,
+        connections: int = CONNECTIONS,
+    ) -> float:
         """Orders a second, timed until the last is confirmed. It leaves no work behind.
 
         `meanwhile` is given the prefix of the vouchers' ids, and lasts as long as the timing does.
         """
-        terms = self.offer.terms() if self.offer else {}
-        prefix = self.shop.new_vouchers(self.service, vouchers, PLENTY, **terms)
         script = self.script(prefix, vouchers)
         with meanwhile(prefix):
             began = time.monotonic()
