@@ -78,6 +78,60 @@ CREATE TABLE roles_seen (role text PRIMARY KEY, seen_at timestamptz NOT NULL);
 -- step: quota_by_start
 CREATE INDEX CONCURRENTLY quota_by_start ON quota (starts_at) WHERE starts_at IS NOT NULL
 
+-- step: groups
+-- A row for each group that a voucher has named. Its lock makes the group's sales take turns.
+CREATE TABLE groups (id text COLLATE "C" PRIMARY KEY);
+
+-- Each buyer's latest order in a group. It keeps them from another only while that order is live.
+CREATE TABLE group_claims (
+    order_id uuid             NOT NULL,
+    user_id  text COLLATE "C" NOT NULL,
+    group_id text COLLATE "C" NOT NULL,
+    PRIMARY KEY (user_id, group_id)
+);
+
+ALTER TABLE quota ADD COLUMN group_id text COLLATE "C";
+
+-- step: quota_group_draws
+CREATE INDEX CONCURRENTLY quota_group_draws ON quota (group_id, starts_at, voucher_id)
+WHERE group_id IS NOT NULL AND line = 'draw' AND line_due_at IS NOT NULL
+
+-- step: due_lines
+-- The lines that are to be served now. Draws of one group that start together take turns in the order of
+-- their ids, so each waits while an earlier one has yet to be drawn or served.
+CREATE VIEW due_lines AS
+SELECT voucher_id, line_due_at, tickets + arrivals AS entries
+FROM quota q
+WHERE line_due_at <= now() AND (line <> 'draw' OR draw_stage = 'drawn')
+  AND (group_id IS NULL OR line <> 'draw' OR voucher_id = (
+      SELECT voucher_id FROM quota
+      WHERE group_id = q.group_id AND starts_at = q.starts_at AND line = 'draw' AND line_due_at IS NOT NULL
+      ORDER BY voucher_id
+      LIMIT 1));
+
+-- step: persons
+-- The account that each person is bound to, for a voucher that has `one_per`. `hash` is a keyed hash of one
+-- claim's value. It is the same in all vouchers of a group.
+CREATE TABLE persons (
+    hash       uuid             NOT NULL,
+    is_erased  boolean          NOT NULL DEFAULT false,
+    voucher_id text COLLATE "C" NOT NULL,
+    user_id    text COLLATE "C" NOT NULL,
+    PRIMARY KEY (hash, voucher_id)
+);
+CREATE INDEX persons_by_user ON persons (user_id, voucher_id);
+CREATE INDEX persons_erased ON persons (voucher_id) WHERE is_erased;
+
+CREATE TABLE person_key (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    key      text    NOT NULL DEFAULT gen_random_uuid()::text || gen_random_uuid()
+);
+INSERT INTO person_key DEFAULT VALUES;
+
+-- step: draw_signatures
+-- Of the drand round that the seed comes from.
+ALTER TABLE draws ADD COLUMN signature text;
+
 -- step: test_reservations
 ALTER TABLE reservations ADD COLUMN test boolean NOT NULL DEFAULT false;
 

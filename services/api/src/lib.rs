@@ -18,7 +18,7 @@ mod workers;
 
 use std::{sync::Arc, time::Duration};
 
-use seckill_domain::deadlines;
+use seckill_domain::{deadlines, line::drand::Chain};
 use seckill_ledger::Ledger;
 use seckill_stock::Stock;
 use seckill_telemetry::{Health, Need};
@@ -29,7 +29,7 @@ pub use auth::{ClaimName, Signer, StaffSettings, TokenSettings};
 pub use openapi::openapi_json;
 pub use routes::check_new_voucher;
 pub use server::listen;
-pub use settings::{InvalidSettings, Settings, listen_address};
+pub use settings::{DrandChain, InvalidSettings, Settings, listen_address};
 
 const PROBE_PAUSE: Duration = Duration::from_secs(1);
 
@@ -42,6 +42,7 @@ struct Shared {
     catalog: catalog::Catalog,
     reads: reads::Reads,
     sale: sale::Sale,
+    drand: Chain,
     guesses: auth::Guesses,
     stats: routes::StatsReader,
     throttle: throttle::Throttle,
@@ -79,6 +80,7 @@ pub fn start(
         catalog: catalog::Catalog::start(&ledger, quick_reads, &mut workers),
         reads: reads::Reads::start(&ledger, &mut workers),
         sale: sale::Sale::start(settings, &ledger, &stock, &throttle, &mut workers),
+        drand: settings.drand.chain(),
         guesses: auth::Guesses::new(),
         stats: routes::StatsReader::new(),
         throttle,

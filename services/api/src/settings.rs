@@ -3,6 +3,7 @@
 use std::{net::SocketAddr, time::Duration};
 
 use axum::http::{HeaderValue, Method, header};
+use seckill_domain::line::drand::Chain;
 use secrecy::SecretString;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
@@ -63,6 +64,24 @@ pub struct Settings {
 
     #[command(flatten)]
     pub staff: StaffSettings,
+
+    #[command(flatten)]
+    pub drand: DrandChain,
+}
+
+// The api picks a draw's round from this chain. The reconciler and the audit need the same.
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Draws")]
+pub struct DrandChain {
+    /// The drand chain to use in place of quicknet, as the JSON that a relay gives at /CHAIN_HASH/info
+    #[arg(long, env = "SECKILL_DRAND_CHAIN", value_name = "JSON")]
+    drand_chain: Option<Chain>,
+}
+
+impl DrandChain {
+    pub fn chain(&self) -> Chain {
+        self.drand_chain.unwrap_or_default()
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

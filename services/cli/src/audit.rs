@@ -2,7 +2,7 @@
 
 use anyhow::bail;
 use seckill_audit::Report;
-use seckill_domain::{Namespace, VoucherId};
+use seckill_domain::{Namespace, VoucherId, line::drand::Chain};
 use seckill_events::Kafka;
 use seckill_stock::Stock;
 
@@ -26,6 +26,8 @@ pub struct Args {
     lost: bool,
     #[command(flatten)]
     servers: Servers,
+    #[command(flatten)]
+    drand: seckill_api::DrandChain,
 }
 
 pub async fn run(args: &Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
@@ -36,7 +38,8 @@ pub async fn run(args: &Args, namespace: &Namespace) -> anyhow::Result<Verdict> 
             seckill_audit::lost::list(&ledger, &kafka, args.voucher.as_ref(), std::io::stdout());
         return Ok(Verdict::good_if(!list.await?));
     }
-    let report = examine(&args.servers, namespace, args.voucher.as_ref()).await?;
+    let report =
+        examine(&args.servers, namespace, args.drand.chain(), args.voucher.as_ref()).await?;
     match args.json {
         true => say!("{}", printable_json(&serde_json::to_string_pretty(&report)?))?,
         false => say!("{report}")?,
@@ -47,12 +50,13 @@ pub async fn run(args: &Args, namespace: &Namespace) -> anyhow::Result<Verdict> 
 pub async fn examine(
     servers: &Servers,
     namespace: &Namespace,
+    chain: Chain,
     voucher: Option<&VoucherId>,
 ) -> anyhow::Result<Report> {
     let kafka = Kafka::new(&servers.kafka, namespace)?;
     let stock = Stock::connect(&servers.redis, namespace).await?;
     let ledger = servers::open_ledger(&servers.postgres, namespace).await?;
-    let report = seckill_audit::examine(&ledger, &stock, &kafka, voucher).await?;
+    let report = seckill_audit::examine(&ledger, &stock, &kafka, &chain, voucher).await?;
     if let Some(voucher) = voucher.filter(|_| report.vouchers.is_empty() && report.ok) {
         bail!(UsageError(format!("there is no voucher {voucher} in {namespace}")));
     }

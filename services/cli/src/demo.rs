@@ -86,7 +86,7 @@ async fn sell(
         count(seen.len())
     )?;
 
-    let report = audit::examine(&servers, namespace, None).await?;
+    let report = audit::examine(&servers, namespace, Default::default(), None).await?;
     say!("{report}")?;
     Ok(Verdict::good_if(outcome.is_sound() && agree && report.ok && report.skipped.is_empty()))
 }

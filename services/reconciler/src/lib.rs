@@ -4,7 +4,9 @@
 //! Each of its tasks is safe to run twice at once, so it needs no leader, and each is a loop of its
 //! own, so that an outage of one server holds up only the tasks that need it.
 
+mod drand;
 mod expire;
+mod forget;
 mod line;
 mod loss;
 mod measure;
@@ -14,12 +16,14 @@ mod rebuild;
 mod resend;
 
 use futures_util::{FutureExt, future::join_all};
-use seckill_domain::deadlines;
+use seckill_domain::{deadlines, line::drand::Chain};
 use seckill_events::Kafka;
 use seckill_ledger::Ledger;
 use seckill_stock::Stock;
 use seckill_telemetry::{Health, Need};
 use tokio_util::sync::CancellationToken;
+
+pub use drand::Settings;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -29,11 +33,15 @@ pub enum Error {
     Stock(#[from] seckill_stock::Error),
     #[error(transparent)]
     Kafka(#[from] seckill_events::Error),
+    #[error(transparent)]
+    Drand(#[from] drand::FetchError),
 }
 
 /// Runs until `shutdown`. A step that is cut short then is rolled back, and another reconciler
 /// repeats it.
 pub fn start(
+    settings: &Settings,
+    chain: Chain,
     ledger: Ledger,
     stock: Stock,
     kafka: &Kafka,
@@ -51,6 +59,9 @@ pub fn start(
     let (checking, kafka) = (monitor("loss_check", Need::Optional), kafka.clone());
     let purging = monitor("purge", Need::Optional);
     let (serving, drawing) = (monitor("line", Need::Optional), monitor("draw", Need::Optional));
+    let (fetching, forgetting) =
+        (monitor("drand", Need::Optional), monitor("forget", Need::Optional));
+    let (rounds, mut forgotten_up_to) = (drand::Rounds::new(settings, chain), None);
     let mut rebuilder = rebuild::Rebuilder::new(ledger.clone(), stock.clone());
     let mut resender = resend::Resender::new(ledger.clone(), inspector.clone());
     let mut surveyor = measure::Surveyor::new(ledger.clone());
@@ -65,7 +76,13 @@ pub fn start(
             async { while rebuilding.turn(stop, rebuilder.step()).await {} }.boxed(),
             async { while expiring.turn(stop, expirer.step()).await {} }.boxed(),
             async { while serving.turn(stop, line::serve(&ledger, &stock)).await {} }.boxed(),
-            async { while drawing.turn(stop, line::draw(&ledger, &stock)).await {} }.boxed(),
+            async { while drawing.turn(stop, line::draw(&ledger, &stock, &rounds)).await {} }
+                .boxed(),
+            async { while fetching.turn(stop, rounds.step(&ledger)).await {} }.boxed(),
+            async {
+                while forgetting.turn(stop, forget::step(&ledger, &mut forgotten_up_to)).await {}
+            }
+            .boxed(),
             async { while resending.turn(stop, resender.step()).await {} }.boxed(),
             async { while purging.turn(stop, purge::step(&ledger, &stock)).await {} }.boxed(),
             async { while measuring.turn(stop, surveyor.step()).await {} }.boxed(),

@@ -1,2 +1,6 @@
--- Fixes the seed $2 of the draw of voucher $1, at the time $3. Its quota is locked.
-UPDATE draws SET seed = $2, drawn_at = $3 WHERE voucher_id = $1
+-- Fixes the seeds $2[i] of the draws of the vouchers $1[i], with the signatures $3[i], at the times $4[i]. Their
+-- quota is locked.
+UPDATE draws d
+SET seed = n.seed, signature = n.signature, drawn_at = n.at
+FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[]) AS n (voucher_id, seed, signature, at)
+WHERE d.voucher_id = n.voucher_id

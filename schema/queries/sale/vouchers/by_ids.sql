@@ -5,5 +5,5 @@ SELECT id, created_at, revision, version, free, taken, extra_units, written_off,
        (SELECT ARRAY[is_halted, halts_tills, awaits_check] FROM shop_state) AS shop
 FROM vouchers
 JOIN quota ON voucher_id = id,
-LATERAL (SELECT name, total, listed, starts_at, ends_at, redeem_until, paused, line, seed_source) AS in_columns
+LATERAL (SELECT name, total, listed, starts_at, ends_at, redeem_until, paused, line, seed_source, group_id AS "group") AS in_columns
 WHERE id = ANY ($1::text[])

@@ -3,7 +3,7 @@
 WITH new AS (
     SELECT t.*, t.total - v.total AS units, $2 - ARRAY(SELECT jsonb_object_keys(to_jsonb(t))) AS other_terms
     FROM vouchers v, jsonb_to_record($2) AS t (name text, total bigint, listed boolean, starts_at timestamptz,
-        ends_at timestamptz, redeem_until timestamptz, paused boolean, line text, seed_source text)
+        ends_at timestamptz, redeem_until timestamptz, paused boolean, line text, seed_source text, "group" text)
     WHERE v.id = $1
 ), edited AS (
     UPDATE vouchers
@@ -12,10 +12,12 @@ WITH new AS (
     WHERE id = $1
 ), restocked AS (
     UPDATE voucher_stock SET stock = stock + units FROM new WHERE voucher_id = $1
+), grouped AS (
+    INSERT INTO groups SELECT "group" FROM new WHERE "group" IS NOT NULL ON CONFLICT DO NOTHING
 )
 UPDATE quota
 SET version = version + 1, free = free + units, starts_at = new.starts_at, ends_at = new.ends_at,
     redeem_until = new.redeem_until, paused = new.paused, line = new.line, seed_source = new.seed_source,
-    changed_at = clock_timestamp()
+    group_id = new."group", changed_at = clock_timestamp()
 FROM new
 WHERE voucher_id = $1

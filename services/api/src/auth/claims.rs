@@ -99,7 +99,7 @@ impl Layout {
 }
 
 /// A claim that is `null` counts as absent.
-fn find<'a>(object: &Object<'a>, name: &str) -> Option<&'a RawValue> {
+pub(super) fn find<'a>(object: &Object<'a>, name: &str) -> Option<&'a RawValue> {
     let nested = || {
         name.rmatch_indices('.').find_map(|(dot, _)| {
             let inner: Object<'a> = serde_json::from_str(object.get(&name[..dot])?.get()).ok()?;

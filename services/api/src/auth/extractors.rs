@@ -16,7 +16,7 @@ use crate::{
     problem::{Code, Problem},
 };
 
-const SECKILL_USER: HeaderName = HeaderName::from_static("seckill-user");
+pub(super) const SECKILL_USER: HeaderName = HeaderName::from_static("seckill-user");
 
 async fn identify(headers: &HeaderMap, app: &App) -> Result<Caller, Problem> {
     let account = app.auth.verify(bearer(headers)?).await?.account;
@@ -117,7 +117,7 @@ pub(crate) fn require(allowed: bool, otherwise: &str) -> Result<(), Problem> {
     if allowed { Ok(()) } else { Err(Code::Forbidden.because(otherwise)) }
 }
 
-fn bearer(headers: &HeaderMap) -> Result<&str, Problem> {
+pub(super) fn bearer(headers: &HeaderMap) -> Result<&str, Problem> {
     let credentials =
         headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     match credentials {

@@ -5,6 +5,7 @@ mod caller;
 mod claims;
 mod extractors;
 mod guesses;
+mod identity;
 mod jwks;
 mod rate_limit;
 mod rules;
@@ -23,6 +24,7 @@ pub(crate) use extractors::{
     Admin, Buyer, Cashier, CashierOrAdmin, CashierOrSupport, Support, Till, is_admin, require,
 };
 pub(crate) use guesses::Guesses;
+pub(crate) use identity::IdentifiedBuyer;
 pub(crate) use jwks::Login;
 pub use staff::StaffSettings;
 pub use token::{Signer, TokenSettings};

@@ -47,6 +47,17 @@ impl<S: Sync> FromRequestParts<S> for Wait {
     }
 }
 
+/// Describes the header that `auth::IdentifiedBuyer` reads.
+#[derive(utoipa::IntoParams)]
+#[into_params(names("Seckill-Identity"), parameter_in = Header)]
+#[expect(dead_code, reason = "it is only for the OpenAPI document")]
+pub(crate) struct IdentityHeader(
+    /// With `Seckill-User`: the buyer's values for the voucher's `one_per`, in percent-encoded UTF-8. It has
+    /// the form `phone_number=%2B4915100000`, with `&` between several.
+    #[param(value_type = Option<String>, nullable = false)]
+    String,
+);
+
 /// The form in which the caller wants a list.
 pub(crate) enum ListForm {
     Page,

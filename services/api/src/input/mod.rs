@@ -7,5 +7,5 @@ mod url;
 
 pub(crate) use body::{JsonBody, NoBody, UnlabelledJson, parse, receive};
 pub(crate) use fields::{Line, LooseId, MinorUnits, Quantity, Time, Whole};
-pub(crate) use headers::{ListForm, Wait, if_match, most_wanted, prefers};
+pub(crate) use headers::{IdentityHeader, ListForm, Wait, if_match, most_wanted, prefers};
 pub(crate) use url::{IdInPath, PageSize, Params};

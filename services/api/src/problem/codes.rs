@@ -61,6 +61,8 @@ codes! {
     RedemptionEnded "redemption_ended" 409 "The time to redeem has ended" "已过核销期限",
     CodeNotFound "code_not_found" 404 "No such code" "券码不存在",
     VoucherHasOrders "voucher_has_orders" 409 "The voucher has orders" "优惠券已有订单",
+    LimitReached "limit_reached" 409 "You have reached the limit for this offer" "已达到限购上限",
+    IdentityNeeded "identity_needed" 403 "This offer needs a verified identity" "请先完成身份验证",
     NoLine "no_line" 409 "The voucher has no such waiting list or draw" "该优惠券未开放排队或抽签",
     DrawPending "draw_pending" 409 "The draw has not been made yet" "尚未开奖",
     DrawCommitted "draw_committed" 409 "The draw can no longer be changed" "抽签已锁定，不能更改",

@@ -42,7 +42,8 @@ pub(crate) struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub field: Option<String>,
-    /// With `already_ordered`: the buyer's latest order.
+    /// With `already_ordered`: the buyer's latest order. With `limit_reached`: their live order in the
+    /// group, unless it is another account that is in the way.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = "uuid", nullable = false)]
     pub order_id: Option<OrderId>,

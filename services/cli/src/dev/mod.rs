@@ -37,6 +37,8 @@ pub struct Args {
     #[command(flatten)]
     relay: seckill_relay::Settings,
     #[command(flatten)]
+    reconciler: seckill_reconciler::Settings,
+    #[command(flatten)]
     ops: OpsArgs,
 }
 
@@ -61,7 +63,7 @@ pub async fn run(args: Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
 }
 
 async fn serve(
-    Args { servers_only, mut api, relay, ops, .. }: Args,
+    Args { servers_only, mut api, relay, reconciler, ops, .. }: Args,
     namespace: &Namespace,
     mut variables: Settings,
     env_file: &Path,
@@ -82,7 +84,8 @@ async fn serve(
     }
     api.tokens.jwt_secret = settings_from::<TokenSettings>(&variables)?.jwt_secret;
     let (signer, for_tokens) = (Signer::new(&api.tokens)?, token_variables(&api.tokens));
-    let roles = Roles::from(ServeArgs { api, relay, servers: settings_from(&variables)?, ops });
+    let roles =
+        Roles::from(ServeArgs { api, relay, reconciler, servers: settings_from(&variables)?, ops });
     let running = roles.start(namespace, shutdown.clone()).await?;
     running.ready().await?;
     let Some(address) = running.api_address else { return running.finish().await };

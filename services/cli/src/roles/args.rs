@@ -48,8 +48,8 @@ role_args! {
     ApiArgs { api: seckill_api::Settings, postgres: seckill_ledger::Settings, redis: seckill_stock::Settings }
     RelayArgs { relay: seckill_relay::Settings, postgres: seckill_ledger::Settings, kafka: seckill_events::Settings }
     ConsumerArgs { postgres: seckill_ledger::Settings, kafka: seckill_events::Settings }
-    ReconcilerArgs { servers: servers::Servers }
-    ServeArgs { api: seckill_api::Settings, relay: seckill_relay::Settings, servers: servers::Servers }
+    ReconcilerArgs { reconciler: seckill_reconciler::Settings, drand: seckill_api::DrandChain, servers: servers::Servers }
+    ServeArgs { api: seckill_api::Settings, relay: seckill_relay::Settings, reconciler: seckill_reconciler::Settings, servers: servers::Servers }
 }
 
 impl From<ApiArgs> for Roles {
@@ -71,20 +71,22 @@ impl From<ConsumerArgs> for Roles {
 }
 
 impl From<ReconcilerArgs> for Roles {
-    fn from(ReconcilerArgs { servers, ops }: ReconcilerArgs) -> Self {
+    fn from(ReconcilerArgs { reconciler, drand, servers, ops }: ReconcilerArgs) -> Self {
         let servers::Servers { postgres, redis, kafka } = servers;
-        Self { command: "reconciler", roles: vec![Role::Reconciler(redis, kafka)], postgres, ops }
+        let role = Role::Reconciler(redis, kafka, Box::new((reconciler, drand.chain())));
+        Self { command: "reconciler", roles: vec![role], postgres, ops }
     }
 }
 
 impl From<ServeArgs> for Roles {
-    fn from(ServeArgs { api, relay, servers, ops }: ServeArgs) -> Self {
+    fn from(ServeArgs { api, relay, reconciler, servers, ops }: ServeArgs) -> Self {
         let servers::Servers { postgres, redis, kafka } = servers;
+        let draws = Box::new((reconciler, api.drand.chain()));
         let roles = vec![
             Role::Api(Box::new(api), redis.clone()),
             Role::Relay(relay, kafka.clone()),
             Role::Consumer(kafka.clone()),
-            Role::Reconciler(redis, kafka),
+            Role::Reconciler(redis, kafka, draws),
         ];
         Self { command: "serve", roles, postgres, ops }
     }

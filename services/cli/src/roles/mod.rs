@@ -6,7 +6,7 @@ mod watch;
 use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, anyhow, bail};
-use seckill_domain::Namespace;
+use seckill_domain::{Namespace, line::drand::Chain};
 use seckill_events::Kafka;
 use seckill_ledger::{Ledger, SchemaState};
 use seckill_stock::Stock;
@@ -24,7 +24,11 @@ enum Role {
     Api(Box<seckill_api::Settings>, seckill_stock::Settings),
     Relay(seckill_relay::Settings, seckill_events::Settings),
     Consumer(seckill_events::Settings),
-    Reconciler(seckill_stock::Settings, seckill_events::Settings),
+    Reconciler(
+        seckill_stock::Settings,
+        seckill_events::Settings,
+        Box<(seckill_reconciler::Settings, Chain)>,
+    ),
 }
 
 /// The roles of one process.
@@ -148,14 +152,14 @@ impl Role {
 
     fn redis(&self) -> Option<&seckill_stock::Settings> {
         match self {
-            Self::Api(_, redis) | Self::Reconciler(redis, _) => Some(redis),
+            Self::Api(_, redis) | Self::Reconciler(redis, ..) => Some(redis),
             Self::Relay(..) | Self::Consumer(_) => None,
         }
     }
 
     fn kafka(&self) -> Option<&seckill_events::Settings> {
         match self {
-            Self::Relay(_, kafka) | Self::Consumer(kafka) | Self::Reconciler(_, kafka) => {
+            Self::Relay(_, kafka) | Self::Consumer(kafka) | Self::Reconciler(_, kafka, _) => {
                 Some(kafka)
             }
             Self::Api(..) => None,
@@ -170,7 +174,7 @@ impl Role {
             }
             Self::Relay(_, kafka) => kafka.check_for_producer()?,
             Self::Consumer(kafka) => kafka.check_for_consumer()?,
-            Self::Reconciler(redis, kafka) => {
+            Self::Reconciler(redis, kafka, _) => {
                 redis.check()?;
                 kafka.check()?;
             }
@@ -212,12 +216,13 @@ impl Role {
                 health,
                 shutdown,
             )?),
-            Self::Reconciler(redis, kafka) => {
+            Self::Reconciler(redis, kafka, draws) => {
+                let (settings, chain) = *draws;
                 let (stock, kafka) =
                     (Stock::connect(&redis, namespace).await?, Kafka::new(&kafka, namespace)?);
-                running
-                    .tasks
-                    .spawn(seckill_reconciler::start(ledger, stock, &kafka, health, shutdown)?)
+                running.tasks.spawn(seckill_reconciler::start(
+                    &settings, chain, ledger, stock, &kafka, health, shutdown,
+                )?)
             }
         };
         Ok(())

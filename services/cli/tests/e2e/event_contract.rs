@@ -68,6 +68,7 @@ async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_f
     let terms = json!({ "total": 3, "pay_within_seconds": 900, "line_pay_within_seconds": 900,
                         "starts_at": past, "ends_at": future,
                         "price": yuan(1990), "metadata": { "sku": "C-100" }, "redeem_until": future,
+                        "group": "drinks", "one_per": ["sub"],
                         "members": { "scope": "club:gold", "until": past } });
     let (api, voucher) = (shop.api(), shop.create_voucher_with(terms.clone()).await);
     let mut orders = Vec::new();

@@ -17,6 +17,7 @@ mod front;
 mod halt;
 mod input;
 mod jwks;
+mod limits;
 mod line;
 mod lists;
 mod live_edits;

@@ -34,6 +34,11 @@ async fn the_examples_of_lines_print_what_they_say() {
 }
 
 #[tokio::test]
+async fn the_examples_of_limits_print_what_they_say() {
+    expect_walkthrough("docs/limits.md").await;
+}
+
+#[tokio::test]
 async fn the_recipes_for_staff_print_what_they_say() {
     expect_walkthrough("docs/staff.md").await;
 }

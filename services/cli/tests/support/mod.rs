@@ -4,6 +4,7 @@
 
 mod collector;
 mod commits;
+mod drand;
 mod http;
 mod kafka;
 mod metrics;
@@ -21,6 +22,7 @@ mod wait;
 
 pub use self::collector::Collector;
 pub use self::commits::{Interruption, WaitingCommits};
+pub use self::drand::{Drand, Manner};
 pub use self::http::{Answer, Api, Call};
 pub use self::kafka::{Event, Topic};
 pub use self::metrics::Metrics;

@@ -8,7 +8,7 @@ use tokio::sync::{MappedMutexGuard, MutexGuard};
 use tokio_postgres::{Client, NoTls, Row};
 
 use super::wait::PATIENCE;
-use super::{Shop, until};
+use super::{Shop, shared_servers, until};
 
 impl Shop {
     /// A new connection whose search path is the shop's schema, for a test that holds a transaction open.
@@ -86,6 +86,25 @@ impl Shop {
     /// Runs one Redis command.
     pub async fn redis_command<T: redis::FromRedisValue>(&self, words: &[&str]) -> T {
         redis::cmd(words[0]).arg(&words[1..]).query_async(&mut self.redis().await).await.unwrap()
+    }
+
+    /// `pg_dump` of the shop's schema, on the shared server.
+    pub async fn dump(&self) -> String {
+        let schema = format!("--schema={}", self.namespace);
+        shared_servers().await.postgres.run_client("pg_dump", &[&schema]).await.unwrap()
+    }
+
+    /// The names and the whole contents of all the shop's keys.
+    pub async fn redis_contents(&self) -> String {
+        let script = "local all = {}
+            for _, key in ipairs(redis.call('KEYS', ARGV[1])) do
+                local kind = redis.call('TYPE', key).ok
+                assert(kind == 'hash' or kind == 'zset', kind)
+                local values = kind == 'hash' and redis.call('HGETALL', key) or redis.call('ZRANGE', key, 0, -1)
+                all[#all + 1] = key .. ' ' .. table.concat(values, ' ')
+            end
+            return table.concat(all, ' ')";
+        self.redis_command(&["EVAL", script, "0", &format!("{}:*", self.namespace)]).await
     }
 
     /// `name` is `sale` or `holds`.

@@ -12,6 +12,8 @@ pub enum InvalidId {
     User,
     #[error("a voucher id has 1 to 64 characters out of A-Z, a-z, 0-9, _ and -")]
     Voucher,
+    #[error("a group's id has 1 to 64 characters out of A-Z, a-z, 0-9, _ and -")]
+    Group,
     #[error("an order id is a UUID")]
     Order,
     #[error("a namespace has 1 to 40 characters out of a-z, 0-9 and _, and starts with a letter")]
@@ -73,9 +75,20 @@ checked_text!(
     /// A voucher. Its alphabet is safe in a URL and inside a Redis hash tag.
     VoucherId,
     InvalidId::Voucher,
-    |text: &str| (1..=64).contains(&text.len())
-        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-')
+    is_plain_id
 );
+
+checked_text!(
+    /// Names the vouchers among which a buyer can have one live order.
+    GroupId,
+    InvalidId::Group,
+    is_plain_id
+);
+
+fn is_plain_id(text: &str) -> bool {
+    (1..=64).contains(&text.len())
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_' || b == b'-')
+}
 
 impl UserId {
     const ERASED: &str = "erased:";

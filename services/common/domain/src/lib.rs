@@ -6,6 +6,7 @@ pub mod deadlines;
 mod event;
 pub mod history;
 mod id;
+pub mod limits;
 pub mod line;
 pub mod loss;
 mod namespace;
@@ -16,7 +17,7 @@ pub mod spreadsheet;
 mod trace;
 
 pub use event::{Event, EventKind, Topic};
-pub use id::{InvalidId, OrderId, UserId, VoucherId};
+pub use id::{GroupId, InvalidId, OrderId, UserId, VoucherId};
 pub use namespace::Namespace;
 pub use orders::*;
 pub use sale::*;

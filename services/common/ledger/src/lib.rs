@@ -1,10 +1,11 @@
 //! The only crate that knows Postgres, which decides who gets a unit.
 //!
 //! Every transaction has deadlines. Locks are taken in the order `voucher_stock`, `orders`,
-//! `quota`, `entries`, and vouchers are locked in id order. With any other order, the consumer and
+//! `quota`, `groups`, `entries`, and vouchers are locked in id order. With any other order, the consumer and
 //! a cancel could deadlock. No order or event leaves this crate before it would survive a
 //! fail-over: see `postgres::barrier`.
 
+mod limits;
 mod line;
 mod orders;
 mod outbox;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 
 use seckill_domain::{Namespace, history::Actor};
 
-pub use line::{Entrance, LineDelays, Serving};
+pub use line::{DueDraw, DueLine, Entrance, LineDelays, Serving};
 pub use orders::{Changed, Confirmation, Erased, Expired, OrderSearch};
 pub use outbox::{Backlog, FloorMark, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
 pub use postgres::{
@@ -24,7 +25,7 @@ pub use postgres::{
 };
 pub use sale::{Admission, Block, Count, Deleted, Halt, Stats, VoucherOrder, VoucherSearch};
 pub use upkeep::{
-    AuditSnapshot, KnownBuyer, LineFault, Loss, LossCheck, OrderRef, Overdue, StaleCopy,
+    AuditSnapshot, DrandDraw, KnownBuyer, LineFault, Loss, LossCheck, OrderRef, Overdue, StaleCopy,
     StalledSale, StockLevel, Tally, Unsettled, UnsettledVoucher,
 };
 

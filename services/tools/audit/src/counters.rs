@@ -11,6 +11,11 @@ pub fn check(snapshot: &AuditSnapshot, report: &mut Report) {
         "a buyer got an order while another was live",
         &snapshot.duplicates,
     );
+    let doubled =
+        "a buyer or a person has two live orders in the group, or its claims lack an order";
+    report.breach_by("group_limit", doubled, &snapshot.in_broken_groups);
+    let unbound = "a buyer has bought or entered without being bound to a person";
+    report.breach_by("person_limit", unbound, &snapshot.unbound);
     let misredeemed = "an order's redemptions do not match its units, its payment or its refund";
     report.breach_by("misredeemed", misredeemed, &snapshot.misredeemed);
     report.breach_by(

@@ -3,7 +3,10 @@
 use std::{io::Read, time::Duration};
 
 use anyhow::{Context, bail};
-use seckill_domain::line::draw::{MAX_TICKETS, Record, Secret};
+use seckill_domain::line::{
+    drand::{BadSignature, Chain, Round},
+    draw::{MAX_TICKETS, Record, Secret},
+};
 use seckill_terminal::{
     UsageError, Verdict,
     output::{count, printable, say},
@@ -36,6 +39,10 @@ pub struct Args {
     /// How many tickets to print, from the first rank on
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
+    /// Trust this drand chain in place of quicknet: the JSON that a relay gives at /CHAIN_HASH/info.
+    /// Whoever has the key of a chain knows all its rounds, so do not take one from the shop
+    #[arg(long, value_name = "JSON")]
+    drand_chain: Option<Chain>,
 }
 
 fn commitment(text: &str) -> Result<String, &'static str> {
@@ -62,6 +69,10 @@ pub async fn run(Command::Verify(args): &Command) -> anyhow::Result<Verdict> {
         Ok(secret) => secret,
         Err(cause) => return is_false(cause),
     };
+    let foresight = match foresight(&record, seed, args.drand_chain.unwrap_or_default()) {
+        Ok(foresight) => foresight,
+        Err(cause) => return is_false(&cause),
+    };
 
     let order = secret.rank(seed, record.tickets as i32);
     say!("The secret matches the commitment {}.", record.commitment)?;
@@ -73,7 +84,7 @@ pub async fn run(Command::Verify(args): &Command) -> anyhow::Result<Verdict> {
     if let Some((rank, ticket)) = (1..).zip(&order).find(|(_, ticket)| own(ticket)) {
         say!("Ticket {ticket} has rank {rank}.")?;
     }
-    say!("\n{}", claims(&record, seed, args.commitment.is_some()))?;
+    say!("\n{}", claims(&foresight, args.commitment.is_some()))?;
     Ok(Verdict::Good)
 }
 
@@ -97,8 +108,45 @@ fn check(record: &Record, secret: &str, seed: &str) -> Result<Secret, &'static s
     }
 }
 
+/// Says whether the shop could know the order. The error is what is false about a seed from drand.
+fn foresight(record: &Record, seed: &str, chain: Chain) -> Result<String, String> {
+    let Some(source) = record.seed_source.as_deref().filter(|_| !seed.is_empty()) else {
+        return Ok(
+            "The draw has no seed, so the shop could know the order and place entries of its own."
+                .into(),
+        );
+    };
+    let Some(round) = Round::named_by(source) else {
+        return Ok(format!(
+            "The seed is \"{}\", and its source is \"{}\". The shop could not know the order, provided that \
+             the two agree and that someone noted the count of tickets before the seed existed. This command \
+             checks neither.",
+            printable(seed),
+            printable(source)
+        ));
+    };
+    let name = if chain == Chain::default() { "quicknet" } else { "the chain that you gave" };
+    let signature = record.signature.as_deref().unwrap_or_default();
+    let signed = chain.verify(round, signature).map_err(|bad| match bad {
+        BadSignature::OtherChain => format!(
+            "its round is not of {name}, but of the drand chain {}, whose rounds the shop may know \
+             beforehand. If you trust that chain, give it with --drand-chain",
+            round.chain_hash()
+        ),
+        bad => bad.to_string(),
+    })?;
+    let due_at = chain.due_at(round).filter(|_| signed.seed() == seed);
+    let due_at = due_at.ok_or("its seed is not the SHA-256 of its signature")?;
+    Ok(format!(
+        "The seed comes from drand: the signature is that of round {} of {name}, which is the committed \
+         round. Nobody could know it before {due_at}. So the shop could not know the order, provided that \
+         entries closed before then and that someone noted the count of tickets in between.",
+        round.number
+    ))
+}
+
 /// Explains what the check has proved, and what it has not.
-fn claims(record: &Record, seed: &str, has_commitment: bool) -> String {
+fn claims(foresight: &str, has_commitment: bool) -> String {
     let fixed = match has_commitment {
         true => {
             "The commitment is the one that you kept, so the order of the tickets was fixed beforehand."
@@ -108,22 +156,9 @@ fn claims(record: &Record, seed: &str, has_commitment: bool) -> String {
                   with your entry. Give that one with --commitment."
         }
     };
-    let foresight = match record.seed_source.as_deref().filter(|_| !seed.is_empty()) {
-        None => {
-            "The draw has no seed, so the shop could know the order and place entries of its own."
-                .into()
-        }
-        Some(source) => format!(
-            "The seed is \"{}\", and its source is \"{}\". The shop could not know the order, provided that \
-             the two agree and that someone noted the count of tickets before the seed existed. This command \
-             checks neither.",
-            printable(seed),
-            printable(source)
-        ),
-    };
     let winners = "It proves the order and not the winners: the shop can still block users, grant units \
                    or change the total.";
-    [fixed, &foresight, winners].join("\n")
+    [fixed, foresight, winners].join("\n")
 }
 
 async fn load(place: &str) -> anyhow::Result<Record> {

@@ -2,6 +2,7 @@
 //! is still in flight from what is broken.
 
 mod counters;
+mod drand;
 pub mod draw;
 mod line;
 pub mod lost;
@@ -9,7 +10,7 @@ mod pipeline;
 mod redis_copy;
 mod report;
 
-use seckill_domain::VoucherId;
+use seckill_domain::{VoucherId, line::drand::Chain};
 use seckill_events::Kafka;
 use seckill_ledger::Ledger;
 use seckill_stock::Stock;
@@ -23,6 +24,7 @@ pub async fn examine(
     ledger: &Ledger,
     stock: &Stock,
     kafka: &Kafka,
+    chain: &Chain,
     voucher: Option<&VoucherId>,
 ) -> anyhow::Result<Report> {
     let mut report = Report::default();
@@ -32,6 +34,7 @@ pub async fn examine(
     }
     counters::check(&snapshot, &mut report);
     line::check(&snapshot, &mut report);
+    drand::check(&snapshot.drand_draws, chain, &mut report);
     pipeline::check(ledger, kafka, &snapshot, voucher, &mut report).await?;
     redis_copy::check(ledger, stock, voucher, &mut report).await?;
     report.ok = report.broken.is_empty();

@@ -16,6 +16,10 @@ pub enum Kind {
     Price,
     Currency,
     Line,
+    /// A label, in which the word `drand` stands for the round that the api picks.
+    SeedSource,
+    /// Names of a token's claims.
+    Claims,
 }
 
 /// Whether a voucher can be without the field.
@@ -48,7 +52,9 @@ const COLUMNS: &[(&str, Kind, Presence)] = &[
     ("members.scope", Kind::Scope, Presence::Optional),
     ("members.until", Kind::Time, Presence::Optional),
     ("line", Kind::Line, Presence::Always),
-    ("seed_source", Kind::Label, Presence::Optional),
+    ("seed_source", Kind::SeedSource, Presence::Optional),
+    ("group", Kind::Label, Presence::Optional),
+    ("one_per", Kind::Claims, Presence::Always),
     ("test", Kind::Flag, Presence::Fixed),
 ];
 
@@ -68,6 +74,7 @@ pub const OTHER_WORDS: &[(&str, &str)] = &[
     ("expires", "ends_at"),
     ("expiry", "ends_at"),
     ("stock", "total"),
+    ("unique", "one_per"),
     ("vip", "members.scope"),
     ("tier", "members.scope"),
 ];

@@ -25,7 +25,11 @@ use seckill_terminal::{
     output::{count, printable},
 };
 
-use self::{plan::Plan, sheet::Sheet, store::Store};
+use self::{
+    plan::Plan,
+    sheet::Sheet,
+    store::{MaySet, Store},
+};
 
 /// Whom a voucher's history names, unless a token is given.
 const USER: &str = "seckill-import";
@@ -80,8 +84,9 @@ pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
     report::notes(&sheet.notes)?;
 
     let store = Store::open(client, !args.overwrite).await?;
-    let may_set_lines = sheet.header.columns.iter().any(|(_, column)| column.name == "line");
-    let stored = store.read_all(sheet.ids(), may_set_lines).await?;
+    let has = |name: &str| sheet.header.columns.iter().any(|(_, column)| column.name == name);
+    let may_set = MaySet { line: has("line"), limits: has("group") || has("one_per") };
+    let stored = store.read_all(sheet.ids(), may_set).await?;
     let plan = match Plan::new(&sheet, &stored, args.time_zone.as_ref()) {
         Ok(plan) => plan,
         Err(faults) => return report::refusal(&faults),

@@ -7,7 +7,10 @@
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
-use seckill_domain::{Currency, line::LineKind};
+use seckill_domain::{
+    Currency,
+    line::{LineKind, drand::DRAND},
+};
 use seckill_terminal::spelling;
 
 use crate::{
@@ -108,6 +111,8 @@ fn resembles(text: &str, kind: Kind) -> bool {
         (&cells::half_width(text).replace(char::is_whitespace, " "), text.to_lowercase());
     match kind {
         Kind::Text | Kind::Label => false,
+        Kind::SeedSource => word == DRAND,
+        Kind::Claims => word.contains("phone_number"),
         Kind::Scope => SCOPE.is_match(text),
         Kind::Whole => WHOLE.is_match(text),
         Kind::Price => MONEY.is_match(text),

@@ -15,8 +15,9 @@ use seckill_terminal::{output::count, progress};
 use serde_json::{Map, Value};
 
 use super::{
+    cells,
     fault::Fault,
-    plan::{Step, Stored},
+    plan::{Edit, Step, Stored},
 };
 
 /// The api answers the reads that arrive together with one query.
@@ -30,6 +31,13 @@ const CACHE_LIFE: Duration = Duration::from_millis(300);
 /// The `ETag` of a voucher that is as it was created.
 const NEVER_EDITED: &str = "\"1\"";
 const VOUCHERS_PER_LINE: u64 = 1_000;
+
+/// Which of the terms that buyers can fix the file has a column for.
+#[derive(Clone, Copy, Default)]
+pub struct MaySet {
+    pub line: bool,
+    pub limits: bool,
+}
 
 pub struct Store {
     client: Client,
@@ -51,35 +59,46 @@ impl Store {
     pub async fn read_all(
         &self,
         ids: BTreeSet<VoucherId>,
-        may_set_lines: bool,
+        may_set: MaySet,
     ) -> anyhow::Result<HashMap<String, Stored>> {
         // Waits for the api's cache to expire, so that no voucher that is read is older than the
         // start of this command.
         tokio::time::sleep(CACHE_LIFE).await;
         let read = async |id: &VoucherId| {
-            let stored = self.read(id.as_str(), may_set_lines).await;
+            let stored = self.read(id.as_str(), may_set).await;
             let stored = stored.with_context(|| format!("cannot read the voucher {id}"))?;
             Ok(stored.map(|stored| (id.to_string(), stored)))
         };
         run_all("Checked", READS_AT_ONCE, ids.iter().map(read)).await
     }
 
-    async fn read(&self, id: &str, may_set_line: bool) -> anyhow::Result<Option<Stored>> {
+    async fn read(&self, id: &str, may_set: MaySet) -> anyhow::Result<Option<Stored>> {
         let mut answer = self.client.get(&format!("/v1/vouchers/{id}")).await?;
-        let history = match self.keeps_edits && answer.etag.as_deref() != Some(NEVER_EDITED) {
-            true => self.client.list(&format!("/v1/vouchers/{id}/history")).await?,
-            false => Vec::new(),
-        };
+        let mut history: Vec<Edit> =
+            match self.keeps_edits && answer.etag.as_deref() != Some(NEVER_EDITED) {
+                true => self.client.list(&format!("/v1/vouchers/{id}/history")).await?,
+                false => Vec::new(),
+            };
+        history.iter_mut().for_each(Edit::hide_rounds);
         if answer.code() == "voucher_not_found" {
             let deleted = Stored { voucher: Value::Null, etag: String::new(), history };
             return Ok(Some(deleted).filter(|deleted| !deleted.history.is_empty()));
         }
         let (etag, mut voucher) = (answer.etag.take(), Value::Object(answer.read()?));
+        cells::hide_round(&mut voucher["seed_source"]);
         // The entries decide whether its line can still be changed, also if it is off by now.
-        if voucher["line"].as_str().is_some_and(|line| line != "off" || may_set_line) {
+        if voucher["line"]
+            .as_str()
+            .is_some_and(|line| line != "off" || may_set.line || may_set.limits)
+        {
             let path = format!("/v1/vouchers/{id}/entries?limit=1");
             let page: Value = self.client.get(&path).await?.read()?;
             voucher["first_entry"] = page["items"][0].clone();
+        }
+        if may_set.limits {
+            let path = format!("/v1/vouchers/{id}/orders?limit=1");
+            let page: Value = self.client.get(&path).await?.read()?;
+            voucher["first_order"] = page["items"][0].clone();
         }
         Ok(Some(Stored { voucher, etag: etag.context("the answer has no ETag")?, history }))
     }
@@ -106,7 +125,10 @@ impl Store {
             "voucher_exists" | "edit_conflict" | "voucher_not_found" => {
                 // An earlier try, whose answer was lost, may be what changed it.
                 tokio::time::sleep(CACHE_LIFE).await;
-                if self.read(step.id, false).await?.is_some_and(|now| step.is_done_in(&now.voucher))
+                if self
+                    .read(step.id, MaySet::default())
+                    .await?
+                    .is_some_and(|now| step.is_done_in(&now.voucher))
                 {
                     return Ok(None);
                 }

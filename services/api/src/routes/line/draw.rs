@@ -3,7 +3,10 @@
 use axum::{Json, extract::State};
 use seckill_domain::{
     Refusal, VoucherId,
-    line::draw::{DrawRefusal, Record},
+    line::{
+        LineKind,
+        draw::{self, DrawRefusal, Record},
+    },
 };
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -16,13 +19,16 @@ use crate::{
     request, routes,
 };
 
-/// The public number that a draw has waited for.
+/// What a draw has waited for: one of the two fields.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Seed {
-    /// Spelled exactly as `seed_source` says. It is hashed as it is given.
-    #[schema(value_type = String, min_length = 1, max_length = 1000)]
-    seed: Line<1_000>,
+    /// The public number, spelled exactly as `seed_source` says. It is hashed as it is given.
+    #[schema(value_type = Option<String>, min_length = 1, max_length = 1000)]
+    seed: Option<Line<1_000>>,
+    /// For a draw that drand seeds: the signature of the round that `seed_source` names, in hex.
+    #[schema(value_type = Option<String>, min_length = 96, max_length = 96)]
+    signature: Option<Line<1_000>>,
 }
 
 /// Read a draw's public record
@@ -50,24 +56,21 @@ pub(super) async fn read(
 /// Make a draw with its seed
 ///
 /// Needs `seckill:admin`. It is for a draw that has a `seed_source`, after `starts_at`. Any other draw is made
-/// by itself. Repeating it with the same seed is safe.
+/// by itself. So is one that drand seeds, unless no relay can be reached. Repeating it with the same seed is safe.
 #[utoipa::path(post, path = "/v1/vouchers/{id}/draw", operation_id = "make_draw", tag = "Line",
     security(("token" = [])), params(("id" = String, Path, example = "coffee")), request_body = Seed,
     responses(
         (status = 200, description = "The record of the draw", body = Record),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "`no_line`, `not_started`, `paused` while the shop is halted, or `draw_committed` if the draw has another seed or takes none")))]
+        (status = 409, description = "`no_line`, `not_started`, `paused` while the shop is halted, or `draw_committed` if the draw has another seed, or takes none of this kind")))]
 pub(super) async fn make(
     Admin(admin): Admin,
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
-    JsonBody(Seed { seed: Line(seed) }): JsonBody<Seed>,
+    JsonBody(given): JsonBody<Seed>,
 ) -> Result<Json<Record>, Problem> {
-    // A draw cannot be made twice, and a line break or a space from a copied seed would change its result.
-    if seed.trim() != seed {
-        return Err(Problem::unprocessable("seed", "the seed starts or ends with a space"));
-    }
-    let drawn = app.ledger_of(&admin).draw(&voucher, Some(&seed), &request::trace()).await;
+    let seed = checked(&app, &voucher, given).await?;
+    let drawn = app.ledger_of(&admin).draw(&voucher, &seed, &request::trace()).await;
     // The seed may be sealed even if a later step failed.
     let drawn = drawn.map_err(|error| match Problem::from(error) {
         problem if problem.code == Code::Busy => Code::OutcomeUnknown.into(),
@@ -75,6 +78,26 @@ pub(super) async fn make(
     })?;
     routes::sync(&app, &drawn.map_err(refusal)?).await;
     read(State(app), IdInPath(voucher)).await
+}
+
+async fn checked(app: &App, voucher: &VoucherId, given: Seed) -> Result<draw::Seed, Problem> {
+    match (given.seed, given.signature) {
+        // A draw cannot be made twice, and a line break or a space from a copied seed would change its result.
+        (Some(Line(seed)), None) if seed.trim() != seed => {
+            Err(Problem::unprocessable("seed", "the seed starts or ends with a space"))
+        }
+        (Some(Line(seed)), None) => Ok(draw::Seed::Text(seed)),
+        (None, Some(Line(signature))) => {
+            let terms = app.ledger.voucher(voucher).await?.ok_or(Code::VoucherNotFound)?.terms;
+            let round = terms.round().ok_or_else(|| match terms.line {
+                LineKind::Draw => refusal(DrawRefusal::WrongSource),
+                _ => refusal(DrawRefusal::NoDraw),
+            })?;
+            let signed = app.drand.verify(round, &signature);
+            signed.map(draw::Seed::Round).map_err(|bad| Problem::unprocessable("signature", bad))
+        }
+        _ => Err(Problem::unprocessable("seed", "give either a seed, or a signature of drand")),
+    }
 }
 
 fn refusal(refusal: DrawRefusal) -> Problem {
@@ -87,6 +110,9 @@ fn refusal(refusal: DrawRefusal) -> Problem {
         DrawRefusal::TakesNoSeed => {
             Code::DrawCommitted.because("the draw has no seed_source, so it is made by itself")
         }
+        DrawRefusal::WrongSource => Code::DrawCommitted.because(
+            "a draw that drand seeds takes only the signature of its round, and any other only a seed",
+        ),
         DrawRefusal::HasAnotherSeed => {
             Code::DrawCommitted.because("the draw was made with another seed")
         }

@@ -18,8 +18,8 @@ use utoipa::ToSchema;
 
 use crate::{
     App,
-    auth::Buyer,
-    input::{IdInPath, JsonBody, NoBody, Quantity, Wait},
+    auth::{Buyer, IdentifiedBuyer},
+    input::{IdInPath, IdentityHeader, JsonBody, NoBody, Quantity, Wait},
     problem::{Code, Problem},
     request,
     routes::{self, sale},
@@ -42,22 +42,22 @@ pub(super) struct NewEntry {
 /// A waitlist opens with the sale, and a draw takes entries from its creation. If units are there for the
 /// buyer, the entry is `served` at once. Repeating is safe.
 #[utoipa::path(post, path = "/v1/vouchers/{id}/entries", operation_id = "enter", tag = "Line", security(("token" = [])),
-    params(("id" = String, Path, example = "coffee")),
+    params(("id" = String, Path, example = "coffee"), IdentityHeader),
     request_body = Option<NewEntry>,
     responses(
         (status = 200, description = "The buyer was waiting already, and nothing has changed", body = Entry),
         (status = 201, description = "Entered", body = Entry, headers(("Location" = String))),
-        (status = 403, description = "`members_only`, `user_blocked` or `forbidden`"),
+        (status = 403, description = "`members_only`, `user_blocked`, `identity_needed` or `forbidden`"),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "The first that applies of `no_line`, `already_ordered`, `ended`, `not_started`, and `sold_out` if a draw has no ticket left")))]
+        (status = 409, description = "The first that applies of `no_line`, `already_ordered`, `ended`, `not_started`, `sold_out` if a draw has no ticket left, and `limit_reached`")))]
 pub(super) async fn enter(
-    Buyer(buyer): Buyer,
+    IdentifiedBuyer(buyer, identity): IdentifiedBuyer,
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
     JsonBody(NewEntry { quantity, replaces }): JsonBody<NewEntry>,
 ) -> Result<Response, Problem> {
     app.catalog.require(&voucher).await.inspect_err(|code| metrics().entry(None, code.name()))?;
-    let buyer = sale::attempt(buyer, &voucher, quantity, replaces);
+    let buyer = sale::attempt(buyer, identity, &voucher, quantity, replaces);
     let count = |outcome| metrics().entry(Some(&voucher), outcome);
     match app.sale.enter(buyer).await.inspect_err(|code| count(code.name()))? {
         (Entering::Joined(entry), _) => {

@@ -1,7 +1,7 @@
 //! Buying.
 
 use axum::{extract::State, response::Response};
-use seckill_domain::{Order, OrderId, VoucherId, Wish};
+use seckill_domain::{Order, OrderId, VoucherId, Wish, limits::Identity};
 use seckill_telemetry::metrics;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 use super::outcome::{already_ordered, order_of, won};
 use crate::{
     App,
-    auth::{Account, Buyer},
-    input::{IdInPath, Quantity, UnlabelledJson, Wait},
+    auth::{Account, IdentifiedBuyer},
+    input::{IdInPath, IdentityHeader, Quantity, UnlabelledJson, Wait},
     problem::Problem,
     reads::Status,
     request,
@@ -32,16 +32,16 @@ pub(super) struct NewOrder {
 ///
 /// A 202 is a win, and is never taken back. Repeating is safe: a buyer who has an order is told its id and status.
 #[utoipa::path(post, path = "/v1/vouchers/{id}/orders", operation_id = "buy", tag = "Orders", security(("token" = [])),
-    params(("id" = String, Path, example = "coffee"), Wait),
+    params(("id" = String, Path, example = "coffee"), Wait, IdentityHeader),
     request_body = Option<NewOrder>,
     responses(
         (status = 201, description = "Won, and confirmed within the wait", body = Order, headers(("Location" = String))),
         (status = 202, description = "Won. The confirmation follows", body = Order, headers(("Location" = String))),
-        (status = 403, description = "`members_only`, `user_blocked` or `forbidden`"),
+        (status = 403, description = "`members_only`, `user_blocked`, `identity_needed` or `forbidden`"),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "The first that applies of `already_ordered`, `ended`, `not_started`, `paused`, `draw_pending`, `sold_out` and `not_enough_left`")))]
+        (status = 409, description = "The first that applies of `already_ordered`, `ended`, `not_started`, `paused`, `draw_pending`, `sold_out`, `not_enough_left` and `limit_reached`")))]
 pub(super) async fn buy(
-    Buyer(buyer): Buyer,
+    IdentifiedBuyer(buyer, identity): IdentifiedBuyer,
     State(app): State<App>,
     IdInPath(voucher): IdInPath<VoucherId>,
     Wait(wait): Wait,
@@ -51,7 +51,7 @@ pub(super) async fn buy(
         .require(&voucher)
         .await
         .inspect_err(|code| metrics().purchase(None, code.name()))?;
-    let buyer = attempt(buyer, &voucher, new.quantity, new.replaces);
+    let buyer = attempt(buyer, identity, &voucher, new.quantity, new.replaces);
     // Boxed, because the handler's future is copied several times.
     let outcome = Box::pin(purchase(&app, buyer)).await;
     metrics().purchase(
@@ -78,10 +78,18 @@ async fn purchase(app: &App, buyer: seckill_domain::Buyer) -> Result<Box<Order>,
 /// What this request asks of the gate.
 pub(crate) fn attempt(
     Account { user, scopes, .. }: Account,
+    identity: Identity,
     voucher: &VoucherId,
     quantity: Option<Quantity>,
     replaces: Option<OrderId>,
 ) -> seckill_domain::Buyer {
     let wish = Wish { quantity: quantity.map_or(1, |quantity| quantity.0 as i32), replaces };
-    seckill_domain::Buyer { voucher: voucher.clone(), user, trace: request::trace(), wish, scopes }
+    seckill_domain::Buyer {
+        voucher: voucher.clone(),
+        user,
+        trace: request::trace(),
+        wish,
+        scopes,
+        identity,
+    }
 }

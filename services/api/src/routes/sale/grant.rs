@@ -1,7 +1,7 @@
 //! Granting an order to a buyer.
 
 use axum::{extract::State, response::Response};
-use seckill_domain::{Order, OrderId, Scopes, UserId, VoucherId};
+use seckill_domain::{Order, OrderId, Scopes, UserId, VoucherId, limits::Identity};
 use seckill_stock::Update;
 use seckill_telemetry::metrics;
 use serde::Deserialize;
@@ -37,7 +37,7 @@ pub(super) struct Grant {
 
 /// Grant an order
 ///
-/// Needs `seckill:admin`. It takes free units whatever the window, the pause, `members`, the line and `max_rebuys` say.
+/// Needs `seckill:admin`. It takes free units whatever the window, the pause, `members`, the line, `max_rebuys` and `one_per` say.
 /// The order has the voucher's price, and goes on like any other. The answers are those of a purchase.
 #[utoipa::path(post, path = "/v1/vouchers/{id}/grants", operation_id = "grant", tag = "Orders", security(("token" = [])),
     params(("id" = String, Path, example = "coffee"), Wait),
@@ -47,7 +47,7 @@ pub(super) struct Grant {
         (status = 202, description = "Granted. The confirmation follows", body = Order, headers(("Location" = String))),
         (status = 403, description = "`user_blocked` or `forbidden`"),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "`already_ordered`, `sold_out` or `not_enough_left`")))]
+        (status = 409, description = "`already_ordered`, `sold_out`, `not_enough_left`, or `limit_reached` if the buyer has a live order in the group")))]
 pub(super) async fn grant(
     Admin(admin): Admin,
     State(app): State<App>,
@@ -56,7 +56,7 @@ pub(super) async fn grant(
     JsonBody(Grant { user_id, reason, quantity, replaces }): JsonBody<Grant>,
 ) -> Result<Response, Problem> {
     let buyer = Account { login: Login::Customers, user: user_id.0, scopes: Scopes::default() };
-    let buyer = attempt(buyer, &voucher, quantity, replaces);
+    let buyer = attempt(buyer, Identity::default(), &voucher, quantity, replaces);
     let mut admission = app.ledger_of(&admin).grant(&buyer, &reason.0).await?;
     let mut update = Update::default();
     update.settle(&buyer.user, buyer.wish.quantity, admission.attempts[0]);

@@ -42,6 +42,15 @@ pub(crate) async fn refusal(app: &App, voucher: &VoucherId, purchase: Purchase) 
         },
         Purchase::Refused(refusal) => refusal.into(),
         Purchase::Blocked => Code::UserBlocked.into(),
+        Purchase::IdentityNeeded { claim } => Code::IdentityNeeded.because(format!(
+            "the voucher needs the claim {claim}, which is missing or unverified"
+        )),
+        Purchase::LimitReached(Some(order)) => Code::LimitReached
+            .because("the buyer has a live order in this voucher's group")
+            .with(|details| details.order_id = Some(order)),
+        Purchase::LimitReached(None) => {
+            Code::LimitReached.because("the limit is one for each person")
+        }
         Purchase::NoSuchVoucher => {
             app.catalog.forget(voucher);
             Code::VoucherNotFound.into()

@@ -24,6 +24,7 @@ async fn admit(shop: &Shop, voucher: &str, users: &[String]) -> Vec<Claim> {
         trace: TraceContext { parent: PARENT.into(), state: Some(format!("shop={user}")) },
         wish: Wish::default(),
         scopes: Scopes::default(),
+        identity: Default::default(),
     };
     let (buyers, ledger): (Vec<_>, _) = (users.iter().map(buyer).collect(), shop.ledger());
     let purchases = ledger.admit(&buyers).await.unwrap().purchases;

@@ -3,7 +3,7 @@
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use crate::support::{Api, Call, Shop, eventually};
+use crate::support::{Api, Call, Shop, eventually, until};
 
 pub const FUTURE: &str = "2101-01-01T00:00:00Z";
 
@@ -27,6 +27,11 @@ pub fn give_seed(api: &Api, voucher: &str, seed: &str) -> Call {
     api.post(&format!("/v1/vouchers/{voucher}/draw")).by_admin().json(&json!({ "seed": seed }))
 }
 
+pub fn give_signature(api: &Api, voucher: &str, signature: &str) -> Call {
+    let body = json!({ "signature": signature });
+    api.post(&format!("/v1/vouchers/{voucher}/draw")).by_admin().json(&body)
+}
+
 fn with(mut fields: Value, more: Value) -> Value {
     fields.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     fields
@@ -44,9 +49,20 @@ impl Shop {
 
     /// Stands in for the passing of time.
     pub async fn start_draw(&self, voucher: &str) {
-        let now =
-            "starts_at = clock_timestamp(), line_due_at = clock_timestamp(), version = version + 1";
-        self.execute(&format!("UPDATE quota SET {now} WHERE voucher_id = '{voucher}'")).await;
+        self.start_draws(&[voucher]).await;
+    }
+
+    /// Gives them all the same start.
+    pub async fn start_draws(&self, vouchers: &[&str]) {
+        let now = "starts_at = now(), line_due_at = now(), version = version + 1";
+        let ids = vouchers.join("', '");
+        self.execute(&format!("UPDATE quota SET {now} WHERE voucher_id IN ('{ids}')")).await;
+    }
+
+    /// Waits until no line is owed a draw or units.
+    pub async fn lines_rest(&self) {
+        until("no line is due", async || self.count("quota WHERE line_due_at <= now()").await == 0)
+            .await;
     }
 
     pub async fn draw_record(&self, voucher: &str) -> Value {

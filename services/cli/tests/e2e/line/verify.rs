@@ -6,13 +6,13 @@ use super::steps::give_seed;
 use crate::support::{Finished, Shop, buyers, read_repository};
 
 /// Runs `seckill draw verify` as an entrant would, with no settings.
-async fn verify(shop: &Shop, arguments: &[&str]) -> Finished {
+pub async fn verify(shop: &Shop, arguments: &[&str]) -> Finished {
     let mut command = shop.bare_command(&[&["draw", "verify"], arguments].concat());
     command.env("no_proxy", "127.0.0.1");
     shop.adopt("draw verify", command).finished().await
 }
 
-async fn run_manuals_python(shop: &Shop, record: &Value) -> Finished {
+pub async fn run_manuals_python(shop: &Shop, record: &Value) -> Finished {
     let page = read_repository("docs/line.md");
     let program = page.split("```python\n").nth(1).unwrap().split("```").next().unwrap();
     std::fs::write(shop.dir().join("recompute.py"), program).unwrap();

@@ -4,7 +4,7 @@ use seckill_sandbox::{Redis, Scratch};
 use serde_json::{Value, json};
 
 use super::{by_desk, each, history, pay, reserved_order, stats, walk};
-use crate::support::{Shop, buyers, read_repository, shared_servers, token, until};
+use crate::support::{Shop, buyers, read_repository, token, until};
 
 /// JSON has to escape this id, and a URL has to encode it.
 const USER: &str = "王 \"forget-me\"/7";
@@ -19,23 +19,11 @@ async fn erase(shop: &Shop) -> Value {
 }
 
 async fn is_in_dump(shop: &Shop) -> bool {
-    let (postgres, schema) =
-        (&shared_servers().await.postgres, format!("--schema={}", shop.namespace));
-    postgres.run_client("pg_dump", &[&schema]).await.unwrap().contains(MARK)
+    shop.dump().await.contains(MARK)
 }
 
-/// Looks at the names and the whole contents of all the shop's keys.
 async fn is_in_redis(shop: &Shop) -> bool {
-    let script = "local all = {}
-        for _, key in ipairs(redis.call('KEYS', ARGV[1])) do
-            local kind = redis.call('TYPE', key).ok
-            assert(kind == 'hash' or kind == 'zset', kind)
-            local values = kind == 'hash' and redis.call('HGETALL', key) or redis.call('ZRANGE', key, 0, -1)
-            all[#all + 1] = key .. ' ' .. table.concat(values, ' ')
-        end
-        return table.concat(all, ' ')";
-    let keys = format!("{}:*", shop.namespace);
-    shop.redis_command::<String>(&["EVAL", script, "0", &keys]).await.contains(MARK)
+    shop.redis_contents().await.contains(MARK)
 }
 
 /// Waits until the consumer has read everything, and asserts that the erasure has left no mark.

@@ -8,6 +8,7 @@ mod histories;
 mod import;
 mod import_edits;
 mod import_forms;
+mod import_limits;
 mod status;
 
 use serde_json::{Value, json};

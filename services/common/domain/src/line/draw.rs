@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
-use super::{DrawStage, LineKind};
+use super::{DrawStage, LineKind, drand::SignedRound};
 use crate::Voucher;
 
 /// Ranking takes 20 bytes of memory for each ticket.
@@ -94,8 +94,36 @@ pub struct Record {
     pub secret: Option<String>,
     #[schema(required)]
     pub seed: Option<String>,
+    /// The signature of the drand round that `seed_source` names, in hex. The seed is its SHA-256. Null
+    /// until the draw, and for any other draw.
+    #[schema(required)]
+    pub signature: Option<String>,
     #[schema(value_type = Option<String>, format = DateTime, required)]
     pub drawn_at: Option<Timestamp>,
+}
+
+/// What a draw with a `seed_source` waits for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Seed {
+    /// Whatever an admin says that the public number is.
+    Text(String),
+    Round(SignedRound),
+}
+
+impl Seed {
+    fn text(&self) -> &str {
+        match self {
+            Self::Text(text) => text,
+            Self::Round(round) => round.seed(),
+        }
+    }
+
+    pub fn signed_round(&self) -> Option<&SignedRound> {
+        match self {
+            Self::Text(_) => None,
+            Self::Round(round) => Some(round),
+        }
+    }
 }
 
 /// Why a draw was not made.
@@ -103,23 +131,30 @@ pub struct Record {
 pub enum DrawRefusal {
     NotFound,
     NoDraw,
-    NotStarted { starts_at: Timestamp },
+    NotStarted {
+        starts_at: Timestamp,
+    },
     Halted,
     NeedsSeed,
     TakesNoSeed,
     HasAnotherSeed,
+    /// Text was given for a draw that drand seeds, or a round for a draw that does not name it.
+    WrongSource,
 }
 
 /// The seed to draw with, given the one that is stored and the one that the caller brings.
 pub fn seed_for<'a>(
     voucher: &Voucher,
     stored: Option<&'a str>,
-    given: Option<&'a str>,
+    given: Option<&'a Seed>,
 ) -> Result<&'a str, DrawRefusal> {
     let Voucher { terms, line, .. } = voucher;
+    let round = given.and_then(Seed::signed_round).map(SignedRound::round);
+    let given = given.map(Seed::text);
     match (stored, given, voucher.coming_start()) {
         _ if terms.line != LineKind::Draw => Err(DrawRefusal::NoDraw),
         (_, Some(_), _) if terms.seed_source.is_none() => Err(DrawRefusal::TakesNoSeed),
+        (_, Some(_), _) if terms.round() != round => Err(DrawRefusal::WrongSource),
         (Some(stored), Some(given), _) if stored != given => Err(DrawRefusal::HasAnotherSeed),
         (Some(stored), ..) if line.stage != DrawStage::Open => Ok(stored),
         (_, _, Some(starts_at)) => Err(DrawRefusal::NotStarted { starts_at }),

@@ -4,6 +4,7 @@
 //! their units from the same [`crate::admission`] rule as any buyer. In a draw, those who enter before
 //! the start get tickets, which [`draw`] puts in order, and everyone else queues behind them.
 
+pub mod drand;
 pub mod draw;
 mod entry;
 mod rules;

@@ -6,6 +6,7 @@ use super::{DrawStage, Entry, EntryStatus, LineKind, draw::MAX_TICKETS};
 use crate::{
     Attempt, EventKind, OrderId, Purchase, Refusal, Scopes, Source, TraceContext, UserId, Voucher,
     admission::{Changes, Gate, Request, Standing},
+    limits::{Limits, Person},
 };
 
 /// The answer to a request to enter.
@@ -41,9 +42,10 @@ pub struct Entered<'a> {
 pub fn enter<'a>(
     voucher: Voucher,
     requests: impl Iterator<Item = (Request<'a>, Option<&'a Entry>)>,
+    limits: &mut Limits,
     new_order_id: impl FnMut() -> OrderId,
 ) -> Entered<'a> {
-    let mut gate = Gate::new(voucher, new_order_id);
+    let mut gate = Gate::new(voucher, limits, new_order_id);
     let mut joined: BTreeMap<&UserId, Entry> = BTreeMap::new();
     let mut outcomes = Vec::new();
     for (request, stored) in requests {
@@ -57,7 +59,7 @@ pub fn enter<'a>(
 }
 
 fn enter_one<'a>(
-    gate: &mut Gate<'a, impl FnMut() -> OrderId>,
+    gate: &mut Gate<'a, '_, impl FnMut() -> OrderId>,
     request: Request<'a>,
     earlier: Option<&Entry>,
 ) -> Entering {
@@ -72,7 +74,8 @@ fn enter_one<'a>(
     let gets_ticket = ticket.is_none() && hands_out_tickets(voucher);
     let refusal = refusal(voucher, &request, gets_ticket).map(Purchase::Refused);
     let reason = gate.order_in_the_way(&request).map(Purchase::AlreadyOrdered).or(refusal);
-    if let Some(reason) = reason.or(request.standing.blocked.then_some(Purchase::Blocked)) {
+    let reason = reason.or(request.standing.blocked.then_some(Purchase::Blocked));
+    if let Some(reason) = reason.or_else(|| gate.limit(&request)) {
         return Entering::TurnedAway(reason);
     }
 
@@ -95,6 +98,7 @@ fn enter_one<'a>(
     {
         (entry.status, entry.order_id) = (EntryStatus::Served, Some(order.id));
     }
+    gate.bind(&request);
     gate.change_line(request.trace, |line| {
         if gets_ticket {
             line.tickets += 1;
@@ -144,7 +148,8 @@ pub fn leave(voucher: &mut Voucher, entry: &Entry) -> Option<(Entry, Option<Even
 #[derive(Debug)]
 pub struct Served<'a> {
     pub changes: Changes<'a>,
-    /// Entries whose buyer may no longer have an order, because of a block or a lower `max_rebuys`.
+    /// Entries whose buyer may no longer have an order, because of a block, a lower `max_rebuys` or a
+    /// live order elsewhere in the group.
     pub closed: Vec<Entry>,
 }
 
@@ -152,13 +157,14 @@ pub struct Served<'a> {
 /// leaving out only entries that want more than is free.
 pub fn serve<'a>(
     voucher: Voucher,
-    candidates: &'a [(Entry, Standing)],
+    candidates: &'a [(Entry, Standing, Person)],
+    limits: &mut Limits,
     trace: &'a TraceContext,
     new_order_id: impl FnMut() -> OrderId,
 ) -> Served<'a> {
     let candidates = if voucher.can_serve_line() { candidates } else { &[] };
-    let (mut gate, mut closed) = (Gate::new(voucher, new_order_id), Vec::new());
-    for (entry, standing) in candidates {
+    let (mut gate, mut closed) = (Gate::new(voucher, limits, new_order_id), Vec::new());
+    for (entry, standing, person) in candidates {
         if i64::from(entry.wish.quantity) > gate.voucher().counters.available {
             continue;
         }
@@ -167,10 +173,13 @@ pub fn serve<'a>(
             wish: entry.wish,
             source: Source::Line,
             scopes: Scopes::NONE,
+            person,
             standing: Standing { waits_for: Some(entry.wish.quantity), ..*standing },
             trace,
         };
-        if let (Purchase::Blocked | Purchase::AlreadyOrdered(_), _) = gate.decide(request) {
+        if let (Purchase::Blocked | Purchase::AlreadyOrdered(_) | Purchase::LimitReached(_), _) =
+            gate.decide(request)
+        {
             gate.change_line(trace, |line| line.waiting.add(entry.wish.quantity, -1));
             closed.push(entry.with_status(EntryStatus::Closed));
         }

@@ -13,6 +13,7 @@ use crate::{
     Attempt, Counters, EventKind, OrderId, Purchase, Scopes, Source, Terms, TraceContext, UserId,
     Wish,
     admission::{self, Changes, Request, Standing, tests::vouchers},
+    limits::{Limits, Person},
     published,
 };
 
@@ -209,18 +210,20 @@ impl Stored {
                 wish,
                 source,
                 scopes: Scopes::NONE,
+                person: Person::NOT_ASKED,
                 standing,
                 trace: &trace,
             }
         };
-        let voucher = self.voucher.clone();
+        let (voucher, limits) = (self.voucher.clone(), &mut Limits::default());
         match *action {
             Action::Enter(ref batch) => {
                 let before = self.entries.clone();
                 let requests = batch.iter().map(|&(user, quantity)| {
                     (request(user, quantity, Source::Line), before.get(&user))
                 });
-                let Entered { outcomes, changes } = enter(voucher, requests, OrderId::generate);
+                let Entered { outcomes, changes } =
+                    enter(voucher, requests, limits, OrderId::generate);
                 self.store(changes);
                 for (outcome, _) in outcomes {
                     if let Entering::Joined(entry) = outcome {
@@ -237,7 +240,8 @@ impl Stored {
                 );
                 let entry = self.waiting().into_iter().find(|entry| entry.user_id == users[user]);
                 request.standing.waits_for = entry.map(|entry| entry.wish.quantity);
-                let decision = admission::admit(voucher, [request].into_iter(), OrderId::generate);
+                let decision =
+                    admission::admit(voucher, [request].into_iter(), limits, OrderId::generate);
                 assert!(
                     decision.changes.is_changed
                         == matches!(decision.outcomes[0].0, Purchase::Accepted(_))
@@ -277,10 +281,16 @@ impl Stored {
                     };
                     let first = self.waiting().into_iter().filter(fits).take(step);
                     let candidates: Vec<_> = first
-                        .map(|entry| (entry.clone(), self.standing(number(&entry.user_id))))
+                        .map(|entry| {
+                            (
+                                entry.clone(),
+                                self.standing(number(&entry.user_id)),
+                                Person::default(),
+                            )
+                        })
                         .collect();
                     let served =
-                        serve(self.voucher.clone(), &candidates, &trace, OrderId::generate);
+                        serve(self.voucher.clone(), &candidates, limits, &trace, OrderId::generate);
                     assert!(served.changes.is_changed, "a step must make progress");
                     self.entries.extend(
                         served.closed.into_iter().map(|entry| (number(&entry.user_id), entry)),

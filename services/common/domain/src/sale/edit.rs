@@ -3,7 +3,13 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use crate::{MAX_METADATA_KEYS, Terms, Voucher, line::LineKind};
+use crate::{
+    MAX_METADATA_KEYS, Terms, Voucher,
+    line::{
+        LineKind,
+        drand::{Chain, DRAND, Round},
+    },
+};
 
 /// The times to pay that a voucher gets with its price, unless the shop gives one.
 const PAY_WITHIN_SECONDS: i32 = 1_800;
@@ -17,6 +23,8 @@ pub struct VoucherEdit {
     pub values: Map<String, Value>,
     /// The edit applies only if the voucher's current revision is one of these.
     pub if_revision_in: Option<Vec<i64>>,
+    /// Where a draw that asks for drand gets its round.
+    pub chain: Chain,
 }
 
 /// Why an edit changed nothing.
@@ -42,6 +50,10 @@ pub enum EditRefusal {
     /// the buyers who have queued.
     DrawAfterEntries,
     DrawCommitted,
+    /// `seed_source` names a round of drand other than the one that follows from `starts_at`.
+    RoundIsNotFree,
+    /// `group` or `one_per` would change after the first order or entry.
+    LimitsAreFixed,
 }
 
 impl VoucherEdit {
@@ -49,6 +61,7 @@ impl VoucherEdit {
     pub fn new_terms(&self) -> Result<Terms, EditRefusal> {
         let mut terms = self.merged_into(&Terms::default());
         self.limit_the_time_to_pay(&mut terms);
+        self.pick_round(&Terms::default(), &mut terms)?;
         terms.check()?;
         terms.check_redeemable(Timestamp::MIN).map(|()| terms)
     }
@@ -60,7 +73,9 @@ impl VoucherEdit {
             return Err(EditRefusal::Conflict);
         }
         let defaults = json!(Terms::default());
-        let is_needed = |term: &str| !defaults[term].is_null() && !defaults[term].is_object();
+        let is_needed = |term: &str| {
+            !matches!(defaults[term], Value::Null | Value::Object(_) | Value::Array(_))
+        };
         if let Some((term, _)) = self.values.iter().find(|it| it.1.is_null() && is_needed(it.0)) {
             return Err(EditRefusal::NotOptional { term: term.clone() });
         }
@@ -68,6 +83,12 @@ impl VoucherEdit {
         if terms.test != before.test {
             return Err(EditRefusal::TestIsFixed);
         }
+        if (&terms.group, &terms.one_per) != (&before.group, &before.one_per)
+            && (voucher.counters.taken > 0 || voucher.line.ever_had_entries())
+        {
+            return Err(EditRefusal::LimitsAreFixed);
+        }
+        self.pick_round(before, &mut terms)?;
         // Until now no order needed a time to pay, so the lack of one was not the shop's choice.
         if before.price.map_or(voucher.counters.taken == 0, |price| price.amount == 0) {
             self.limit_the_time_to_pay(&mut terms);
@@ -98,6 +119,26 @@ impl VoucherEdit {
                 terms.line_pay_within_seconds.get_or_insert(LINE_PAY_WITHIN_SECONDS);
             }
         }
+    }
+
+    /// A draw that drand seeds always names the round that follows from its start. Any other round
+    /// might be known already.
+    fn pick_round(&self, before: &Terms, terms: &mut Terms) -> Result<(), EditRefusal> {
+        let Some((source, start)) = terms.seed_source.as_deref().zip(terms.starts_at) else {
+            return Ok(());
+        };
+        let (is_new, round) =
+            (terms.seed_source != before.seed_source, self.chain.round_for(start));
+        let asks_for_drand = match Round::named_by(source) {
+            Some(named) if is_new && named != round => return Err(EditRefusal::RoundIsNotFree),
+            Some(_) => true,
+            None => is_new && source.trim().eq_ignore_ascii_case(DRAND),
+        };
+        if asks_for_drand {
+            let kept = before.round().filter(|_| terms.starts_at == before.starts_at);
+            terms.seed_source = Some(kept.unwrap_or(round).to_string());
+        }
+        Ok(())
     }
 
     fn merged_into(&self, before: &Terms) -> Terms {

@@ -97,7 +97,7 @@ impl Voucher {
         self.terms.redeem_until.filter(|last| *last <= self.server_time).map(|_| Refusal::Ended)
     }
 
-    pub(crate) fn has_ended(&self) -> bool {
+    pub fn has_ended(&self) -> bool {
         self.end().is_some_and(|end| end <= self.server_time)
     }
 

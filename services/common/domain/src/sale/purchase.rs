@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::{Order, OrderId, TraceContext, UserId, VoucherId};
+use crate::{Order, OrderId, TraceContext, UserId, VoucherId, limits::Identity};
 
 /// One attempt to buy.
 #[derive(Debug, Clone)]
@@ -14,6 +14,7 @@ pub struct Buyer {
     pub trace: TraceContext,
     pub wish: Wish,
     pub scopes: Scopes,
+    pub identity: Identity,
 }
 
 /// What a buyer asks for.
@@ -47,6 +48,13 @@ pub enum Purchase {
     AlreadyOrdered(OrderId),
     Refused(Refusal),
     Blocked,
+    /// The request lacks this claim of `one_per`.
+    IdentityNeeded {
+        claim: String,
+    },
+    /// With the buyer's own live order in the group, or with nothing if another account of the same
+    /// person is in the way.
+    LimitReached(Option<OrderId>),
     Accepted(Box<Order>),
 }
 

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Price, line::LineKind};
+use crate::{GroupId, Price, line::LineKind};
 
 pub const MAX_TOTAL: i64 = 1_000_000_000;
 pub const MAX_QUANTITY: i64 = 100;
@@ -69,10 +69,18 @@ pub struct Terms {
     pub redeem_until: Option<Timestamp>,
     #[schema(required)]
     pub line: LineKind,
-    /// Names the public number that the draw waits for. Absent if it waits for none.
+    /// Names the public number that the draw waits for, such as `drand:CHAIN_HASH:ROUND`. Absent if it
+    /// waits for none.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub seed_source: Option<String>,
+    /// A buyer has at most one live order among the vouchers of this group. Absent if it is in none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, nullable = false)]
+    pub group: Option<GroupId>,
+    /// Claims of the buyer's token. Two accounts that share the value of one are one person.
+    #[schema(required)]
+    pub one_per: Vec<String>,
     /// It is for a rehearsal.
     #[schema(required)]
     pub test: bool,
@@ -97,6 +105,8 @@ impl Default for Terms {
             redeem_until: None,
             line: LineKind::Off,
             seed_source: None,
+            group: None,
+            one_per: Vec::new(),
             test: false,
         }
     }

@@ -11,7 +11,7 @@ use seckill_domain::{
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger, outbox,
+    Error, Ledger, limits, outbox,
     postgres::{
         rows::column,
         tx::{Params, TxSettings},
@@ -48,6 +48,9 @@ impl Ledger {
         );
         let (mut vouchers, (fronts, standings, stored)) = self.lock_gates(&tx, &ids, reads).await?;
         let fronts = super::fronts(&fronts, &vouchers)?;
+        let persons = limits::recognise(&tx, &vouchers, buyers).await?;
+        let keys = column(buyers, |buyer| (&buyer.voucher, &buyer.user));
+        let mut limits = self.lock_limits(&tx, &mut vouchers, &keys, &persons).await?;
 
         let mut entrance = Entrance {
             outcomes: vec![Entering::TurnedAway(Purchase::NoSuchVoucher); buyers.len()],
@@ -58,9 +61,12 @@ impl Ledger {
         for (id, positions) in admit::by_voucher(buyers) {
             let Some(voucher) = vouchers.remove(id) else { continue };
             let requests = positions.iter().map(|&at| {
-                (admit::request(&buyers[at], Source::Line, standings[at]), stored[at].as_ref())
+                let request =
+                    admit::request(&buyers[at], Source::Line, standings[at], &persons[at]);
+                (request, stored[at].as_ref())
             });
-            let Entered { outcomes, changes } = line::enter(voucher, requests, OrderId::generate);
+            let Entered { outcomes, changes } =
+                line::enter(voucher, requests, &mut limits, OrderId::generate);
             let (voucher, front) = (&changes.voucher, &fronts[id]);
             for (&at, (outcome, attempt)) in positions.iter().zip(outcomes) {
                 if let Entering::Joined(entry) = &outcome {
@@ -83,6 +89,7 @@ impl Ledger {
         tokio::try_join!(
             super::save_entries(&tx, &joined),
             outbox::append(&tx, &events),
+            limits::store(&tx, &limits),
             admit::store(&tx, &all_changes)
         )?;
 

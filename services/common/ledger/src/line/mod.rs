@@ -2,6 +2,7 @@
 //! amount of work. This file has what they share.
 
 mod draw;
+mod drawing;
 mod enter;
 mod leave;
 mod read;
@@ -16,10 +17,11 @@ use seckill_domain::{
 use seckill_schema::queries;
 use tokio_postgres::Row;
 
+pub use draw::DueDraw;
 pub(crate) use draw::follow_terms;
 pub use enter::Entrance;
 pub(crate) use leave::erase;
-pub use serve::{LineDelays, Serving};
+pub use serve::{DueLine, LineDelays, Serving};
 
 use crate::{
     Error,

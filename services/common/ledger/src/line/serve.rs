@@ -1,7 +1,12 @@
-//! Gives free units to the line, in steps that any reconciler can take.
+//! Gives free units to the line, in steps that any reconciler can take. Short lines share a transaction.
 
+use std::collections::BTreeMap;
+
+use futures_util::future::try_join_all;
 use seckill_domain::{
     Event, EventKind, OrderId, TraceContext, Voucher, VoucherId,
+    admission::Standing,
+    limits::{Limits, Person},
     line::{self, Entry, Served},
     published,
 };
@@ -9,7 +14,7 @@ use seckill_schema::queries;
 
 use super::PAGE_RANKS;
 use crate::{
-    Error, KnownBuyer, Ledger, outbox,
+    Error, KnownBuyer, Ledger, limits, outbox,
     postgres::{
         rows::{self, column},
         tx::{Params, Tx, TxSettings},
@@ -22,6 +27,16 @@ const MOST_CANDIDATES: i64 = 500;
 /// A step reads at least this many entries. Otherwise, with one free unit, each blocked buyer's
 /// entry would need a step of its own.
 const FEWEST_CANDIDATES: i64 = 20;
+
+type Candidates = BTreeMap<VoucherId, Vec<(Entry, Standing, Person)>>;
+
+/// A line that is owed units.
+#[derive(Debug)]
+pub struct DueLine {
+    pub voucher: VoucherId,
+    /// About the most entries that one step on it writes.
+    pub entries: i64,
+}
 
 /// The result of one step of serving.
 #[derive(Debug)]
@@ -40,10 +55,13 @@ pub struct LineDelays {
 }
 
 impl Ledger {
-    /// Up to `limit` vouchers whose line is owed units, those that have waited longest first.
-    pub async fn lines_due(&self, limit: i64) -> Result<Vec<VoucherId>, Error> {
+    /// Up to `limit` lines that are owed units, those that have waited longest first.
+    pub async fn lines_due(&self, limit: i64) -> Result<Vec<DueLine>, Error> {
         let found = self.read(TxSettings::QUICK, queries::LINE_DUE, &[&limit]).await?;
-        rows::each(&found, |row| rows::id(row, "voucher_id"))
+        rows::each(&found, |row| {
+            let entries = rows::get::<i64>(row, "entries")?.min(PAGE_RANKS);
+            Ok(DueLine { voucher: rows::id(row, "voucher_id")?, entries })
+        })
     }
 
     pub async fn line_delays(&self) -> Result<LineDelays, Error> {
@@ -55,49 +73,84 @@ impl Ledger {
         })
     }
 
-    /// Takes one step. `None` if there was nothing to do.
-    pub async fn serve_line(
+    /// Takes one step on each of the lines, in one transaction. It leaves out those that had nothing
+    /// to do, and fails as [`Ledger::admit`] does.
+    pub async fn serve_lines(
         &self,
-        id: &VoucherId,
+        ids: &[&VoucherId],
         trace: &TraceContext,
-    ) -> Result<Option<Serving>, Error> {
-        locks::without_waiting(|| self.try_serve(id, trace)).await
+    ) -> Result<Vec<Serving>, Error> {
+        let ids = sale::distinct(ids.iter().copied());
+        locks::without_waiting(|| self.try_serve(&ids, trace)).await
     }
 
-    async fn try_serve(
-        &self,
-        id: &VoucherId,
-        trace: &TraceContext,
-    ) -> Result<Option<Serving>, Error> {
-        let tx = self.begin(TxSettings::LOCKING).await?;
-        let Some(mut voucher) = self.lock_gate(&tx, id).await? else {
-            return tx.rollback().await.map(|()| None);
-        };
-        if !voucher.can_serve_line() {
-            // The sale may have ended since the line fell due.
-            sale::save_line(&tx, &voucher).await?;
-            return tx.commit_lazily().await.map(|()| None);
+    async fn try_serve(&self, ids: &[&str], trace: &TraceContext) -> Result<Vec<Serving>, Error> {
+        let tx = self.begin_with_reads(TxSettings::LOCKING).await?;
+        let (mut vouchers, ()) = self.lock_gates(&tx, ids, async { Ok(()) }).await?;
+        // A sale may have ended since its line fell due.
+        let idle: BTreeMap<_, _> = vouchers.extract_if(.., |_, it| !it.can_serve_line()).collect();
+        sale::save_lines(&tx, &Vec::from_iter(idle.values())).await?;
+        if vouchers.is_empty() {
+            return tx.commit_lazily().await.map(|()| Vec::new());
         }
-        let entries = next_candidates(&tx, &mut voucher).await?;
-        let wanted = column(&entries, |entry| (id.as_str(), entry.user_id.as_str()));
-        let standings = admit::read_standings(&tx, &wanted).await?;
-        let candidates: Vec<_> = entries.into_iter().zip(standings).collect();
+        let (candidates, mut limits) = self.read_candidates(&tx, &mut vouchers).await?;
 
-        let Served { changes, closed } =
-            line::serve(voucher, &candidates, trace, OrderId::generate);
-        let voucher = &changes.voucher;
-        close(&tx, voucher, &closed, trace).await?;
-        match changes.is_changed {
-            true => admit::store(&tx, std::slice::from_ref(&changes)).await?,
-            false => sale::save_line(&tx, voucher).await?,
+        let (mut all_changes, mut all_closed) = (Vec::new(), Vec::new());
+        for (id, voucher) in vouchers {
+            let candidates = candidates.get(&id).map_or(&[][..], Vec::as_slice);
+            let Served { changes, closed } =
+                line::serve(voucher, candidates, &mut limits, trace, OrderId::generate);
+            all_changes.push(changes);
+            all_closed.push(closed);
         }
+        let mut closings = Vec::new();
+        for (changes, closed) in all_changes.iter().zip(&all_closed) {
+            closings.push(close(&tx, &changes.voucher, closed, trace));
+        }
+        try_join_all(closings).await?;
+        // These have only stored the places of further tickets.
+        let placed = all_changes.iter().filter(|changes| !changes.is_changed);
+        let placed: Vec<&Voucher> = placed.map(|changes| &changes.voucher).collect();
+        tokio::try_join!(
+            admit::store(&tx, &all_changes),
+            limits::store(&tx, &limits),
+            sale::save_lines(&tx, &placed)
+        )?;
         tx.commit().await?;
-        let winners = column(&changes.reservations, |new| KnownBuyer {
-            user: new.order.user_id.clone(),
-            attempt: new.attempt,
-            quantity: new.order.quantity,
+        let servings = all_changes.into_iter().zip(all_closed).map(|(changes, closed)| {
+            let winners = column(&changes.reservations, |new| KnownBuyer {
+                user: new.order.user_id.clone(),
+                attempt: new.attempt,
+                quantity: new.order.quantity,
+            });
+            Serving { winners, closed: closed.len(), voucher: changes.voucher }
         });
-        Ok(Some(Serving { winners, closed: closed.len(), voucher: changes.voucher }))
+        Ok(servings.collect())
+    }
+
+    /// The entries whose turn may have come, with all that decides whether they can be served.
+    async fn read_candidates(
+        &self,
+        tx: &Tx,
+        vouchers: &mut BTreeMap<VoucherId, Voucher>,
+    ) -> Result<(Candidates, Limits), Error> {
+        let mut searches = Vec::new();
+        for voucher in vouchers.values_mut() {
+            searches.push(next_candidates(tx, voucher));
+        }
+        let entries = try_join_all(searches).await?.concat();
+        let wanted = column(&entries, |entry| (entry.voucher_id.as_str(), entry.user_id.as_str()));
+        let (standings, persons) = tokio::try_join!(
+            admit::read_standings(tx, &wanted),
+            limits::recall(tx, vouchers, &entries)
+        )?;
+        let keys = column(&entries, |entry| (&entry.voucher_id, &entry.user_id));
+        let limits = self.lock_limits(tx, vouchers, &keys, &persons).await?;
+        let mut candidates = Candidates::new();
+        for ((entry, standing), person) in entries.into_iter().zip(standings).zip(persons) {
+            candidates.entry(entry.voucher_id.clone()).or_default().push((entry, standing, person));
+        }
+        Ok((candidates, limits))
     }
 }
 
@@ -105,9 +158,11 @@ impl Ledger {
 /// are found. If there is none, this stores the places of the draw's next page and looks once more.
 /// The result can still be empty.
 async fn next_candidates(tx: &Tx, voucher: &mut Voucher) -> Result<Vec<Entry>, Error> {
-    let found = candidates(tx, voucher).await?;
-    if !found.is_empty() {
-        return Ok(found);
+    if voucher.line.last_stored_place() > 0 {
+        let found = candidates(tx, voucher).await?;
+        if !found.is_empty() {
+            return Ok(found);
+        }
     }
     let line = &mut voucher.line;
     if line.placed >= line.tickets {

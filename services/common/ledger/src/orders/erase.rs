@@ -10,7 +10,7 @@ use seckill_domain::{
 use seckill_schema::queries;
 
 use crate::{
-    Confirmation, Error, Ledger, StaleCopy, line,
+    Confirmation, Error, Ledger, StaleCopy, limits, line,
     orders::{
         change::{self, Move},
         confirm,
@@ -124,6 +124,7 @@ impl Ledger {
         self.record_moves(&tx, &moves, trace).await?;
 
         let mut voucher = sale::by_ids(&tx, &[id.as_str()]).await?.remove(id).ok_or_else(gone)?;
+        limits::erase(&tx, id, &orders, user, alias).await?;
         line::erase(&tx, &mut voucher, user, alias, trace).await?;
 
         voucher.counters.version += 1;

@@ -9,12 +9,13 @@ use seckill_domain::{
     Attempt, Buyer, EventKind, OrderId, Purchase, Source, Voucher, VoucherId,
     admission::{self, Changes, Decision, Request, Standing},
     history::HistoryEntry,
+    limits::{Limits, Person},
     line::EntryStatus,
 };
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger, line,
+    Error, Ledger, limits, line,
     orders::history,
     outbox,
     postgres::{
@@ -52,7 +53,7 @@ impl Ledger {
         let tx = self.begin_with_reads(TxSettings::LOCKING).await?;
         let ids = sale::distinct(buyers.iter().map(|buyer| &buyer.voucher));
         let wanted = column(buyers, |buyer| (buyer.voucher.as_str(), buyer.user.as_str()));
-        let (vouchers, mut standings) =
+        let (mut vouchers, mut standings) =
             self.lock_gates(&tx, &ids, read_standings(&tx, &wanted)).await?;
 
         if vouchers.values().any(|voucher| voucher.line.waiting.total() > 0) {
@@ -64,16 +65,25 @@ impl Ledger {
             }
         }
 
-        let source = if grant.is_some() { Source::Grant } else { Source::Purchase };
-        let (mut admission, changes) = decide(vouchers, buyers, source, &standings);
-        tokio::try_join!(store(&tx, &changes), wake(&tx, &changes))?;
+        let (source, persons) = match grant {
+            Some(_) => (Source::Grant, vec![Person::default()]),
+            None => (Source::Purchase, limits::recognise(&tx, &vouchers, buyers).await?),
+        };
+        let keys = column(buyers, |buyer| (&buyer.voucher, &buyer.user));
+        let mut limits = self.lock_limits(&tx, &mut vouchers, &keys, &persons).await?;
+        let request = |at: usize| request(&buyers[at], source, standings[at], &persons[at]);
+        let (mut admission, changes) = decide(vouchers, buyers, request, &mut limits);
+        tokio::try_join!(store(&tx, &changes), limits::store(&tx, &limits), wake(&tx, &changes))?;
         if let (Some(reason), [Purchase::Accepted(order)]) = (grant, &admission.purchases[..]) {
             let entry = HistoryEntry::of_order(EventKind::OrderReserved, None, order);
             history::add_to_orders(&tx, &[(order.id, entry.noting("reason", reason))]).await?;
         }
         // An answer may name an order that this transaction only read, and that order must survive
         // a fail-over. Taking the row lock was a write, so a normal commit serves as the barrier.
-        if admission.attempts.iter().any(Option::is_some) {
+        let is_limited = |purchase: &Purchase| matches!(purchase, Purchase::LimitReached(_));
+        if admission.attempts.iter().any(Option::is_some)
+            || admission.purchases.iter().any(is_limited)
+        {
             tx.commit().await?;
         } else {
             tx.commit_lazily().await?;
@@ -106,9 +116,9 @@ pub(crate) async fn read_standings(
 /// Applies the admission rule to each voucher's buyers, and puts the outcomes back in arrival order.
 fn decide<'a>(
     mut vouchers: BTreeMap<VoucherId, Voucher>,
-    buyers: &'a [Buyer],
-    source: Source,
-    standings: &[Standing],
+    buyers: &[Buyer],
+    request: impl Fn(usize) -> Request<'a>,
+    limits: &mut Limits,
 ) -> (Admission, Vec<Changes<'a>>) {
     let mut admission = Admission {
         purchases: vec![Purchase::NoSuchVoucher; buyers.len()],
@@ -118,8 +128,9 @@ fn decide<'a>(
     let mut all_changes = Vec::with_capacity(vouchers.len());
     for (id, positions) in by_voucher(buyers) {
         let Some(voucher) = vouchers.remove(id) else { continue };
-        let requests = positions.iter().map(|&at| request(&buyers[at], source, standings[at]));
-        let Decision { outcomes, changes } = admission::admit(voucher, requests, OrderId::generate);
+        let requests = positions.iter().map(|&at| request(at));
+        let Decision { outcomes, changes } =
+            admission::admit(voucher, requests, limits, OrderId::generate);
         for (&position, outcome) in positions.iter().zip(outcomes) {
             (admission.purchases[position], admission.attempts[position]) = outcome;
         }
@@ -141,9 +152,14 @@ pub(crate) fn by_voucher(buyers: &[Buyer]) -> BTreeMap<&VoucherId, Vec<usize>> {
     positions
 }
 
-pub(crate) fn request(buyer: &Buyer, source: Source, standing: Standing) -> Request<'_> {
+pub(crate) fn request<'a>(
+    buyer: &'a Buyer,
+    source: Source,
+    standing: Standing,
+    person: &'a Person,
+) -> Request<'a> {
     let Buyer { user, trace, wish, scopes, .. } = buyer;
-    Request { user, wish: *wish, source, scopes, standing, trace }
+    Request { user, wish: *wish, source, scopes, person, standing, trace }
 }
 
 /// Wakes the vouchers that this batch did not change. A changed voucher wakes by itself. The

@@ -29,16 +29,18 @@ const MOST_SUSPECTS: usize = 10_000;
 const RETRIES: ConstantBuilder =
     ConstantBuilder::new().with_delay(Duration::from_millis(25)).without_max_times();
 
-/// The two rows of a voucher that are locked.
+/// The rows that are locked for a voucher, in the order in which they are taken.
 #[derive(Clone, Copy)]
 pub(crate) enum Lock {
     Stock,
     Quota,
+    /// The row of its group.
+    Group,
 }
 
 /// For each kind of lock, the suspect vouchers, with the holder of the row when it was last tried.
 #[derive(Default)]
-pub(crate) struct Suspects([Mutex<HashMap<String, Option<i64>>>; 2]);
+pub(crate) struct Suspects([Mutex<HashMap<String, Option<i64>>>; 3]);
 
 impl Suspects {
     fn of(&self, lock: Lock) -> MutexGuard<'_, HashMap<String, Option<i64>>> {
@@ -64,6 +66,7 @@ impl Ledger {
         let (wait, try_once) = match lock {
             Lock::Stock => (queries::STOCK_LOCK, queries::STOCK_TRY_LOCK),
             Lock::Quota => (queries::QUOTA_LOCK, queries::QUOTA_TRY_LOCK),
+            Lock::Group => (queries::LIMITS_LOCK_GROUPS, queries::LIMITS_TRY_LOCK_GROUPS),
         };
         self.try_suspects(tx, lock, try_once, ids).await?;
         in_order(tx.query(wait, &[&ids]), reads).await.inspect_err(|error| {

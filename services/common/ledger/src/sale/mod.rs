@@ -10,7 +10,6 @@ mod stats;
 
 use std::collections::BTreeMap;
 
-use futures_util::future::try_join_all;
 use seckill_domain::{Voucher, VoucherId, line::LineKind};
 use seckill_schema::queries;
 
@@ -42,25 +41,27 @@ pub(crate) async fn save_counters(tx: &Tx, vouchers: &[&Voucher]) -> Result<(), 
         &column(vouchers, |voucher| voucher.counters.erasures),
         &column(vouchers, |voucher| voucher.counters.owes_back_in_stock),
     ];
-    let with_line = (vouchers.iter())
-        .filter(|voucher| voucher.terms.line != LineKind::Off || voucher.line.ever_had_entries());
-    let lines = try_join_all(with_line.map(|voucher| save_line(tx, voucher)));
-    tokio::try_join!(tx.execute(queries::QUOTA_SAVE, params), lines).map(drop)
+    let mut with_line = vouchers.to_vec();
+    with_line.retain(|it| it.terms.line != LineKind::Off || it.line.ever_had_entries());
+    tokio::try_join!(tx.execute(queries::QUOTA_SAVE, params), save_lines(tx, &with_line)).map(drop)
 }
 
-/// Stores the line of a voucher that was read under the quota's lock.
-pub(crate) async fn save_line(tx: &Tx, voucher: &Voucher) -> Result<(), Error> {
-    let line = &voucher.line;
+/// Stores the lines of vouchers that were read under the quota's lock.
+pub(crate) async fn save_lines(tx: &Tx, vouchers: &[&Voucher]) -> Result<(), Error> {
+    if vouchers.is_empty() {
+        return Ok(());
+    }
+    let array = |counts: &[i64]| format!("{{{}}}", column(counts, i64::to_string).join(","));
     let params: Params = &[
-        &voucher.id.as_str(),
-        &line.stage.as_str(),
-        &line.waiting.counts(),
-        &line.tickets,
-        &line.arrivals,
-        &line.placed,
-        &voucher.line_due_at(),
+        &column(vouchers, |voucher| voucher.id.as_str()),
+        &column(vouchers, |voucher| voucher.line.stage.as_str()),
+        &column(vouchers, |voucher| array(voucher.line.waiting.counts())),
+        &column(vouchers, |voucher| voucher.line.tickets),
+        &column(vouchers, |voucher| voucher.line.arrivals),
+        &column(vouchers, |voucher| voucher.line.placed),
+        &column(vouchers, |voucher| voucher.line_due_at()),
     ];
-    tx.execute(queries::QUOTA_SAVE_LINE, params).await.map(drop)
+    tx.execute(queries::QUOTA_SAVE_LINES, params).await.map(drop)
 }
 
 pub(crate) fn distinct<'a>(ids: impl Iterator<Item = &'a VoucherId>) -> Vec<&'a str> {

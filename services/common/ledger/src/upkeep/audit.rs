@@ -1,5 +1,6 @@
 //! The stored facts that the audit judges, all from one snapshot.
 
+use jiff::Timestamp;
 use seckill_domain::{OrderId, VoucherId};
 use seckill_schema::queries::{self, Query};
 use tokio_postgres::Row;
@@ -67,6 +68,22 @@ pub struct AuditSnapshot {
     /// Orders that were won while the shop was halted.
     pub while_halted: Vec<OrderRef>,
     pub broken_lines: Vec<(String, LineFault)>,
+    /// Live orders that are not their buyer's or their person's only one in a group, or that the
+    /// group's claims do not know.
+    pub in_broken_groups: Vec<OrderRef>,
+    /// Orders and entries whose buyer is not bound to a person, although the voucher has `one_per`.
+    pub unbound: Vec<OrderRef>,
+    pub drand_draws: Vec<DrandDraw>,
+}
+
+/// A draw whose `seed_source` may name a round of drand.
+#[derive(Debug, Clone)]
+pub struct DrandDraw {
+    pub voucher: String,
+    pub starts_at: Option<Timestamp>,
+    pub seed_source: String,
+    pub seed: Option<String>,
+    pub signature: Option<String>,
 }
 
 /// How a voucher's line contradicts itself.
@@ -103,6 +120,12 @@ impl Ledger {
             overtaking: list(queries::AUDIT_OVERTAKING_ORDERS).await?,
             misserved: list(queries::AUDIT_MISSERVED_ENTRIES).await?,
             while_halted: list(queries::AUDIT_SOLD_WHILE_HALTED).await?,
+            in_broken_groups: list(queries::AUDIT_BROKEN_GROUPS).await?,
+            unbound: list(queries::AUDIT_UNBOUND_BUYERS).await?,
+            drand_draws: rows::each(
+                &tx.query(queries::AUDIT_DRAND_DRAWS, &[&voucher]).await?,
+                drand_draw,
+            )?,
             broken_lines: rows::each(
                 &tx.query(queries::AUDIT_BROKEN_LINES, &[&voucher, &limit]).await?,
                 line_fault,
@@ -144,6 +167,16 @@ fn line_fault(row: &Row) -> Result<(String, LineFault), Error> {
         _ => LineFault::Draw,
     };
     Ok((rows::get(row, "voucher_id")?, fault))
+}
+
+fn drand_draw(row: &Row) -> Result<DrandDraw, Error> {
+    Ok(DrandDraw {
+        voucher: rows::get(row, "voucher_id")?,
+        starts_at: rows::get(row, "starts_at")?,
+        seed_source: rows::get(row, "seed_source")?,
+        seed: rows::get(row, "seed")?,
+        signature: rows::get(row, "signature")?,
+    })
 }
 
 fn order_ref(row: &Row) -> Result<OrderRef, Error> {

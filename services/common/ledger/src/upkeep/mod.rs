@@ -8,7 +8,7 @@ mod resend;
 pub(crate) mod stale_copies;
 
 pub use self::{
-    audit::{AuditSnapshot, LineFault, OrderRef, Tally},
+    audit::{AuditSnapshot, DrandDraw, LineFault, OrderRef, Tally},
     check::StalledSale,
     loss::{Loss, LossCheck},
     reconcile::{KnownBuyer, StockLevel},

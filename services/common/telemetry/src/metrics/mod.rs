@@ -66,6 +66,7 @@ pub struct Metrics {
     confirm_delay: Histogram<f64>,
     dead_letters: Counter<u64>,
     resent: Counter<u64>,
+    drand_requests: Counter<u64>,
     copies_replaced: Counter<u64>,
     barrier_wait: Histogram<f64>,
     server_warnings: Gauge<u64>,
@@ -146,6 +147,10 @@ impl Metrics {
             resent: counter(
                 "seckill.reservations.resent",
                 "Lost reservations put back into the outbox",
+            ),
+            drand_requests: counter(
+                "seckill.drand.requests",
+                "Requests to the relays of drand, by relay and outcome",
             ),
             copies_replaced: counter(
                 "seckill.redis.copies.replaced",
@@ -255,6 +260,12 @@ impl Metrics {
 
     pub fn resent(&self, reservations: usize) {
         self.resent.add(reservations as u64, &[]);
+    }
+
+    /// `relay` is a host and port from the settings.
+    pub fn drand_request(&self, relay: &str, outcome: &'static str) {
+        let labels = [KeyValue::new("relay", relay.to_owned()), KeyValue::new("outcome", outcome)];
+        self.drand_requests.add(1, &labels);
     }
 
     pub fn redis_copies_replaced(&self, copies: usize) {

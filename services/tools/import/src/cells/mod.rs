@@ -6,7 +6,13 @@ mod number;
 mod time;
 
 use jiff::tz::TimeZone;
-use seckill_domain::{Currency, MAX_AMOUNT, Price, line::LineKind};
+use seckill_domain::{
+    Currency, MAX_AMOUNT, Price,
+    line::{
+        LineKind,
+        drand::{DRAND, Round},
+    },
+};
 use serde_json::{Value, json};
 
 pub use self::{number::is_shortened, time::time_zone};
@@ -40,12 +46,13 @@ pub struct Context<'a> {
 }
 
 pub fn read(cell: &Cell, column: &Column, context: Context<'_>) -> Result<Value, String> {
-    let is_text = matches!(column.kind, Kind::Text | Kind::Label | Kind::Scope);
+    let is_text = matches!(column.kind, Kind::Text | Kind::Label | Kind::Scope | Kind::SeedSource);
     let folded = half_width(&cell.value);
     let text = if is_text { cell.text() } else { &folded };
     if text.eq_ignore_ascii_case(NONE) {
         return match column.presence {
             Presence::Optional => Ok(Value::Null),
+            _ if column.kind == Kind::Claims => Ok(json!([])),
             Presence::Always | Presence::Fixed => {
                 Err("cannot clear this field, which every voucher has".into())
             }
@@ -63,7 +70,7 @@ pub fn read(cell: &Cell, column: &Column, context: Context<'_>) -> Result<Value,
              date; format the column as text, and enter it again"
                 .into(),
         ),
-        Kind::Label | Kind::Scope if means_nothing(text) => Err(format!(
+        Kind::Label | Kind::Scope | Kind::SeedSource | Kind::Claims if means_nothing(text) => Err(format!(
             "could mean this very text, or that there is none; for none, write {NONE}"
         )),
         _ if is_text && is_shortened(text) => Err(
@@ -71,7 +78,12 @@ pub fn read(cell: &Cell, column: &Column, context: Context<'_>) -> Result<Value,
              enter it again"
                 .into(),
         ),
-        Kind::Text | Kind::Label | Kind::Scope => Ok(text.into()),
+        Kind::SeedSource if text.eq_ignore_ascii_case(DRAND) => Ok(DRAND.into()),
+        Kind::SeedSource if Round::named_by(text).is_some() => {
+            Err(format!("chooses a round; write {DRAND}, and the round follows from starts_at"))
+        }
+        Kind::Text | Kind::Label | Kind::Scope | Kind::SeedSource => Ok(text.into()),
+        Kind::Claims => claims(text),
         Kind::Whole => number::scaled(text, 0).map(Value::from),
         Kind::Flag => flag(text).map(Value::from),
         Kind::Time => time::instant(text, context.zone).map(|time| time.to_string().into()),
@@ -111,6 +123,26 @@ pub fn flag(text: &str) -> Result<bool, String> {
         word if TRUE.contains(&word) => Ok(true),
         word if FALSE.contains(&word) => Ok(false),
         _ => Err("is neither TRUE nor FALSE".into()),
+    }
+}
+
+/// Takes whatever people put between the names, and also the api's JSON.
+fn claims(text: &str) -> Result<Value, String> {
+    let parts = text.split(|c: char| c.is_whitespace() && c != ' ' || ",;、|&+[]\"'".contains(c));
+    let names: Vec<&str> = parts.map(str::trim).filter(|name| !name.is_empty()).collect();
+    // A claim that no token has would shut every buyer out.
+    let is_name =
+        |name: &&str| !name.contains(' ') && flag(name).is_err() && name.parse::<f64>().is_err();
+    match names.iter().all(is_name) {
+        true => Ok(names.into()),
+        false => Err("is not a list of a token's claims, such as phone_number, email".into()),
+    }
+}
+
+/// A file says `drand` where the api shows the round that it has picked.
+pub fn hide_round(seed_source: &mut Value) {
+    if seed_source.as_str().and_then(Round::named_by).is_some() {
+        *seed_source = DRAND.into();
     }
 }
 
@@ -192,6 +224,23 @@ mod tests {
             for column in ["members.scope", "seed_source"] {
                 assert!(cell(column, text, "").unwrap_err().contains("could mean"), "{text}");
             }
+        }
+    }
+
+    #[test]
+    fn claims_are_a_list_however_it_is_written() {
+        for text in [
+            "phone_number,email",
+            "phone_number; email",
+            "phone_number\nemail",
+            "phone_number，email",
+            r#"["phone_number", "email"]"#,
+        ] {
+            assert_eq!(cell("One per", text, ""), Ok(json!(["phone_number", "email"])), "{text}");
+        }
+        assert_eq!(cell("one_per", NONE, ""), Ok(json!([])));
+        for text in ["phone number", "yes", "2", "-"] {
+            assert!(cell("one_per", text, "").is_err(), "{text}");
         }
     }
 

@@ -34,6 +34,12 @@ impl Edit {
         (from != to).then_some((from, to))
     }
 
+    pub fn hide_rounds(&mut self) {
+        if let Some(FieldChange { from, to }) = self.changes.get_mut("seed_source") {
+            [from, to].into_iter().for_each(cells::hide_round);
+        }
+    }
+
     fn describe(&self, verb: &str) -> String {
         let by = self.by.as_deref().unwrap_or("someone");
         format!("{by} {verb} it at {}", self.at.strftime("%F %T UTC"))

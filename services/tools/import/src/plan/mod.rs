@@ -24,7 +24,8 @@ use super::{
 /// More would take long to find, and nobody would read them.
 const MAX_FAULTS: usize = 10_000;
 
-/// A voucher as the api gave it. One that has a line, or may get one, also has its `first_entry`.
+/// A voucher as the api gave it. One that has a line, or may get one, also has its `first_entry`. One whose
+/// limits may change also has its `first_order`.
 pub struct Stored {
     /// Null if it has been deleted.
     pub voucher: Value,

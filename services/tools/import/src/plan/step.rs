@@ -120,6 +120,12 @@ impl<'a> Step<'a> {
         if self.stored.is_none() && has_passed(&after["redeem_until"]) {
             row.refuse("redeem_until", "it has passed, so the voucher could never be redeemed");
         }
+        if ["first_order", "first_entry"].iter().any(|first| !self.before()[first].is_null()) {
+            let changed = self.changes.iter().map(|(column, _)| column.name.as_str());
+            for name in changed.filter(|name| matches!(*name, "group" | "one_per")) {
+                row.refuse(name, format!("{} has an order or an entry, so this is fixed", self.id));
+            }
+        }
         self.check_draw(&after, row);
         // Where a cell is bad, `after` still has the stored value. It is dropped here, so that no
         // conflict is reported with a value that the row meant to replace.

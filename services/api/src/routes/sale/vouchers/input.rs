@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use seckill_domain::{MAX_REBUYS, MAX_TOTAL, VoucherEdit, VoucherId, line::LineKind};
+use seckill_domain::{
+    GroupId, MAX_REBUYS, MAX_TOTAL, VoucherEdit, VoucherId,
+    line::{LineKind, drand::Chain},
+};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::json;
 use utoipa::{
@@ -10,7 +13,7 @@ use utoipa::{
     openapi::{RefOr, Schema},
 };
 
-use super::values::{MetadataEdit, NewMembers, NewPrice};
+use super::values::{ClaimNames, MetadataEdit, NewMembers, NewPrice};
 use crate::{
     input::{Line, LooseId, Quantity, Time, Whole, parse},
     problem::Problem,
@@ -71,9 +74,18 @@ pub(super) struct NewVoucher {
     /// A new voucher has `off`. A draw needs a `starts_at` in the future. Once a draw has a ticket, this,
     /// `seed_source` and `starts_at` are fixed.
     line: Option<LineKind>,
-    /// For a draw: names the public number that it will wait for, and how that is spelled.
+    /// For a draw: names the public number that it will wait for, and how that is spelled. With `drand`, the
+    /// draw makes itself from the first round of that beacon that is due 60 s or more after `starts_at`.
     #[schema(value_type = Option<String>, min_length = 1, max_length = 500)]
     seed_source: Option<Line<500>>,
+    /// A buyer has at most one live order among the vouchers of a group. It is fixed once the voucher has an
+    /// order or an entry, as is `one_per`.
+    #[schema(value_type = Option<String>, pattern = "^[A-Za-z0-9_-]{1,64}$")]
+    group: Option<LooseId<GroupId>>,
+    /// Up to three claims of the buyer's token, such as `phone_number`. Two accounts that share the value of
+    /// one are one person, and only the first of them may buy or enter.
+    #[schema(value_type = Option<Vec<String>>, max_items = 3)]
+    one_per: Option<ClaimNames>,
     /// With `true`, it is for a rehearsal: only an admin finds it, and its orders are listed only under its id.
     /// It cannot be changed.
     #[schema(default = false)]
@@ -81,12 +93,12 @@ pub(super) struct NewVoucher {
 }
 
 /// The id, if the body has one, and the values that it gives for terms.
-pub(super) fn read(body: &str) -> Result<(Option<VoucherId>, VoucherEdit), Problem> {
+pub(super) fn read(body: &str, chain: Chain) -> Result<(Option<VoucherId>, VoucherEdit), Problem> {
     let checked: NewVoucher = parse(body)?;
     let (mut values, given) = (json!(checked), parse::<BTreeMap<String, IgnoredAny>>(body)?);
     let terms = given.into_keys().filter(|name| name != "id");
     let values = terms.map(|name| (name.clone(), values[name].take())).collect();
-    Ok((checked.id.map(|id| id.0), VoucherEdit { values, if_revision_in: None }))
+    Ok((checked.id.map(|id| id.0), VoucherEdit { values, if_revision_in: None, chain }))
 }
 
 /// Describes an edit: the same fields, of which none is required or has a default.

@@ -12,7 +12,10 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use seckill_domain::{EditRefusal, MAX_METADATA_KEYS, Terms, Voucher, VoucherId, line::LineKind};
+use seckill_domain::{
+    EditRefusal, MAX_METADATA_KEYS, Terms, Voucher, VoucherId,
+    line::{LineKind, drand::Chain},
+};
 use seckill_ledger::Deleted;
 use seckill_telemetry::metrics;
 use serde_json::value::RawValue;
@@ -39,14 +42,14 @@ pub(super) fn routes() -> OpenApiRouter<App> {
 
 /// Checks a body as `POST /v1/vouchers` does. Gives the first field at fault, and the cause.
 pub fn check_new_voucher(body: &serde_json::Value) -> Result<(), (String, String)> {
-    new_voucher(&body.to_string()).map(drop).map_err(|problem| {
+    new_voucher(&body.to_string(), Chain::default()).map(drop).map_err(|problem| {
         let details = problem.into_details();
         (details.field.unwrap_or_default(), details.detail.unwrap_or_default())
     })
 }
 
-fn new_voucher(body: &str) -> Result<(VoucherId, Terms), Problem> {
-    let (id, edit) = input::read(body)?;
+fn new_voucher(body: &str, chain: Chain) -> Result<(VoucherId, Terms), Problem> {
+    let (id, edit) = input::read(body, chain)?;
     let is_missing = |name: &&str| edit.values.get(*name).is_none_or(|value| value.is_null());
     if let Some(name) = ["name", "total"].into_iter().find(is_missing) {
         return Err(Problem::unprocessable(name, format!("missing field `{name}`")));
@@ -83,7 +86,7 @@ async fn create(
     State(app): State<App>,
     JsonBody(body): JsonBody<Box<RawValue>>,
 ) -> Result<Response, Problem> {
-    let (id, terms) = new_voucher(body.get())?;
+    let (id, terms) = new_voucher(body.get(), app.drand)?;
     if (terms.line == LineKind::Draw || terms.redeem_until.is_some())
         && let Err(late) = terms.check_in_time(app.ledger.time().await?)
     {
@@ -111,7 +114,7 @@ async fn create(
     responses(
         (status = 200, description = "The voucher", body = Voucher, headers(("ETag" = String))),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "`total_below_sold` or `draw_committed`"),
+        (status = 409, description = "`total_below_sold`, `draw_committed`, or `voucher_has_orders` for a change of `group` or `one_per`"),
         (status = 412, description = "`edit_conflict`")))]
 async fn edit(
     Admin(admin): Admin,
@@ -120,7 +123,7 @@ async fn edit(
     headers: HeaderMap,
     JsonBody(body): JsonBody<Box<RawValue>>,
 ) -> Result<Response, Problem> {
-    let (given, mut edit) = input::read(body.get())?;
+    let (given, mut edit) = input::read(body.get(), app.drand)?;
     if given.is_some_and(|given| given != id) {
         return Err(Problem::unprocessable("id", "a voucher's id cannot be changed"));
     }
@@ -193,6 +196,12 @@ fn refusal(refusal: EditRefusal) -> Problem {
         ),
         EditRefusal::DrawCommitted => Code::DrawCommitted
             .because("the draw has tickets, so line, seed_source and starts_at are fixed"),
+        EditRefusal::RoundIsNotFree => Problem::unprocessable(
+            "seed_source",
+            "a round of drand cannot be chosen; write drand, and the round follows from starts_at",
+        ),
+        EditRefusal::LimitsAreFixed => Code::VoucherHasOrders
+            .because("the voucher has an order or an entry, so group and one_per are fixed"),
         EditRefusal::TooMuchMetadata => Problem::unprocessable(
             "metadata",
             format!("a voucher can have {MAX_METADATA_KEYS} keys"),

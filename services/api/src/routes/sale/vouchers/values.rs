@@ -1,12 +1,15 @@
-//! The values of a voucher's fields that are objects.
+//! The values of a voucher's fields that are objects or lists.
 
 use std::{collections::BTreeMap, str::FromStr};
 
-use seckill_domain::Currency;
+use seckill_domain::{Currency, limits::MAX_CLAIMS};
 use serde::{Deserialize, Serialize, Serializer};
 use utoipa::ToSchema;
 
-use crate::input::{Line, LooseId, MinorUnits, Time};
+use crate::{
+    ClaimName,
+    input::{Line, LooseId, MinorUnits, Time},
+};
 
 const MAX_VALUE_CHARACTERS: usize = 500;
 
@@ -40,6 +43,34 @@ pub(super) struct NewMembers {
 
 fn trimmed<S: Serializer>(line: &Line<200>, to: S) -> Result<S::Ok, S::Error> {
     to.serialize_str(line.0.trim())
+}
+
+/// The claims of `one_per`.
+#[derive(Deserialize, Serialize)]
+#[serde(try_from = "Vec<Line<200>>")]
+pub(super) struct ClaimNames(Vec<String>);
+
+impl TryFrom<Vec<Line<200>>> for ClaimNames {
+    type Error = String;
+
+    fn try_from(given: Vec<Line<200>>) -> Result<Self, String> {
+        if given.len() > MAX_CLAIMS {
+            return Err(format!("expected up to {MAX_CLAIMS} claims"));
+        }
+        let mut names = Vec::new();
+        for Line(name) in given {
+            let Ok(name) = name.parse::<ClaimName>().map(|name| name.to_string()) else {
+                return Err(
+                    "expected the names of claims, such as [\"phone_number\", \"email\"]".into()
+                );
+            };
+            if names.contains(&name) {
+                return Err(format!("the claim {name} is named twice"));
+            }
+            names.push(name);
+        }
+        Ok(Self(names))
+    }
 }
 
 /// Keys to set, and with `null`, keys to remove. An integer stands for its digits.

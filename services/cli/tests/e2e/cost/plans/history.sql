@@ -61,6 +61,12 @@ SELECT voucher(2), buyer(n), CASE WHEN n <= 100000 THEN n END, CASE WHEN n <= 50
        CASE WHEN n % 10000 = 0 THEN 1 ELSE 2 END, CASE WHEN n <= 30000 THEN 'served' ELSE 'waiting' END, 1, now()
 FROM generate_series(1, 120000) n;
 
+-- Vouchers 1 to 10 are one group, and each buyer of voucher 1 is a known person. Every tenth was erased.
+INSERT INTO groups SELECT voucher(n) FROM generate_series(1, 100000) n;
+UPDATE quota SET group_id = voucher(1) WHERE voucher_id <= voucher(10);
+INSERT INTO group_claims SELECT order_id(n), buyer(n), voucher(1) FROM generate_series(1, 100000) n;
+INSERT INTO persons SELECT order_id(n), n % 10 = 0, voucher(1), buyer(n) FROM generate_series(1, 100000) n;
+
 INSERT INTO halts (since, until, reason, tills) VALUES (now() - interval '3 days', now() - interval '199995 s', 'a drill', false);
 
 -- Nearly all blocks have ended or have no end.

@@ -3,7 +3,7 @@
 //! [`admit`] reads no clock and no database. Its caller locks the voucher, reads the voucher and
 //! each buyer's [`Standing`], and stores the [`Changes`] in the same transaction. Every way of
 //! getting an order goes through this rule. So it is the one place that enforces the total, and the
-//! limit of one live order for each buyer.
+//! limit of one live order for each buyer, and it applies the [`Limits`].
 
 #[cfg(test)]
 pub(crate) mod tests;
@@ -12,7 +12,9 @@ use std::collections::HashMap;
 
 use crate::{
     Attempt, Event, EventKind, Order, OrderId, Purchase, Scopes, Source, TraceContext, UserId,
-    Voucher, Wish, line::Line,
+    Voucher, Wish,
+    limits::{Limits, Person},
+    line::Line,
 };
 
 /// What was stored about one buyer and the voucher when its lock was taken.
@@ -34,6 +36,7 @@ pub struct Request<'a> {
     pub wish: Wish,
     pub source: Source,
     pub scopes: &'a Scopes,
+    pub person: &'a Person,
     pub standing: Standing,
     pub trace: &'a TraceContext,
 }
@@ -78,16 +81,18 @@ pub struct Decision<'a> {
 pub fn admit<'a>(
     voucher: Voucher,
     requests: impl Iterator<Item = Request<'a>>,
+    limits: &mut Limits,
     new_order_id: impl FnMut() -> OrderId,
 ) -> Decision<'a> {
-    let mut gate = Gate::new(voucher, new_order_id);
+    let mut gate = Gate::new(voucher, limits, new_order_id);
     let outcomes = requests.map(|request| gate.decide(request)).collect();
     Decision { outcomes, changes: gate.finish() }
 }
 
 /// The state of one voucher while a batch of requests is being decided.
-pub(crate) struct Gate<'a, F> {
+pub(crate) struct Gate<'a, 'l, F> {
     voucher: Voucher,
+    limits: &'l mut Limits,
     was_available: i64,
     winners: HashMap<&'a UserId, Attempt>,
     reservations: Vec<Reservation<'a>>,
@@ -95,11 +100,12 @@ pub(crate) struct Gate<'a, F> {
     new_order_id: F,
 }
 
-impl<'a, F: FnMut() -> OrderId> Gate<'a, F> {
-    pub(crate) fn new(voucher: Voucher, new_order_id: F) -> Self {
+impl<'a, 'l, F: FnMut() -> OrderId> Gate<'a, 'l, F> {
+    pub(crate) fn new(voucher: Voucher, limits: &'l mut Limits, new_order_id: F) -> Self {
         Self {
             was_available: voucher.counters.available,
             voucher,
+            limits,
             winners: HashMap::new(),
             reservations: Vec::new(),
             last_change: None,
@@ -115,7 +121,7 @@ impl<'a, F: FnMut() -> OrderId> Gate<'a, F> {
     pub(crate) fn decide(&mut self, mut request: Request<'a>) -> (Purchase, Option<Attempt>) {
         request.standing = self.standing(&request);
         let Request { user, wish: Wish { quantity, .. }, source, standing, trace, .. } = request;
-        if let Some(outcome) = obstacle(&self.voucher, &request) {
+        if let Some(outcome) = obstacle(&self.voucher, &request).or_else(|| self.limit(&request)) {
             return (outcome, standing.latest);
         }
         let voucher = &mut self.voucher;
@@ -133,6 +139,8 @@ impl<'a, F: FnMut() -> OrderId> Gate<'a, F> {
         };
         let attempt = next_attempt(standing.latest, &order);
         self.winners.insert(user, attempt);
+        self.limits.bind(voucher, user, request.person);
+        self.limits.claim(voucher, user, id);
         self.reservations.push(Reservation {
             order: order.clone(),
             seq: voucher.counters.taken,
@@ -157,6 +165,15 @@ impl<'a, F: FnMut() -> OrderId> Gate<'a, F> {
 
     pub(crate) fn order_in_the_way(&self, request: &Request) -> Option<OrderId> {
         order_in_the_way(&self.voucher, &Request { standing: self.standing(request), ..*request })
+    }
+
+    /// The limit across vouchers or accounts that stops the buyer.
+    pub(crate) fn limit(&self, request: &Request) -> Option<Purchase> {
+        self.limits.obstacle(&self.voucher, request.user, request.person)
+    }
+
+    pub(crate) fn bind(&mut self, request: &Request) {
+        self.limits.bind(&self.voucher, request.user, request.person);
     }
 
     pub(crate) fn change_line(&mut self, trace: &'a TraceContext, change: impl FnOnce(&mut Line)) {

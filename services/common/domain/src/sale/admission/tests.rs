@@ -36,14 +36,22 @@ impl Sale {
     fn requests(&self) -> impl ExactSizeIterator<Item = Request<'_>> {
         self.clicks.iter().map(|Click { user, wish, source, scopes, trace }| {
             let (user, standing) = &self.users[*user];
-            Request { user, wish: *wish, source: *source, scopes, standing: *standing, trace }
+            Request {
+                user,
+                wish: *wish,
+                source: *source,
+                scopes,
+                person: Person::NOT_ASKED,
+                standing: *standing,
+                trace,
+            }
         })
     }
 
     /// Orders get ids that follow from their seq, so that two runs can be compared.
     fn decide(&self) -> Decision<'_> {
         let mut seq = self.voucher.counters.taken;
-        admit(self.voucher.clone(), self.requests(), || {
+        admit(self.voucher.clone(), self.requests(), &mut Limits::default(), || {
             seq += 1;
             OrderId(Uuid::from_u64_pair(1, seq as u64))
         })
