@@ -1,6 +1,7 @@
 //! The REST API. It cannot reach Kafka: whatever it has to tell goes through the outbox.
 
 mod auth;
+mod batch;
 mod catalog;
 mod idle;
 mod input;

@@ -8,57 +8,74 @@ use std::{
 };
 
 use backon::{BackoffBuilder, ExponentialBuilder};
+use futures_util::future::BoxFuture;
 use seckill_ledger::{Error, Ledger};
-use seckill_telemetry::Need;
-use tokio::sync::{mpsc, oneshot};
+use seckill_telemetry::{Monitor, Need};
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use crate::{problem::Code, workers::Workers};
+use crate::{
+    batch::{Queue, Work},
+    problem::Code,
+    workers::Workers,
+};
 
 const CAPACITY: usize = 32_768;
-const BATCH_ASKS: usize = 8_192;
 
 type Ask<K, V> = (K, oneshot::Sender<Result<Option<V>, Code>>);
+type Read<K, V> = Box<dyn Fn(Vec<K>) -> BoxFuture<'static, Result<HashMap<K, V>, Error>> + Send>;
 
 pub(crate) struct Lookup<K, V> {
-    asks: mpsc::Sender<Ask<K, V>>,
+    asks: Queue<Ask<K, V>>,
     shutdown: CancellationToken,
+}
+
+struct Reader<K, V> {
+    read: Read<K, V>,
+    gap: Duration,
+    monitor: Monitor,
+}
+
+impl<K: Clone + Eq + Hash + Send + 'static, V: Clone + Send + 'static> Work for Reader<K, V> {
+    type Job = Ask<K, V>;
+
+    const MOST: usize = 8_192;
+
+    async fn run(&mut self, asks: Vec<Ask<K, V>>) -> Vec<Ask<K, V>> {
+        let keys: HashSet<K> = asks.iter().map(|(key, _)| key.clone()).collect();
+        let read = (self.read)(Vec::from_iter(keys));
+        let found = self.monitor.step(None, read).await;
+        for (key, reply) in asks {
+            let answer = found.as_ref().map(|found| found.get(&key).cloned());
+            // An error only means that the caller has hung up.
+            let _ = reply.send(answer.map_err(Code::from));
+        }
+        Vec::new()
+    }
+
+    fn gap(&self) -> Duration {
+        self.gap
+    }
 }
 
 impl<K: Clone + Eq + Hash + Send + 'static, V: Clone + Send + 'static> Lookup<K, V> {
     /// `read` gets distinct keys, and begins at most once in each `gap`.
-    pub(crate) fn start<F: Future<Output = Result<HashMap<K, V>, Error>> + Send>(
+    pub(crate) fn start<F: Future<Output = Result<HashMap<K, V>, Error>> + Send + 'static>(
         workers: &mut Workers,
         task: &'static str,
         ledger: Ledger,
         gap: Duration,
         read: impl Fn(Ledger, Vec<K>) -> F + Send + 'static,
     ) -> Self {
-        let (asks, mut queue) = mpsc::channel::<Ask<K, V>>(CAPACITY);
-        let monitor = workers.monitor(task, Need::Optional);
-        workers.tasks.spawn(async move {
-            let mut batch = Vec::new();
-            while queue.recv_many(&mut batch, BATCH_ASKS).await > 0 {
-                let next_read = tokio::time::Instant::now() + gap;
-                let keys: HashSet<K> = batch.iter().map(|(key, _)| key.clone()).collect();
-                let found = monitor.step(None, read(ledger.clone(), Vec::from_iter(keys))).await;
-                for (key, reply) in batch.drain(..) {
-                    let answer = found.as_ref().map(|found| found.get(&key).cloned());
-                    // An error only means that the caller has hung up.
-                    let _ = reply.send(answer.map_err(Code::from));
-                }
-                if !gap.is_zero() {
-                    tokio::time::sleep_until(next_read).await;
-                }
-            }
-        });
-        Self { asks, shutdown: workers.shutdown.clone() }
+        let read: Read<K, V> = Box::new(move |keys| Box::pin(read(ledger.clone(), keys)));
+        let reader = Reader { read, gap, monitor: workers.monitor(task, Need::Optional) };
+        Self { asks: Queue::start(reader, CAPACITY, workers), shutdown: workers.shutdown.clone() }
     }
 
     /// `None` if there is no such key. The query begins after this call, so it misses no commit.
     pub(crate) async fn get(&self, key: K) -> Result<Option<V>, Code> {
         let (reply, answer) = oneshot::channel();
-        self.asks.try_send((key, reply)).map_err(|_| Code::Busy)?;
+        self.asks.push((key, reply)).map_err(|_| Code::Busy)?;
         answer.await.unwrap_or(Err(Code::Internal))
     }
 

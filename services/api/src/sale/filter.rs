@@ -13,12 +13,12 @@ use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
 use tokio::sync::mpsc;
 
 use super::{Answer, Waiter};
-use crate::{problem::Code, throttle::Throttle};
+use crate::{batch::Queue, problem::Code, throttle::Throttle};
 
 const BUYERS_AT_ONCE: usize = 2_048;
 
 pub(super) struct Filter {
-    pub lanes: Vec<mpsc::Sender<Waiter>>,
+    pub lanes: Vec<Queue<Waiter>>,
     pub stock: Stock,
     pub monitor: Monitor,
 }
@@ -51,8 +51,8 @@ impl Filter {
         // A voucher keeps to one lane, so that this api's own transactions never wait for each other.
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&batch[0].buyer.voucher);
         let pass_on = |waiter| {
-            if let Err(full) = lanes[hash as usize % lanes.len()].try_send(waiter) {
-                full.into_inner().answer(Answer::Failed(Code::Busy));
+            if let Err(waiter) = lanes[hash as usize % lanes.len()].push(waiter) {
+                waiter.answer(Answer::Failed(Code::Busy));
             }
         };
         batch.extract_if(.., |waiter| waiter.enters).for_each(pass_on);

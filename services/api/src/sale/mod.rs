@@ -1,18 +1,14 @@
 //! The path of a purchase: a queue to the Redis filter, and from there a queue to the Postgres writer.
 //!
-//! Both workers run detached from the requests and take whatever is waiting, so batches grow with the
-//! load and a lone buyer waits for no timer. A buyer who hangs up is still decided, and can ask again.
+//! A buyer who hangs up is still decided, and can ask again.
 //! A request to enter a line takes the same path, but Redis has nothing to say about it.
 
 mod filter;
-mod locked;
+mod news;
 mod writer;
 
 use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+    collections::HashSet,
     time::{Duration, Instant},
 };
 
@@ -27,7 +23,7 @@ use seckill_stock::Stock;
 use seckill_telemetry::{Need, Stage, metrics};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::{Settings, problem::Code, throttle::Throttle, workers::Workers};
+use crate::{Settings, batch::Queue, problem::Code, throttle::Throttle, workers::Workers};
 
 /// How long a buyer waits for other buyers' holds to settle before hearing `busy`.
 const CONTENTION_LIMIT: Duration = Duration::from_secs(2);
@@ -73,23 +69,22 @@ impl Sale {
     ) -> Self {
         let capacity = settings.queue_capacity as usize;
         let monitor = workers.monitor("write", Need::Optional);
-        let locked_out = Arc::<AtomicUsize>::default();
+        let news = news::News::start(stock.clone(), workers);
         let lanes: Vec<_> = (0..settings.writer_lanes)
             .map(|_| {
-                let (lane, queue) = mpsc::channel(capacity);
                 let writer = writer::Writer {
                     ledger: ledger.with_own_pool(1),
-                    stock: stock.clone(),
+                    news: news.clone(),
                     monitor: monitor.clone(),
-                    locked_out: locked::LockedOut::new(capacity, Arc::clone(&locked_out)),
+                    locked: HashSet::new(),
                 };
-                workers.tasks.spawn(writer.run(queue));
-                lane
+                Queue::start(writer, capacity, workers)
             })
             .collect();
         let (filter, queue) = mpsc::channel(capacity);
-        watch_depth(Stage::Writer, &lanes, locked_out);
-        watch_depth(Stage::Filter, std::slice::from_ref(&filter), Arc::default());
+        let (writers, filtered) = (lanes.clone(), filter.clone());
+        metrics().watch_queue(Stage::Writer, move || writers.iter().map(Queue::depth).sum());
+        metrics().watch_queue(Stage::Filter, move || capacity - filtered.capacity());
         let redis = workers.monitor("redis", Need::Optional);
         workers.tasks.spawn(filter::watch_redis(stock.clone(), redis.clone()));
         let filtering = filter::Filter { lanes, stock: stock.clone(), monitor: redis };
@@ -127,12 +122,4 @@ impl Sale {
             answer => answer.map_err(|_| Code::OutcomeUnknown),
         }
     }
-}
-
-fn watch_depth(stage: Stage, queues: &[mpsc::Sender<Waiter>], set_aside: Arc<AtomicUsize>) {
-    let queues = queues.to_vec();
-    metrics().watch_queue(stage, move || {
-        let queued = queues.iter().map(|queue| queue.max_capacity() - queue.capacity());
-        queued.sum::<usize>() + set_aside.load(Relaxed)
-    });
 }

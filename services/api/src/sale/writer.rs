@@ -1,66 +1,72 @@
-//! Has Postgres decide each batch, tells Redis what was committed, and only then answers.
+//! Has Postgres decide each batch of buyers, and answers them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    time::Duration,
+};
 
-use futures_util::future::join_all;
 use seckill_domain::{Attempt, Buyer, Purchase, Voucher, VoucherId, deadlines, line::LineKind};
 use seckill_ledger::{Admission, Entrance, Ledger};
-use seckill_stock::{MAX_SYNCED_BUYERS, Stock, Update};
+use seckill_stock::MAX_SYNCED_BUYERS;
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, metrics};
-use tokio::sync::mpsc;
 
-use super::{Answer, Waiter, locked::LockedOut};
-use crate::problem::Code;
+use super::{
+    Answer, Waiter,
+    news::{News, Settled},
+};
+use crate::{batch::Work, problem::Code};
 
 /// One lane: a connection, and the buyers of the vouchers that fall to it.
 pub(super) struct Writer {
     pub ledger: Ledger,
-    pub stock: Stock,
+    pub news: News,
     pub monitor: Monitor,
-    pub locked_out: LockedOut,
+    /// Someone keeps these locked, so their buyers wait for the next try.
+    pub locked: HashSet<VoucherId>,
+}
+
+impl Work for Writer {
+    type Job = Waiter;
+
+    const MOST: usize = MAX_SYNCED_BUYERS;
+    const RETRY_PAUSE: Duration = Duration::from_millis(50);
+
+    /// The first buyer of a sale should not have to wait for a connection and its statements.
+    async fn warm_up(&mut self) {
+        self.monitor.record(None, &self.ledger.admit(&[]).await);
+    }
+
+    async fn run(&mut self, mut waiters: Vec<Waiter>) -> Vec<Waiter> {
+        let entrants = waiters.extract_if(.., |waiter| waiter.enters).collect();
+        // Entrants go first, so that a purchase which arrived with them does not overtake them.
+        let mut set_aside = self.decide(entrants).await;
+        set_aside.extend(self.decide(waiters).await);
+        set_aside
+    }
+
+    fn before_retry(&mut self) {
+        self.locked.clear();
+    }
+
+    fn shed(&self, waiters: Vec<Waiter>) {
+        tokio::spawn(turn_away(waiters, Code::Busy, self.news.clone()));
+    }
 }
 
 impl Writer {
-    pub(super) async fn run(mut self, mut queue: mpsc::Receiver<Waiter>) {
-        // The first buyer of a sale should not have to wait for a connection and its statements.
-        self.monitor.record(None, &self.ledger.admit(&[]).await);
-        loop {
-            let mut waiters = Vec::new();
-            let arrivals = queue.recv_many(&mut waiters, MAX_SYNCED_BUYERS);
-            let received = match self.locked_out.retry_at() {
-                Some(retry) => tokio::time::timeout_at(retry, arrivals).await.ok(),
-                None => Some(arrivals.await),
-            };
-            if received == Some(0) {
-                return;
-            }
-            self.decide(waiters).await;
-            let mut waiting = self.locked_out.take_if_due().into_iter();
-            while waiting.len() > 0 {
-                self.decide(waiting.by_ref().take(MAX_SYNCED_BUYERS).collect()).await;
-            }
-        }
-    }
-
-    async fn decide(&mut self, mut waiters: Vec<Waiter>) {
-        let entrants = waiters.extract_if(.., |waiter| waiter.enters).collect();
-        // Entrants go first, so that a purchase which arrived with them does not overtake them.
-        self.decide_alike(entrants).await;
-        self.decide_alike(waiters).await;
-    }
-
-    /// Decides waiters that all buy, or all enter.
-    async fn decide_alike(&mut self, mut waiters: Vec<Waiter>) {
+    /// Decides waiters that all buy, or all enter. Returns those whose voucher is locked.
+    async fn decide(&mut self, mut waiters: Vec<Waiter>) -> Vec<Waiter> {
+        let mut set_aside = Vec::new();
         loop {
             let is_overdue =
                 |waiter: &mut Waiter| waiter.queued_at.elapsed() > deadlines::WRITER_QUEUE;
-            let mut shed: Vec<Waiter> = waiters.extract_if(.., is_overdue).collect();
-            shed.extend(self.locked_out.set_aside(&mut waiters));
-            if !shed.is_empty() {
-                tokio::spawn(turn_away(shed, Code::Busy, self.stock.clone()));
+            let overdue: Vec<Waiter> = waiters.extract_if(.., is_overdue).collect();
+            if !overdue.is_empty() {
+                self.shed(overdue);
             }
+            set_aside.extend(waiters.extract_if(.., |it| self.locked.contains(&it.buyer.voucher)));
             if waiters.is_empty() {
-                return;
+                return set_aside;
             }
             let result = match waiters[0].enters {
                 true => enter(&waiters, &self.ledger, &self.monitor).await,
@@ -68,7 +74,7 @@ impl Writer {
             };
             let result = match result {
                 Err(seckill_ledger::Error::Locked(vouchers)) => {
-                    self.locked_out.note_locked(vouchers);
+                    self.locked.extend(vouchers);
                     continue;
                 }
                 result => result,
@@ -76,13 +82,12 @@ impl Writer {
             metrics().batch(Stage::Writer, waiters.len());
             // A task tells Redis, so that the next transaction can start meanwhile. The timeout for
             // Redis limits how many such tasks exist at once.
+            let news = self.news.clone();
             match result {
-                Ok(decided) => tokio::spawn(sync_and_answer(waiters, decided, self.stock.clone())),
-                Err(error) => {
-                    tokio::spawn(turn_away(waiters, Code::from(&error), self.stock.clone()))
-                }
+                Ok(decided) => tokio::spawn(tell_and_answer(waiters, decided, news)),
+                Err(error) => tokio::spawn(turn_away(waiters, Code::from(&error), news)),
             };
-            return;
+            return set_aside;
         }
     }
 }
@@ -141,35 +146,27 @@ async fn admit(
     Ok(Decided { answers, attempts, vouchers })
 }
 
-async fn sync_and_answer(waiters: Vec<Waiter>, decided: Decided, stock: Stock) {
-    let mut updates: HashMap<&VoucherId, Update> = HashMap::new();
-    for (Waiter { buyer, .. }, latest) in waiters.iter().zip(&decided.attempts) {
-        updates.entry(&buyer.voucher).or_default().settle(
-            &buyer.user,
-            buyer.wish.quantity,
-            *latest,
-        );
+async fn tell_and_answer(waiters: Vec<Waiter>, decided: Decided, news: News) {
+    let mut settled: HashMap<VoucherId, Settled> = HashMap::new();
+    for (id, voucher) in decided.vouchers {
+        settled.insert(id, Settled::new(voucher));
     }
-    let traces = waiters.iter().map(|waiter| &waiter.buyer.trace);
-    let mut spans = BatchSpans::start(Operation::RedisScript("sync.lua"), traces);
-    // Best effort: the reconciler stores whatever this does not.
-    let syncs = decided.vouchers.iter().map(|(id, voucher)| stock.sync(voucher, &updates[id]));
-    join_all(syncs).await.iter().for_each(|synced| spans.record(synced));
-    drop(spans);
+    for (Waiter { buyer, .. }, latest) in waiters.iter().zip(decided.attempts) {
+        if let Some(settled) = settled.get_mut(&buyer.voucher) {
+            settled.add(buyer, latest);
+        }
+    }
+    news.tell(settled.into_values()).await;
     for (waiter, answer) in waiters.into_iter().zip(decided.answers) {
         waiter.answer(answer);
     }
 }
 
-async fn turn_away(waiters: Vec<Waiter>, code: Code, stock: Stock) {
+async fn turn_away(waiters: Vec<Waiter>, code: Code, news: News) {
     // If the commit may have happened, the units may be sold. So the holds stay until they lapse,
     // and a later sync brings Redis the true quota.
     if code != Code::OutcomeUnknown {
-        let mut held: HashMap<&VoucherId, Update> = HashMap::new();
-        for Waiter { buyer, .. } in &waiters {
-            held.entry(&buyer.voucher).or_default().settle(&buyer.user, buyer.wish.quantity, None);
-        }
-        join_all(held.iter().map(|(voucher, update)| stock.release(voucher, update))).await;
+        news.release(&waiters).await;
     }
     for waiter in waiters {
         waiter.answer(Answer::Failed(code));
