@@ -139,18 +139,109 @@ ALTER TABLE reservations ADD COLUMN test boolean NOT NULL DEFAULT false;
 ALTER TABLE orders ADD COLUMN test boolean NOT NULL DEFAULT false;
 ALTER TABLE former_orders ADD COLUMN test boolean NOT NULL DEFAULT false;
 
--- step: redemptions_by_version
--- Takes over as the key, since two tills may use the same reference.
-CREATE UNIQUE INDEX CONCURRENTLY redemptions_by_version ON redemptions (order_id, order_version)
+-- step: refunded_units
+ALTER TABLE orders ADD COLUMN refunded integer NOT NULL DEFAULT 0, ADD COLUMN refunded_at timestamptz;
+ALTER TABLE former_orders ADD COLUMN refunded integer NOT NULL DEFAULT 0, ADD COLUMN refunded_at timestamptz;
 
--- step: refused_payments
--- Payments that an order has refused because another had paid for it.
-CREATE TABLE refused_payments (
-    order_id  uuid             NOT NULL,
-    reference text COLLATE "C" NOT NULL,
-    at        timestamptz      NOT NULL DEFAULT now(),
-    PRIMARY KEY (order_id, reference)
+-- step: journal
+-- The rows of the orders' histories that have a `movement` are the journal, and only they have the columns after it.
+ALTER TABLE order_history
+    -- Above 0 for something that left the order as it was. It then has the version that the order had.
+    ADD COLUMN note       integer NOT NULL DEFAULT 0,
+    ADD COLUMN movement   text COLLATE "C",
+    ADD COLUMN voucher_id text COLLATE "C",
+    ADD COLUMN quantity   integer,
+    ADD COLUMN amount     bigint,
+    ADD COLUMN currency   text COLLATE "C",
+    ADD COLUMN reference  text COLLATE "C",
+    ADD COLUMN store      text COLLATE "C",
+    -- The units that a refund put back on sale, and the version of the redemption that an undo takes back.
+    ADD COLUMN restocked  integer,
+    ADD COLUMN undoes     integer,
+    ADD COLUMN test       boolean;
+
+-- Books what the earlier releases have done, and what they do until the switch. They store an order before its history.
+CREATE FUNCTION book() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    o record;
+BEGIN
+    SELECT * INTO o FROM all_orders WHERE id = NEW.order_id;
+    NEW.movement := CASE NEW.type WHEN 'paid' THEN 'payment' WHEN 'refunded' THEN 'refund' ELSE 'redemption' END;
+    NEW.quantity := CASE NEW.type WHEN 'paid' THEN o.quantity WHEN 'refunded' THEN o.quantity - o.redeemed
+                    ELSE (NEW.changes #>> '{redeemed, to}')::integer - (NEW.changes #>> '{redeemed, from}')::integer END;
+    NEW.reference := coalesce(NEW.changes #>> '{reference, to}', o.payment_reference);
+    NEW.restocked := CASE NEW.type WHEN 'refunded' THEN o.quantity - o.written_off ELSE 0 END;
+    NEW.voucher_id := o.voucher_id;
+    NEW.amount := o.price_amount * NEW.quantity;
+    NEW.currency := o.price_currency;
+    NEW.test := false;
+    IF NEW.type = 'refunded' THEN
+        UPDATE orders SET refunded = NEW.quantity, refunded_at = NEW.at WHERE id = o.id;
+        UPDATE former_orders SET refunded = NEW.quantity, refunded_at = NEW.at WHERE id = o.id;
+    END IF;
+    RETURN NEW;
+END $$;
+
+CREATE TRIGGER book BEFORE INSERT OR UPDATE OF type ON order_history FOR EACH ROW
+WHEN (NEW.type IN ('paid', 'refunded', 'redeemed')) EXECUTE FUNCTION book();
+
+-- step: booked_refunds
+-- A step of its own, because it keeps the refunded orders locked, and a rebuy may be waiting for one.
+UPDATE order_history SET type = type WHERE type = 'refunded' AND movement IS NULL;
+
+-- step: booked_payments
+UPDATE order_history SET type = type WHERE type IN ('paid', 'redeemed') AND movement IS NULL;
+
+-- step: order_history_by_place
+-- Takes over as the key.
+CREATE UNIQUE INDEX CONCURRENTLY order_history_by_place ON order_history (order_id, version, note)
+
+-- step: journal_by_time
+-- Each filter of the journal has an index whose condition only that filter meets, so that no other is chosen for it.
+CREATE INDEX CONCURRENTLY journal_by_time ON order_history (movement, at, order_id, version, note) WHERE NOT test
+
+-- step: journal_by_voucher
+CREATE INDEX CONCURRENTLY journal_by_voucher ON order_history (voucher_id, movement, at, order_id, version, note)
+WHERE voucher_id IS NOT NULL
+
+-- step: journal_by_reference
+CREATE INDEX CONCURRENTLY journal_by_reference ON order_history (reference, movement, at, order_id, version, note)
+WHERE reference IS NOT NULL
+
+-- step: journal_by_store
+CREATE INDEX CONCURRENTLY journal_by_store ON order_history (store, movement, at, order_id, version, note)
+WHERE store IS NOT NULL
+
+-- step: journal_by_store_and_voucher
+CREATE INDEX CONCURRENTLY journal_by_store_and_voucher
+ON order_history ((store || ' ' || voucher_id), movement, at, order_id, version, note)
+WHERE store || ' ' || voucher_id IS NOT NULL
+
+-- step: tills
+-- A replaced code redeems nothing. It still finds its order, for a till that repeats a request which had succeeded.
+CREATE TABLE replaced_codes (code text COLLATE "C" PRIMARY KEY, order_id uuid NOT NULL);
+
+-- Tills that need no login service. Only hashes of their secrets are stored.
+CREATE TABLE tills (
+    id           uuid PRIMARY KEY,
+    name         text             NOT NULL,
+    store        text COLLATE "C" NOT NULL,
+    pairing_hash bytea UNIQUE,
+    key_hash     bytea UNIQUE,
+    created_at   timestamptz      NOT NULL DEFAULT now(),
+    paired_at    timestamptz,
+    last_used_at timestamptz,
+    revoked_at   timestamptz
 );
+
+-- step: cancelled_vouchers
+ALTER TABLE quota
+    ADD COLUMN cancelled_at   timestamptz,
+    -- It is cancelled, and may still have orders to cancel.
+    ADD COLUMN is_calling_off boolean NOT NULL DEFAULT false;
+
+-- step: quota_calling_off
+CREATE INDEX CONCURRENTLY quota_calling_off ON quota (cancelled_at) WHERE is_calling_off
 
 -- step: halts
 -- Each time that the shop was halted. The one in force has no end.
@@ -190,15 +281,18 @@ WHERE c.only_row;
 
 -- switch
 UPDATE loss_check SET checked = history_id(), sealed_since = clock_timestamp();
-ALTER TABLE redemptions DROP CONSTRAINT redemptions_pkey, ADD PRIMARY KEY USING INDEX redemptions_by_version;
+ALTER TABLE order_history DROP CONSTRAINT order_history_pkey, ADD PRIMARY KEY USING INDEX order_history_by_place;
+ALTER TABLE orders DROP CONSTRAINT redeemed_at_most_once,
+    ADD CONSTRAINT redeemed_at_most_once CHECK (redeemed >= 0 AND redeemed + refunded <= quantity) NOT VALID;
+DROP TABLE redemptions;
 
 CREATE OR REPLACE VIEW all_orders AS
 SELECT id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference,
-       quantity, price_amount, price_currency, source, redeemed, written_off, xmin AS writer, test
+       quantity, price_amount, price_currency, source, redeemed, written_off, xmin AS writer, test, refunded, refunded_at
 FROM orders
 UNION ALL
 SELECT id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference,
-       quantity, price_amount, price_currency, source, redeemed, written_off, xmin, test
+       quantity, price_amount, price_currency, source, redeemed, written_off, xmin, test, refunded, refunded_at
 FROM former_orders;
 
 CREATE OR REPLACE VIEW order_states AS
@@ -208,17 +302,18 @@ SELECT r.order_id AS id, r.voucher_id, r.user_id,
        o.confirmed_at, o.pay_by, o.paid_at, o.payment_reference,
        r.quantity, r.price_amount, r.price_currency, r.source,
        coalesce(o.redeemed, 0) AS redeemed, coalesce(o.written_off, 0) AS written_off, r.seq,
-       coalesce(o.writer, r.xmin)::text::bigint AS written_by, r.test
+       coalesce(o.writer, r.xmin)::text::bigint AS written_by, r.test, coalesce(o.refunded, 0) AS refunded, o.refunded_at
 FROM reservations r
 LEFT JOIN LATERAL (
-    SELECT status, version, updated_at, confirmed_at, pay_by, paid_at, payment_reference, redeemed, written_off, writer
+    SELECT status, version, updated_at, confirmed_at, pay_by, paid_at, payment_reference, redeemed, written_off, writer,
+           refunded, refunded_at
     FROM all_orders
     WHERE id = r.order_id
     LIMIT 1
 ) o ON true;
 
 SELECT convert_vouchers(true);
-DROP FUNCTION convert_vouchers, store_status_change, check_writer CASCADE;
+DROP FUNCTION book, convert_vouchers, store_status_change, check_writer CASCADE;
 DROP VIEW status_changes, order_details, voucher_details;
 
 ALTER TABLE vouchers

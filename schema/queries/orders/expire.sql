@@ -9,4 +9,4 @@ WHERE id = ANY (ARRAY(
            AND pay_by < (SELECT coalesce(redeem_until, 'infinity') FROM quota q WHERE q.voucher_id = o.voucher_id)) IS NOT TRUE
     FOR NO KEY UPDATE SKIP LOCKED))
 RETURNING id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference,
-          quantity, price_amount, price_currency, source, test, redeemed, written_off
+          quantity, price_amount, price_currency, source, test, redeemed, refunded, refunded_at, written_off

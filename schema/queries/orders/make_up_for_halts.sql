@@ -15,4 +15,4 @@ SET pay_by = new_pay_by, version = version + 1, updated_at = statement_timestamp
 FROM owed
 WHERE id = ANY ($1) AND id = order_id AND new_pay_by > old_pay_by
 RETURNING id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference,
-          quantity, price_amount, price_currency, source, test, redeemed, written_off, old_pay_by
+          quantity, price_amount, price_currency, source, test, redeemed, refunded, refunded_at, written_off, old_pay_by

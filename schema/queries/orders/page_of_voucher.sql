@@ -1,6 +1,6 @@
 -- Up to $2 orders of voucher $3 accepted after order $1.
 SELECT id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference,
-       quantity, price_amount, price_currency, source, test, redeemed, written_off, written_by
+       quantity, price_amount, price_currency, source, test, redeemed, refunded, refunded_at, written_off, written_by
 FROM order_states
 WHERE voucher_id = $3 AND seq > coalesce((SELECT seq FROM reservations WHERE order_id = $1), 0)
 ORDER BY seq

@@ -5,7 +5,7 @@ WITH bounds AS (
            (SELECT greatest(settled_seq, searched_seq) FROM voucher_stock WHERE voucher_id = $3) AS settled
 )
 SELECT id, voucher_id, user_id, status, version, created_at, updated_at, confirmed_at, pay_by, paid_at, payment_reference,
-       quantity, price_amount, price_currency, source, test, redeemed, written_off, written_by
+       quantity, price_amount, price_currency, source, test, redeemed, refunded, refunded_at, written_off, written_by
 FROM order_states
 WHERE id = ANY (ARRAY(
     (SELECT order_id FROM overdue_reservations x

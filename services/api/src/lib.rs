@@ -3,6 +3,8 @@
 mod auth;
 mod batch;
 mod catalog;
+mod changes;
+mod codes;
 mod idle;
 mod input;
 mod lookup;
@@ -33,18 +35,26 @@ pub use server::listen;
 pub use settings::{DrandChain, InvalidSettings, Settings, listen_address};
 
 const PROBE_PAUSE: Duration = Duration::from_secs(1);
+const BUYERS_CONNECTIONS: usize = 4;
+const EDIT_CONNECTIONS: usize = 4;
 
 /// What the handlers share.
 struct Shared {
+    /// For the reads of staff, which may be large.
     ledger: Ledger,
+    /// For what an admin changes, such as a halt. It must get through whatever is being read.
+    edits: Ledger,
+    /// For the reads that any buyer can cause.
+    for_buyers: Ledger,
     stock: Stock,
     auth: auth::Authenticator,
     blocks: auth::Blocks,
     catalog: catalog::Catalog,
+    changes: changes::Changes,
+    codes: codes::Codes,
     reads: reads::Reads,
     sale: sale::Sale,
     drand: Chain,
-    guesses: auth::Guesses,
     stats: routes::StatsReader,
     throttle: throttle::Throttle,
 }
@@ -52,7 +62,7 @@ struct Shared {
 impl Shared {
     /// The ledger, with the caller named in the history and the events of what it changes.
     fn ledger_of(&self, caller: &auth::Caller) -> Ledger {
-        self.ledger.acting_as(caller.actor())
+        self.edits.acting_as(caller.actor())
     }
 }
 
@@ -73,24 +83,27 @@ pub fn start(
         shutdown: shutdown.clone(),
     };
     let throttle = throttle::Throttle::default();
-    // These reads wait for no lock and no standby, so they can share a connection.
-    let quick_reads = ledger.with_own_pool(1);
+    let for_buyers = ledger.with_own_pool(BUYERS_CONNECTIONS);
+    // Every payment and every till depends on these reads, which wait for no lock and no standby.
+    let for_powers = ledger.with_own_pool(1);
     let app = Arc::new(Shared {
         auth: auth::Authenticator::start(settings, &mut workers)?,
-        blocks: auth::Blocks::start(quick_reads.clone(), &mut workers),
-        catalog: catalog::Catalog::start(&ledger, quick_reads, &mut workers),
-        reads: reads::Reads::start(&ledger, &mut workers),
+        blocks: auth::Blocks::start(for_powers.clone(), &mut workers),
+        catalog: catalog::Catalog::start(&for_buyers, ledger.with_own_pool(1), &mut workers),
+        changes: changes::Changes::start(settings, &ledger, &stock, &mut workers),
+        codes: codes::Codes::start(&for_buyers, &for_powers, &mut workers),
+        reads: reads::Reads::start(&for_buyers, &for_powers, &mut workers),
         sale: sale::Sale::start(settings, &ledger, &stock, &throttle, &mut workers),
         drand: settings.drand.chain(),
-        guesses: auth::Guesses::new(),
         stats: routes::StatsReader::new(),
         throttle,
+        edits: ledger.with_own_pool(ledger.pool_size().min(EDIT_CONNECTIONS)),
+        for_buyers,
         ledger: ledger.clone(),
         stock,
     });
     let postgres = workers.monitor("postgres", Need::Required);
-    // The probe has its own connection, so that cancels which wait for a lock and fill the shared
-    // pool do not make the api unready.
+    // The probe has its own connection, so that no crowd of requests makes the api unready.
     let ledger = ledger.with_own_pool(1);
     workers.tasks.spawn(async move {
         let probe = || async { ledger.heartbeat().await.map(|()| deadlines::HEARTBEAT) };

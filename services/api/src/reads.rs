@@ -11,7 +11,7 @@ use seckill_domain::{
 };
 use seckill_ledger::{Error, Ledger};
 
-use crate::{lookup::Lookup, problem::Code, workers::Workers};
+use crate::{auth::Caller, lookup::Lookup, problem::Code, workers::Workers};
 
 /// The pauses grow slowly, because most orders are confirmed within the first few.
 const ORDER_PAUSES: ExponentialBuilder = ExponentialBuilder::new()
@@ -29,6 +29,8 @@ const MAX_DEAD_ORDERS: u64 = 100_000;
 
 pub(crate) struct Reads {
     orders: Lookup<OrderId, Order>,
+    /// For staff and back ends, who must not queue behind a crowd that polls.
+    for_staff: Lookup<OrderId, Order>,
     /// For buyers who repeat a purchase. They can be many, so their queries run at a limited rate.
     statuses: Lookup<OrderId, Order>,
     /// A dead order's status never changes again.
@@ -44,11 +46,12 @@ pub(crate) enum Status {
 }
 
 impl Reads {
-    pub(crate) fn start(ledger: &Ledger, workers: &mut Workers) -> Self {
+    pub(crate) fn start(ledger: &Ledger, for_staff: &Ledger, workers: &mut Workers) -> Self {
         let (for_orders, for_entries) = (ledger.with_own_pool(1), ledger.with_own_pool(1));
         let no_gap = Duration::ZERO;
         Self {
             orders: Lookup::start(workers, "read_orders", for_orders.clone(), no_gap, orders),
+            for_staff: Lookup::start(workers, "read_for_staff", for_staff.clone(), no_gap, orders),
             statuses: Lookup::start(workers, "read_statuses", for_orders, STATUS_GAP, orders),
             dead: Cache::new(MAX_DEAD_ORDERS),
             entries: Lookup::start(workers, "read_entries", for_entries, no_gap, entries),
@@ -56,8 +59,10 @@ impl Reads {
         }
     }
 
-    pub(crate) async fn order(&self, id: OrderId) -> Result<Order, Code> {
-        self.orders.get(id).await?.ok_or(Code::OrderNotFound)
+    pub(crate) async fn order(&self, caller: &Caller, id: OrderId) -> Result<Order, Code> {
+        let lookup =
+            if matches!(caller, Caller::Buyer(_)) { &self.orders } else { &self.for_staff };
+        lookup.get(id).await?.ok_or(Code::OrderNotFound)
     }
 
     pub(crate) async fn status(&self, id: OrderId) -> Result<Status, Code> {

@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use seckill_domain::TraceContext;
-use seckill_telemetry::{BatchSpans, Operation, RequestSpan, SpanIds, metrics};
+use seckill_telemetry::{RequestSpan, SpanIds, metrics};
 
 use crate::input;
 
@@ -31,18 +31,6 @@ struct Current {
 /// The context of the request's span.
 pub(crate) fn trace() -> TraceContext {
     CURRENT.try_with(|current| current.span.context()).unwrap_or_default()
-}
-
-/// Runs a transaction in a span of its own, whose context goes into the events that it writes.
-pub(crate) async fn in_span<T, F: Future<Output = Result<T, seckill_ledger::Error>>>(
-    summary: &'static str,
-    transaction: impl FnOnce(TraceContext) -> F,
-) -> F::Output {
-    let mut trace = trace();
-    let mut span = BatchSpans::enter_alone(Operation::PostgresTransaction(summary), &mut trace);
-    let result = transaction(trace).await;
-    span.record(&result);
-    result
 }
 
 pub(crate) fn wants_chinese() -> bool {

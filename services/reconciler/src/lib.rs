@@ -4,6 +4,7 @@
 //! Each of its tasks is safe to run twice at once, so it needs no leader, and each is a loop of its
 //! own, so that an outage of one server holds up only the tasks that need it.
 
+mod call_off;
 mod drand;
 mod expire;
 mod forget;
@@ -57,7 +58,8 @@ pub fn start(
     let (lagging, probing) =
         (monitor("kafka", Need::Optional), monitor("postgres", Need::Optional));
     let (checking, kafka) = (monitor("loss_check", Need::Optional), kafka.clone());
-    let purging = monitor("purge", Need::Optional);
+    let (purging, calling_off) =
+        (monitor("purge", Need::Optional), monitor("call_off", Need::Optional));
     let (serving, drawing) = (monitor("line", Need::Optional), monitor("draw", Need::Optional));
     let (fetching, forgetting) =
         (monitor("drand", Need::Optional), monitor("forget", Need::Optional));
@@ -83,6 +85,7 @@ pub fn start(
                 while forgetting.turn(stop, forget::step(&ledger, &mut forgotten_up_to)).await {}
             }
             .boxed(),
+            async { while calling_off.turn(stop, call_off::step(&ledger)).await {} }.boxed(),
             async { while resending.turn(stop, resender.step()).await {} }.boxed(),
             async { while purging.turn(stop, purge::step(&ledger, &stock)).await {} }.boxed(),
             async { while measuring.turn(stop, surveyor.step()).await {} }.boxed(),

@@ -3,8 +3,11 @@
 WITH reserved AS (
     UPDATE reservations SET user_id = $2 WHERE order_id = ANY ($1::uuid[])
 ), history AS (
-    -- With plain equality, the index of actors could be chosen, and read all that a till of this id ever did.
-    UPDATE order_history SET actor = $2 WHERE order_id = ANY ($1) AND actor IS NOT DISTINCT FROM $4
+    -- The reason for a refund or an undo may tell of the person. That of a grant is the record of why it was made.
+    UPDATE order_history
+    SET actor = CASE actor WHEN $4 THEN $2 ELSE actor END,
+        changes = CASE WHEN movement IS NULL THEN changes ELSE changes - 'reason' END
+    WHERE order_id = ANY ($1)
 ), former AS (
     UPDATE former_orders SET user_id = $2, version = version + 1, updated_at = greatest(updated_at, $3) WHERE id = ANY ($1)
 )

@@ -1,5 +1,5 @@
 -- The vouchers $1, with all their terms as one object, and with the time on the clock that opens and ends sales.
-SELECT id, created_at, revision, version, free, taken, extra_units, written_off, erasures, owes_back_in_stock,
+SELECT id, created_at, revision, version, free, taken, extra_units, written_off, erasures, owes_back_in_stock, cancelled_at,
        draw_stage, waiting, tickets, arrivals, placed, terms || to_jsonb(in_columns) AS terms,
        clock_timestamp() AS now, (SELECT history_id()) AS history,
        (SELECT ARRAY[is_halted, halts_tills, awaits_check] FROM shop_state) AS shop

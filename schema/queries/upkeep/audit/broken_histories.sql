@@ -4,7 +4,7 @@ SELECT r.voucher_id, r.user_id, r.order_id
 FROM reservations r
 LEFT JOIN all_orders o ON o.id = r.order_id
 LEFT JOIN (SELECT order_id, min(version) AS first, max(version) AS last, count(*) FILTER (WHERE version > 2) AS changes
-           FROM order_history GROUP BY order_id) h ON h.order_id = r.order_id
+           FROM order_history WHERE note = 0 GROUP BY order_id) h ON h.order_id = r.order_id
 WHERE ($1::text IS NULL OR r.voucher_id = $1)
   AND (h.last > coalesce(o.version, 1) OR coalesce(h.changes, 0) < o.version - 2
        OR r.source = 'grant' AND h.first IS DISTINCT FROM 1)

@@ -23,7 +23,7 @@ UNION
 -- The reconciler looks only at lines that are marked as due.
 SELECT voucher_id, 'line_forgotten'
 FROM lines
-WHERE line_due_at IS NULL AND least(ends_at, redeem_until, 'infinity') > now()
+WHERE line_due_at IS NULL AND least(ends_at, redeem_until, cancelled_at, 'infinity') > now()
   AND (line = 'draw' AND draw_stage <> 'drawn' OR line <> 'off' AND NOT paused AND 0 < ANY (waiting[:free]))
 UNION
 -- This recomputes each draw without the code that made it.

@@ -20,7 +20,7 @@ LEFT JOIN (
 LEFT JOIN (
     SELECT voucher_id, count(*) AS orders, sum(quantity) AS units, sum(written_off) AS written_off,
            count(*) FILTER (WHERE status IN ('confirmed', 'paid')) AS live_orders,
-           sum(quantity) FILTER (WHERE status IN ('confirmed', 'paid')) AS live_units
+           sum(quantity - refunded) FILTER (WHERE status IN ('confirmed', 'paid')) AS live_units
     FROM all_orders
     WHERE $1::text IS NULL OR voucher_id = $1
     GROUP BY voucher_id

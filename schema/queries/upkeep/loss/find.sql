@@ -9,5 +9,5 @@ WHERE CASE
         at > (SELECT sealed_since FROM loss_check WHERE only_row)
         AND at IS DISTINCT FROM (SELECT h.at FROM voucher_history h WHERE h.voucher_id = told.voucher AND h.version = told.version)
     ELSE r.user_id IS NULL
-        OR version > 2 AND at IS DISTINCT FROM (SELECT h.at FROM order_history h WHERE h.order_id = told.id AND h.version = told.version)
+        OR version > 2 AND at IS DISTINCT FROM (SELECT h.at FROM order_history h WHERE (h.order_id, h.version, h.note) = (told.id, told.version, 0))
 END

@@ -1,8 +1,15 @@
 //! Who a request comes from: a buyer, a member of staff or a till.
 
-use seckill_domain::{Order, Scopes, UserId, history::Actor};
+use seckill_domain::{Author, Order, Scopes, StoreId, UserId, history::Actor};
 
 use super::Login;
+use crate::{
+    problem::{Code, Problem},
+    request,
+};
+
+/// The scope that names a till's store begins with this.
+pub(super) const STORE_SCOPE: &str = "seckill:store:";
 
 pub(crate) enum Caller {
     Buyer(Account),
@@ -67,14 +74,33 @@ impl Caller {
         self.as_buyer().is_some_and(|buyer| buyer.user == order.user_id)
     }
 
-    /// Whether the caller is the same person as this buyer, whatever the token may do.
-    pub(crate) fn is(&self, buyer: &UserId) -> bool {
-        self.account().login == Login::Customers && self.account().user == *buyer
+    /// The caller's id among the customers, whatever the token may do.
+    pub(crate) fn as_customer(&self) -> Option<&UserId> {
+        Some(&self.account().user).filter(|_| self.account().login == Login::Customers)
     }
 
     pub(crate) fn account(&self) -> &Account {
         let (Self::Buyer(account) | Self::Staff(account) | Self::Till(account)) = self;
         account
+    }
+
+    /// The caller as the author of a change.
+    pub(crate) fn author(&self) -> Result<Author, Problem> {
+        Ok(Author { actor: Some(self.actor()), store: self.store()?, trace: request::trace() })
+    }
+
+    /// A token with several stores could be standing in any of them, so a till's is refused.
+    fn store(&self) -> Result<Option<StoreId>, Problem> {
+        if !self.has(Power::Redeem) {
+            return Ok(None);
+        }
+        let scopes = self.account().scopes.as_lines().split_terminator('\n');
+        let mut named = scopes.filter_map(|scope| scope.strip_prefix(STORE_SCOPE));
+        let Some(first) = named.next() else { return Ok(None) };
+        match named.all(|other| other == first) {
+            true => first.parse().map(Some).map_err(|cause| Code::Forbidden.because(cause)),
+            false => Err(Code::Forbidden.because("a till's token can name only one store")),
+        }
     }
 
     pub(crate) fn actor(&self) -> Actor {

@@ -103,6 +103,7 @@ with_power!(Cashier, Pay, "seckill:pay");
 with_power!(CashierOrAdmin, Pay | Admin, "seckill:pay or seckill:admin");
 with_power!(CashierOrSupport, Pay | Support, "seckill:pay, seckill:support or seckill:admin");
 with_power!(Till, Redeem, "seckill:redeem");
+with_power!(TillOrSupport, Redeem | Support, "seckill:redeem, seckill:support or seckill:admin");
 
 fn lacks(scope: &str, caller: &Caller) -> Problem {
     Code::Forbidden.because(match caller.account().scopes.as_lines() {

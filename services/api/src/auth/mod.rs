@@ -21,7 +21,8 @@ pub(crate) use blocks::Blocks;
 pub(crate) use caller::{Account, Caller, Power};
 pub use claims::ClaimName;
 pub(crate) use extractors::{
-    Admin, Buyer, Cashier, CashierOrAdmin, CashierOrSupport, Support, Till, is_admin, require,
+    Admin, Buyer, Cashier, CashierOrAdmin, CashierOrSupport, Support, Till, TillOrSupport,
+    is_admin, require,
 };
 pub(crate) use guesses::Guesses;
 pub(crate) use identity::IdentifiedBuyer;

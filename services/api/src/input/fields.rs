@@ -73,19 +73,19 @@ impl<'de, const MIN: i64, const MAX: i64> Deserialize<'de> for Whole<MIN, MAX> {
 /// An amount of money in its currency's minor unit. Whoever writes `20.00` means twenty of the major
 /// unit, so anything but digits is refused.
 #[derive(Debug, Clone, Copy, Serialize)]
-pub(crate) struct MinorUnits(pub i64);
+pub(crate) struct MinorUnits<const MAX: i64 = MAX_AMOUNT>(pub i64);
 
-impl<'de> Deserialize<'de> for MinorUnits {
+impl<'de, const MAX: i64> Deserialize<'de> for MinorUnits<MAX> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let expected = format!(
-            "a whole number of the currency's minor unit from 0 to {MAX_AMOUNT}, with no decimal point: \
+            "a whole number of the currency's minor unit from 0 to {MAX}, with no decimal point: \
              write 20.00 EUR as 2000, since minor units are cents, and 20 JPY as 20"
         );
         let amount = match Scalar::read(from, &expected)? {
             Scalar::Text(text) => text.trim().parse().ok(),
             Scalar::Number(number) => number.get().parse().ok(),
         };
-        let amount = amount.filter(|amount| (0..=MAX_AMOUNT).contains(amount));
+        let amount = amount.filter(|amount| (0..=MAX).contains(amount));
         amount.map(Self).ok_or_else(|| D::Error::custom(format_args!("expected {expected}")))
     }
 }

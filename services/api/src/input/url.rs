@@ -6,7 +6,7 @@ use axum::{
     extract::{FromRequestParts, Path, Query},
     http::{StatusCode, request::Parts},
 };
-use seckill_domain::{InvalidId, OrderId, UserId, VoucherId};
+use seckill_domain::{InvalidId, OrderId, UserId, VoucherId, redemption::RedemptionId};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::problem::{Code, Problem};
@@ -30,6 +30,12 @@ impl PathId for VoucherId {
 impl PathId for OrderId {
     fn refusal() -> Problem {
         Code::OrderNotFound.because(InvalidId::Order)
+    }
+}
+
+impl PathId for RedemptionId {
+    fn refusal() -> Problem {
+        Code::RedemptionNotFound.because(InvalidId::Redemption)
     }
 }
 

@@ -1,13 +1,14 @@
 //! Every refusal and failure, as RFC 9457 `application/problem+json` with a stable code.
 
 mod codes;
+mod of_orders;
 
 use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use jiff::Timestamp;
-use seckill_domain::{OrderId, OrderRefusal, OrderStatus, Refusal, line::LineKind};
+use seckill_domain::{OrderId, OrderStatus, Refusal, line::LineKind};
 use seckill_telemetry::{chain, trace_id};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -67,6 +68,10 @@ pub(crate) struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
     pub redeemed_at: Option<Timestamp>,
+    /// With `redemption_not_started`: the first moment for redemption.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub redeem_from: Option<Timestamp>,
     /// With a refused purchase or entry: the line that the voucher has, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -138,38 +143,6 @@ impl From<Refusal> for Problem {
             Refusal::SoldOut => Code::SoldOut.into(),
             Refusal::NotEnoughLeft { available } => Self::not_enough_left(available),
         }
-    }
-}
-
-impl From<OrderRefusal> for Problem {
-    fn from(refusal: OrderRefusal) -> Self {
-        Self::from(match refusal {
-            OrderRefusal::NotConfirmedYet => Code::NotConfirmedYet,
-            OrderRefusal::NotPaid => Code::OrderNotPaid,
-            OrderRefusal::Paid => Code::OrderPaid,
-            OrderRefusal::Cancelled => Code::OrderCancelled,
-            OrderRefusal::Expired => Code::OrderExpired,
-            OrderRefusal::Refunded => Code::OrderRefunded,
-            OrderRefusal::Redeemed => Code::OrderRedeemed,
-            OrderRefusal::PaymentMismatch => Code::PaymentMismatch,
-            OrderRefusal::Free => {
-                return Code::OrderPaid.because("the order is free, and needs no payment");
-            }
-            OrderRefusal::PaymentUnnamed => {
-                let cause =
-                    "the order has refused a payment, so a refund must give its payment_reference";
-                return Code::PaymentMismatch.because(cause);
-            }
-            OrderRefusal::TooMuchTime { latest } => {
-                return Self::unprocessable("pay_by", format!("it can be {latest} at the latest"));
-            }
-            OrderRefusal::LessTime => {
-                return Self::unprocessable(
-                    "pay_by",
-                    "the order already has more time to pay than that",
-                );
-            }
-        })
     }
 }
 

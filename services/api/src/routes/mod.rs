@@ -55,7 +55,7 @@ async fn sync(app: &App, voucher: &Voucher) {
 /// Has Redis drop a copy at once. If it cannot, the reconciler does so when Redis is back.
 async fn purge(app: &App, copy: StaleCopy, now: Option<&Voucher>) {
     let purged = app.stock.purge(&copy.voucher, now).await.is_ok();
-    if !purged || app.ledger.clear_stale_copies(&[copy]).await.is_err() {
+    if !purged || app.edits.clear_stale_copies(&[copy]).await.is_err() {
         tracing::debug!("left a stale copy to the reconciler");
     }
 }

@@ -99,8 +99,3 @@ async fn part<T: Table>(
     };
     if table.is_large() { app.throttle.run(read).await } else { read.await }
 }
-
-/// The cell for an optional value. It escapes nothing, so use `as_text` for a user's text.
-pub(super) fn cell(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
-}

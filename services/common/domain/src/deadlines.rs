@@ -12,7 +12,7 @@ pub const HOLD: Duration = Duration::from_secs(5);
 pub const SNAPSHOT_TRUST: Duration = Duration::from_secs(5);
 /// The reconciler confirms the snapshot of every voucher that is awake at least this often.
 pub const SNAPSHOT_REFRESH: Duration = Duration::from_secs(3);
-/// A buyer who has queued this long for the writer is answered with `busy`, so that nobody waits
+/// A purchase or a change that has queued this long is answered with `busy`, so that nobody waits
 /// without end when Postgres is slow.
 pub const WRITER_QUEUE: Duration = Duration::from_secs(3);
 

@@ -39,7 +39,11 @@ pub enum EventKind {
     OrderRefunded,
     #[strum(serialize = "seckill.order.redeemed")]
     OrderRedeemed,
-    /// An order got more time, or its buyer was erased.
+    #[strum(serialize = "seckill.order.partly_refunded")]
+    OrderPartlyRefunded,
+    #[strum(serialize = "seckill.order.redemption_undone")]
+    OrderRedemptionUndone,
+    /// An order got more time or a new code, or its buyer was erased.
     #[strum(serialize = "seckill.order.updated")]
     OrderUpdated,
     #[strum(serialize = "seckill.voucher.created")]
@@ -48,6 +52,8 @@ pub enum EventKind {
     VoucherUpdated,
     #[strum(serialize = "seckill.voucher.deleted")]
     VoucherDeleted,
+    #[strum(serialize = "seckill.voucher.cancelled")]
+    VoucherCancelled,
     #[strum(serialize = "seckill.voucher.sold_out")]
     SoldOut,
     #[strum(serialize = "seckill.voucher.back_in_stock")]
@@ -86,11 +92,18 @@ impl EventKind {
     pub fn topic(self) -> Topic {
         use EventKind::*;
         match self {
-            OrderReserved | OrderConfirmed | OrderPaid | OrderCancelled | OrderExpired
-            | OrderRefunded | OrderRedeemed | OrderUpdated => Topic::Orders,
-            VoucherCreated | VoucherUpdated | VoucherDeleted | SoldOut | BackInStock | Drawn => {
-                Topic::Vouchers
-            }
+            OrderReserved
+            | OrderConfirmed
+            | OrderPaid
+            | OrderCancelled
+            | OrderExpired
+            | OrderRefunded
+            | OrderPartlyRefunded
+            | OrderRedeemed
+            | OrderRedemptionUndone
+            | OrderUpdated => Topic::Orders,
+            VoucherCreated | VoucherUpdated | VoucherDeleted | VoucherCancelled | SoldOut
+            | BackInStock | Drawn => Topic::Vouchers,
             EntryJoined | EntryLeft => Topic::Entries,
         }
     }
@@ -108,7 +121,7 @@ pub struct Event {
     pub payload: String,
     pub time: Timestamp,
     pub trace: TraceContext,
-    /// The member of staff who made the change. The outbox fills it in.
+    /// The member of staff who made the change. The outbox fills in whoever its transaction acts as.
     pub staff: Option<UserId>,
     /// See [`crate::loss`]. The outbox fills it in.
     pub seal: Option<String>,

@@ -3,7 +3,7 @@
 //! Each change stores a history entry. A purchase and its confirmation store none, which keeps a
 //! sale fast. Their entries are derived from the times on the order.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt, num::ParseIntError, str::FromStr};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -39,16 +39,48 @@ impl Actor {
         let (Self::Buyer(user) | Self::Staff(user)) = self;
         user
     }
+
+    pub fn staff(&self) -> Option<&UserId> {
+        matches!(self, Self::Staff(_)).then(|| self.user())
+    }
 }
 
-/// One change.
+/// Where an entry stands in its history. A change has the note 0, and the notes that follow it share its version.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub version: i64,
+    pub note: i32,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.note {
+            0 => write!(f, "{}", self.version),
+            note => write!(f, "{}.{note}", self.version),
+        }
+    }
+}
+
+impl FromStr for Place {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, ParseIntError> {
+        let (version, note) = text.split_once('.').unwrap_or((text, "0"));
+        Ok(Self { version: version.parse()?, note: note.parse()? })
+    }
+}
+
+/// One change, or a note of something that left the order as it was.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 pub struct HistoryEntry {
-    /// The version that the change made.
+    /// The version that the change made. A note has the version that the order had.
     pub version: i64,
+    #[serde(skip)]
+    pub note: i32,
     #[schema(value_type = String, format = DateTime)]
     pub at: Timestamp,
-    /// The last word of the event's type, such as `paid` or `updated`.
+    /// The last word of the event's type, such as `paid` or `updated`, or else `code_replaced`. A note is
+    /// `payment_refused` or `code_read`.
     #[serde(rename = "type")]
     pub kind: String,
     /// The caller's user id. It is null if seckill acted by itself, or if the caller was not recorded.
@@ -66,13 +98,21 @@ pub struct FieldChange {
 }
 
 impl HistoryEntry {
-    /// The ledger fills in `by`.
     pub fn of_order(kind: EventKind, before: Option<&Order>, after: &Order) -> Self {
         Self::new(kind, after.version.into(), after.updated_at, &json!(before), &json!(after))
     }
 
     pub fn of_voucher(kind: EventKind, before: Option<&Voucher>, after: &Voucher) -> Self {
         Self::new(kind, after.counters.version, after.server_time, &json!(before), &json!(after))
+    }
+
+    pub(crate) fn note(kind: &str, version: i32, note: i32, at: Timestamp) -> Self {
+        let changes = BTreeMap::new();
+        Self { version: version.into(), note, at, kind: kind.into(), by: None, changes }
+    }
+
+    pub fn place(&self) -> Place {
+        Place { version: self.version, note: self.note }
     }
 
     /// Adds a value that came with the change but is not stored on the order, such as a reason.
@@ -90,7 +130,7 @@ impl HistoryEntry {
             (name.clone(), FieldChange { from: before[name].clone(), to: after[name].clone() })
         };
         let changes = changed.map(change).collect();
-        Self { version, at, kind: kind.short_name().into(), by: None, changes }
+        Self { version, note: 0, at, kind: kind.short_name().into(), by: None, changes }
     }
 
     fn of_status(version: i64, at: Timestamp, from: Option<OrderStatus>, to: OrderStatus) -> Self {

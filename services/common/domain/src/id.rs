@@ -14,6 +14,10 @@ pub enum InvalidId {
     Voucher,
     #[error("a group's id has 1 to 64 characters out of A-Z, a-z, 0-9, _ and -")]
     Group,
+    #[error("a store id has 1 to 64 characters out of A-Z, a-z, 0-9, _ and -")]
+    Store,
+    #[error("expected the `id` that a redemption was answered with")]
+    Redemption,
     #[error("an order id is a UUID")]
     Order,
     #[error("a namespace has 1 to 40 characters out of a-z, 0-9 and _, and starts with a letter")]
@@ -82,6 +86,13 @@ checked_text!(
     /// Names the vouchers among which a buyer can have one live order.
     GroupId,
     InvalidId::Group,
+    is_plain_id
+);
+
+checked_text!(
+    /// A store of the shop. Its alphabet is safe in a scope and in a list.
+    StoreId,
+    InvalidId::Store,
     is_plain_id
 );
 

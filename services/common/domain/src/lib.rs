@@ -17,7 +17,7 @@ pub mod spreadsheet;
 mod trace;
 
 pub use event::{Event, EventKind, Topic};
-pub use id::{GroupId, InvalidId, OrderId, UserId, VoucherId};
+pub use id::{GroupId, InvalidId, OrderId, StoreId, UserId, VoucherId};
 pub use namespace::Namespace;
 pub use orders::*;
 pub use sale::*;

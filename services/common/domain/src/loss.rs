@@ -40,6 +40,7 @@ pub struct ToldOrder {
     pub pay_by: Option<Timestamp>,
     pub payment_reference: Option<String>,
     pub redeemed: Option<i32>,
+    pub refunded: Option<i32>,
     pub written_off: Option<i32>,
 }
 
@@ -52,9 +53,9 @@ struct ToldVoucher {
 
 /// The events whose changes Postgres keeps in a history.
 pub fn is_evidence(kind: EventKind) -> bool {
-    use EventKind::{VoucherCreated, VoucherDeleted, VoucherUpdated};
+    use EventKind::{VoucherCancelled, VoucherCreated, VoucherDeleted, VoucherUpdated};
     kind.topic() == Topic::Orders
-        || matches!(kind, VoucherCreated | VoucherUpdated | VoucherDeleted)
+        || matches!(kind, VoucherCreated | VoucherUpdated | VoucherDeleted | VoucherCancelled)
 }
 
 impl SealKey {

@@ -34,6 +34,11 @@ pub fn as_text(text: &str) -> String {
     }
 }
 
+/// The cell for an optional value. It escapes nothing, so use [`as_text`] for a user's text.
+pub fn cell(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
 fn may_be_a_value(text: &str) -> bool {
     let text = text.trim().to_lowercase();
     let is_part_of_value = |word: &str| {

@@ -5,6 +5,7 @@
 //! a cancel could deadlock. No order or event leaves this crate before it would survive a
 //! fail-over: see `postgres::barrier`.
 
+mod batch;
 mod limits;
 mod line;
 mod orders;
@@ -17,8 +18,9 @@ use std::sync::Arc;
 
 use seckill_domain::{Namespace, history::Actor};
 
-pub use line::{DueDraw, DueLine, Entrance, LineDelays, Serving};
-pub use orders::{Changed, Confirmation, Erased, Expired, OrderSearch};
+pub use batch::{Answer, Batch};
+pub use line::{DueDraw, DueLine, Entrance, Leaver, LineDelays, Serving};
+pub use orders::{CodeHolder, Confirmation, Erased, Expired, OrderSearch};
 pub use outbox::{Backlog, FloorMark, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
 pub use postgres::{
     Error, Findings, InvalidSettings, Progress, SchemaState, Settings, UnfitServer,
@@ -91,6 +93,11 @@ impl Ledger {
     /// The same ledger, whose changes name `actor` in their history and their events.
     pub fn acting_as(&self, actor: Actor) -> Self {
         Self { actor: Some(actor), ..self.clone() }
+    }
+
+    /// The most connections that its pool opens.
+    pub fn pool_size(&self) -> usize {
+        self.pool.status().max_size
     }
 
     /// The same tables through a pool of its own, for work that must not queue behind other work.

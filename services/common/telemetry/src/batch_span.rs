@@ -98,18 +98,6 @@ impl BatchSpans {
         spans
     }
 
-    /// The same for work that serves one request, which needs no span for a batch.
-    pub fn enter_alone(operation: Operation, member: &mut TraceContext) -> Self {
-        let mut spans = Self::default();
-        if member.is_sampled() {
-            let parent = trace::extract(&member.parent, member.state.as_deref());
-            let span = tracer().build_with_context(operation.span(), &parent);
-            *member = trace::inject(span.span_context());
-            spans.members.insert(0, span);
-        }
-        spans
-    }
-
     /// Starts a child of each sampled member.
     pub fn start<'a>(
         operation: Operation,

@@ -18,6 +18,10 @@ pub fn check(snapshot: &AuditSnapshot, report: &mut Report) {
     report.breach_by("person_limit", unbound, &snapshot.unbound);
     let misredeemed = "an order's redemptions do not match its units, its payment or its refund";
     report.breach_by("misredeemed", misredeemed, &snapshot.misredeemed);
+    let unbalanced = "an order's journal does not add up to its payment and its refunds";
+    report.breach_by("books", unbalanced, &snapshot.unbalanced);
+    let went_on = "an order went on after its voucher was cancelled";
+    report.breach_by("after_cancel", went_on, &snapshot.after_cancel);
     report.breach_by(
         "history",
         "an order's history does not match its version",

@@ -5,14 +5,18 @@ use std::{
     io::Write,
 };
 
-use seckill_domain::{EventKind, UserId, VoucherId, loss::Told, spreadsheet::as_text};
+use seckill_domain::{
+    EventKind, UserId, VoucherId,
+    loss::{Told, ToldOrder},
+    spreadsheet::{as_text, cell},
+};
 use seckill_events::Kafka;
 use seckill_ledger::{Ledger, Loss};
 use tokio::sync::mpsc;
 
 const QUEUED_EVENTS: usize = 10_000;
 const HEADER: &str = "at,type,voucher_id,order_id,user_id,quantity,total_price,currency,pay_by,payment_reference,\
-                      redeemed,written_off,sealed";
+                      redeemed,written_off,sealed,refunded";
 
 /// Writes the latest loss as CSV, the oldest change first. Says whether any of it is certainly seckill's own.
 pub async fn list(
@@ -55,17 +59,22 @@ pub async fn list(
     Ok(losses.keys().any(|(.., is_sealed)| *is_sealed))
 }
 
-fn row(told: &Told, buyer: Option<&UserId>) -> Option<[String; 13]> {
+fn row(told: &Told, buyer: Option<&UserId>) -> Option<[String; 14]> {
     let order = told.order.as_ref();
+    let awaits_payment = |it: &ToldOrder| it.pay_by.is_some() && it.payment_reference.is_none();
     let kind = match told.kind {
         EventKind::OrderReserved => "win",
         EventKind::OrderPaid => "payment",
         EventKind::OrderRefunded => "refund",
+        EventKind::OrderPartlyRefunded => "partial_refund",
+        EventKind::OrderRedemptionUndone => "undo",
         EventKind::OrderRedeemed => "redemption",
         EventKind::OrderCancelled => "cancellation",
         EventKind::OrderExpired => "expiry",
         EventKind::OrderUpdated if order.map(|order| &order.user_id) != buyer => "erasure",
-        EventKind::OrderUpdated => "extension",
+        EventKind::OrderUpdated if order.is_some_and(awaits_payment) => "extension",
+        EventKind::OrderUpdated => "new_code",
+        EventKind::VoucherCancelled => "cancelled_voucher",
         EventKind::VoucherCreated => "new_voucher",
         EventKind::VoucherUpdated => "edit",
         EventKind::VoucherDeleted => "deletion",
@@ -87,9 +96,6 @@ fn row(told: &Told, buyer: Option<&UserId>) -> Option<[String; 13]> {
         cell(order.and_then(|order| order.redeemed)),
         cell(order.and_then(|order| order.written_off)),
         told.sealed_in.is_some().to_string(),
+        cell(order.and_then(|order| order.refunded)),
     ])
-}
-
-fn cell(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use seckill_domain::{Order, OrderId, VoucherId, VoucherState};
+use seckill_domain::{Order, OrderId, VoucherId};
 use seckill_ledger::Ledger;
 use seckill_stock::{SaleCopy, Stock};
 
@@ -111,9 +111,7 @@ async fn compare_quota(
         let detail =
             format!("Redis claims to know {} buyers and has {}; {CURE}", copy.cursor, copy.buyers);
         report.breach("redis_missing_buyers", id, detail, row());
-    } else if copy.cursor < ours.taken && voucher.state() != VoucherState::Ended
-        || copy.version < ours.version
-    {
+    } else if copy.cursor < ours.taken && !voucher.has_ended() || copy.version < ours.version {
         report.in_flight.push(format!("{id}: Redis's copy is behind Postgres"));
     }
     Ok(())

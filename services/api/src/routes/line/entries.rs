@@ -8,10 +8,10 @@ use axum::{
 };
 use seckill_domain::{
     OrderId, Purchase, UserId, VoucherId,
-    history::Actor,
     line::{Entering, EntryStatus},
     published::Entry,
 };
+use seckill_ledger::Leaver;
 use seckill_telemetry::metrics;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -22,7 +22,7 @@ use crate::{
     input::{IdInPath, IdentityHeader, JsonBody, NoBody, Quantity, Wait},
     problem::{Code, Problem},
     request,
-    routes::{self, sale},
+    routes::sale,
 };
 
 /// What a buyer waits for.
@@ -113,14 +113,8 @@ pub(super) async fn leave(
     // Only an entry that may still be waiting takes the gate's lock.
     let mut entry = find(&app, &voucher, &buyer.user).await?;
     if matches!(entry.status, EntryStatus::Waiting | EntryStatus::Closed) {
-        let ledger = app.ledger.acting_as(Actor::Buyer(buyer.user.clone()));
-        let left = ledger.leave_line(&voucher, &buyer.user, &request::trace()).await?;
-        let changed;
-        (entry, changed) = left.ok_or(Code::EntryNotFound)?;
-        if let Some(changed) = changed {
-            metrics().entry(Some(&voucher), "left");
-            routes::sync(&app, &changed).await;
-        }
+        let leaver = Leaver { voucher: voucher.clone(), user: buyer.user, trace: request::trace() };
+        entry = app.changes.leave(leaver).await?;
     }
     match entry.order_id {
         Some(order) => {

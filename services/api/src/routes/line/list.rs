@@ -1,7 +1,11 @@
 //! The staff's list of a line, in pages or as CSV.
 
 use axum::{extract::State, response::Response};
-use seckill_domain::{VoucherId, published::Entry, spreadsheet::as_text};
+use seckill_domain::{
+    VoucherId,
+    published::Entry,
+    spreadsheet::{as_text, cell},
+};
 
 use crate::{
     App,
@@ -10,7 +14,7 @@ use crate::{
     problem::Problem,
     routes::{
         page::{Page, Paging},
-        spreadsheet::{self, Rows, Table, cell},
+        spreadsheet::{self, Rows, Table},
     },
 };
 

@@ -1,79 +1,84 @@
-//! Carries out a change of an order. Each change is safe to repeat.
+//! Carries out a change of an order, with what may have to come before and after it.
 
 use std::time::Duration;
 
 use axum::Json;
-use seckill_domain::{Claim, Order, OrderChange, OrderRefusal, OrderStatus};
-use seckill_ledger::{Changed, Confirmation};
+use seckill_domain::{
+    ChangeRequest, Claim, EventKind, Order, OrderChange, OrderRefusal, OrderStatus, Outcome,
+};
 use seckill_telemetry::metrics;
 
-use crate::{App, auth::Caller, problem::Problem, request};
+use crate::{
+    App,
+    auth::Caller,
+    problem::{Code, Problem},
+    request,
+};
 
-/// Confirms a reserved order here, in place of the consumer, if the caller is willing to wait. The
-/// consumer later ignores the order's message as a repeat.
-pub(super) async fn ensure_confirmed(
+/// Confirms a reserved order here if the caller is willing to wait, and says whether it did.
+pub(super) async fn confirm(
     app: &App,
-    order: Order,
+    caller: &Caller,
+    order: &Order,
     wait: Duration,
-) -> Result<Order, Problem> {
-    if wait.is_zero() || order.status != OrderStatus::Reserved {
-        return Ok(order);
+) -> Result<bool, Code> {
+    let is_wanted = !wait.is_zero() && order.status == OrderStatus::Reserved;
+    if is_wanted {
+        app.changes.confirm(caller, Claim::of(order, request::trace())).await?;
     }
-    let confirm = |trace| app.ledger.confirm_now(Claim::of(&order, trace));
-    let outcome = request::in_span("INSERT orders outbox", confirm).await;
-    if let Confirmation::Confirmed { waited } = outcome? {
-        metrics().confirmed(&order.voucher_id, waited.as_secs_f64());
-    }
-    Ok(app.reads.order(order.id).await?)
+    Ok(is_wanted)
 }
 
+/// The order after the change, or after the earlier request that this one repeats.
 pub(super) async fn change(
     app: &App,
     caller: &Caller,
-    order: Order,
-    change: OrderChange,
+    request: ChangeRequest,
+    wait: Duration,
 ) -> Result<Json<Order>, Problem> {
-    let ledger = app.ledger_of(caller);
-    let apply = |trace| ledger.change_order(order.clone(), &change, trace);
-    match request::in_span("UPDATE orders", apply).await? {
-        Changed::Moved { order, released } => {
-            match change {
-                OrderChange::Extend { .. } => metrics().staff_action("extend"),
-                _ => metrics().order_changed(&order.voucher_id, order.status),
-            }
-            for voucher in &released {
-                crate::routes::sync(app, voucher).await;
-            }
-            Ok(Json(order))
-        }
-        Changed::AlreadyDone(order) => Ok(Json(order)),
-        Changed::Refused(refusal)
-            if matches!(change, OrderChange::Cancel | OrderChange::Extend { .. }) =>
-        {
-            Err(refusal.into())
-        }
-        Changed::Refused(refusal) => {
-            let recorded = recorded_payment(app, order, refusal).await?;
-            Err(Problem::from(refusal).with(|details| details.payment_reference = recorded))
+    let mut outcome = apply(app, caller, request.clone()).await?;
+    if outcome.result == Err(OrderRefusal::NotConfirmedYet)
+        && confirm(app, caller, &outcome.order, wait).await?
+    {
+        outcome = apply(app, caller, request.clone()).await?;
+    }
+    let Outcome { mut order, result: Err(refusal), .. } = outcome else {
+        return Ok(Json(outcome.order));
+    };
+    // The answer must be true: an order that is refused as over, because its voucher is, has ended.
+    if order.status.is_live() && matches!(refusal, OrderRefusal::Expired | OrderRefusal::Cancelled)
+    {
+        order = apply(app, caller, ChangeRequest::of(&order, OrderChange::End, request.author))
+            .await?
+            .order;
+        if order.status.is_live() {
+            return Err(Code::Busy.into());
         }
     }
+    let problem = Problem::from(refusal);
+    match (&request.change, refusal) {
+        (_, OrderRefusal::OwnPayment | OrderRefusal::NotConfirmedYet) => return Err(problem),
+        (OrderChange::Pay(payment), _)
+            if order.payment_reference.as_ref() != Some(&payment.reference) =>
+        {
+            metrics().refused_payment(&order.voucher_id, problem.code.name());
+        }
+        (OrderChange::Pay(_) | OrderChange::Refund(_), _) => {}
+        _ => return Err(problem),
+    }
+    Err(problem.with(|details| details.payment_reference = order.payment_reference))
 }
 
-/// The payment may have been recorded since `seen` was read. Once there, it never changes.
-async fn recorded_payment(
-    app: &App,
-    seen: Order,
-    refusal: OrderRefusal,
-) -> Result<Option<String>, Problem> {
-    let is_paid = matches!(
-        refusal,
-        OrderRefusal::Paid
-            | OrderRefusal::Refunded
-            | OrderRefusal::PaymentMismatch
-            | OrderRefusal::PaymentUnnamed
-    );
-    match seen.payment_reference {
-        None if is_paid => Ok(app.reads.order(seen.id).await?.payment_reference),
-        recorded => Ok(recorded),
+async fn apply(app: &App, caller: &Caller, request: ChangeRequest) -> Result<Outcome, Code> {
+    let is_extension = matches!(request.change, OrderChange::Extend { .. });
+    let outcome = app.changes.apply(caller, request).await?;
+    match outcome.result {
+        Ok(Some(EventKind::OrderUpdated)) => {
+            metrics().staff_action(if is_extension { "extend" } else { "replace_code" })
+        }
+        Ok(Some(EventKind::OrderPartlyRefunded)) => metrics().staff_action("partial_refund"),
+        Ok(Some(_)) => metrics().order_changed(&outcome.order.voucher_id, outcome.order.status),
+        Ok(None) | Err(_) => {}
     }
+    Ok(outcome)
 }

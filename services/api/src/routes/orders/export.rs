@@ -1,26 +1,32 @@
 //! Orders as CSV. Columns keep their places, and new ones follow.
 
 use jiff::Timestamp;
-use seckill_domain::{Order, OrderId, spreadsheet::as_text};
+use seckill_domain::{
+    Order, OrderId,
+    spreadsheet::{as_text, cell},
+};
 use seckill_ledger::OrderSearch;
 
 use crate::{
     App,
-    routes::spreadsheet::{Rows, Table, cell},
+    routes::spreadsheet::{Rows, Table},
 };
 
-/// With no search, the list is empty.
-pub(super) struct Orders(pub Option<OrderSearch>);
+pub(super) struct Orders {
+    /// With none, the list is empty.
+    pub search: Option<OrderSearch>,
+    pub is_for_buyer: bool,
+}
 
 impl Table for Orders {
     type Row = Order;
     type Cursor = OrderId;
 
     const HEADER: &str = "id,voucher_id,user_id,status,version,created_at,updated_at,confirmed_at,pay_by,paid_at,\
-                          payment_reference,quantity,price,total_price,currency,redeemed,source,test";
+                          payment_reference,quantity,price,total_price,currency,redeemed,source,test,refunded,refunded_at";
 
     fn is_large(&self) -> bool {
-        self.0.as_ref().is_some_and(|search| search.user.is_none())
+        self.search.as_ref().is_some_and(|search| search.user.is_none())
     }
 
     async fn page(
@@ -29,8 +35,9 @@ impl Table for Orders {
         after: Option<OrderId>,
         limit: usize,
     ) -> Result<Rows<Self>, seckill_ledger::Error> {
-        let Some(search) = &self.0 else { return Ok(Vec::new()) };
-        let orders = app.ledger.search_orders(search, after, limit).await?;
+        let Some(search) = &self.search else { return Ok(Vec::new()) };
+        let ledger = if self.is_for_buyer { &app.for_buyers } else { &app.ledger };
+        let orders = ledger.search_orders(search, after, limit).await?;
         Ok(orders.into_iter().map(|order| (order.id, order)).collect())
     }
 
@@ -55,6 +62,8 @@ impl Table for Orders {
             order.redeemed.to_string(),
             order.source.as_str().into(),
             order.test.to_string(),
+            order.refunded.to_string(),
+            time(order.refunded_at),
         ]
     }
 }

@@ -20,13 +20,15 @@ use crate::{
         (status = 200, description = "A page of changes", body = Page<HistoryEntry>),
         (status = 404, description = "`order_not_found`")))]
 pub(super) async fn read(
-    _: Support,
+    Support(caller): Support,
     State(app): State<App>,
     IdInPath(id): IdInPath<OrderId>,
     Params(paging): Params<Paging>,
 ) -> Result<Json<Page<HistoryEntry>>, Problem> {
-    let order = app.reads.order(id).await?;
-    let entries =
-        app.ledger.order_history(&order, paging.after()?.unwrap_or(0), paging.limit.0 + 1).await?;
-    Ok(Page::of(entries.into_iter().map(|entry| (entry.version, entry)), paging.limit))
+    let order = app.reads.order(&caller, id).await?;
+    let entries = app
+        .ledger
+        .order_history(&order, paging.after()?.unwrap_or_default(), paging.limit.0 + 1)
+        .await?;
+    Ok(Page::of(entries.into_iter().map(|entry| (entry.place(), entry)), paging.limit))
 }

@@ -98,7 +98,10 @@ pub(super) async fn search(
         created_before: params.created_before.map(|time| time.0),
         newest_first: params.sort == Some(ByAge::NewestFirst),
     };
-    let orders = Orders((is_support || own.is_some()).then_some(search));
+    let orders = Orders {
+        search: (is_support || own.is_some()).then_some(search),
+        is_for_buyer: !is_support,
+    };
     spreadsheet::answer(app, "orders", orders, params.cursor, params.limit, form).await
 }
 
@@ -124,5 +127,6 @@ pub(super) async fn of_voucher(
     let name = format!("orders-{voucher}");
     let search =
         OrderSearch { voucher: Some(voucher), status: params.status, ..OrderSearch::default() };
-    spreadsheet::answer(app, &name, Orders(Some(search)), params.cursor, params.limit, form).await
+    let orders = Orders { search: Some(search), is_for_buyer: false };
+    spreadsheet::answer(app, &name, orders, params.cursor, params.limit, form).await
 }

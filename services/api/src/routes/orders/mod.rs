@@ -25,6 +25,9 @@ pub(super) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(payment::refund))
         .routes(routes!(history::read))
         .routes(routes!(code::read))
+        .routes(routes!(code::replace))
+        .routes(routes!(code::look_up))
         .routes(routes!(redemption::redeem))
+        .routes(routes!(redemption::undo))
         .routes(routes!(erasure::erase))
 }

@@ -29,7 +29,7 @@ pub(super) async fn read(
 
 /// Someone else's order looks exactly like one that does not exist.
 async fn visible(app: &App, caller: &Caller, id: OrderId) -> Result<Order, Code> {
-    let order = app.reads.order(id).await?;
+    let order = app.reads.order(caller, id).await?;
     let may_see = caller.owns(&order) || caller.has(Power::Support) || caller.has(Power::Pay);
     if may_see { Ok(order) } else { Err(Code::OrderNotFound) }
 }

@@ -1,17 +1,14 @@
 //! Cancelling an unpaid order, and giving it more time.
 
 use axum::{Json, extract::State};
-use seckill_domain::{Order, OrderChange, OrderId};
+use seckill_domain::{ChangeRequest, Order, OrderChange, OrderId};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{
-    change::{change, ensure_confirmed},
-    read::in_hand,
-};
+use super::{change::change, read::in_hand};
 use crate::{
     App,
-    auth::{Caller, CashierOrSupport},
+    auth::{Caller, CashierOrSupport, Power},
     input::{IdInPath, JsonBody, NoBody, Time, Wait},
     problem::Problem,
 };
@@ -28,7 +25,8 @@ pub(super) struct OrderPatch {
 
 /// Cancel an order
 ///
-/// For its buyer and `seckill:support`. All its units go back on sale.
+/// For its buyer and `seckill:support`. All its units go back on sale. Support can also end a free order that is
+/// partly used, whose used units are then written off.
 #[utoipa::path(post, path = "/v1/orders/{id}/cancel", operation_id = "cancel", tag = "Orders", security(("token" = [])),
     params(("id" = String, Path, format = "uuid"), Wait),
     responses(
@@ -43,7 +41,8 @@ pub(super) async fn cancel(
     _: NoBody,
 ) -> Result<Json<Order>, Problem> {
     let order = in_hand(&app, &caller, id).await?;
-    change(&app, &caller, ensure_confirmed(&app, order, wait).await?, OrderChange::Cancel).await
+    let cancel = OrderChange::Cancel { writes_off: caller.has(Power::Support) };
+    change(&app, &caller, ChangeRequest::of(&order, cancel, caller.author()?), wait).await
 }
 
 /// Give more time to pay
@@ -63,6 +62,7 @@ pub(super) async fn extend(
     Wait(wait): Wait,
     JsonBody(patch): JsonBody<OrderPatch>,
 ) -> Result<Json<Order>, Problem> {
-    let order = ensure_confirmed(&app, app.reads.order(id).await?, wait).await?;
-    change(&app, &caller, order, OrderChange::Extend { pay_by: patch.pay_by.0 }).await
+    let (extend, author) = (OrderChange::Extend { pay_by: patch.pay_by.0 }, caller.author()?);
+    change(&app, &caller, ChangeRequest { order: id, change: extend, author, restocks: None }, wait)
+        .await
 }

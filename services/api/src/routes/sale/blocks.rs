@@ -85,12 +85,15 @@ pub(super) async fn block(
     JsonBody(terms): JsonBody<BlockTerms>,
 ) -> Result<Json<Block>, Problem> {
     let own_id = &admin.account().user;
-    let is_oneself =
-        if terms.stops == Some(Stops::Buying) { admin.is(&user) } else { *own_id == user };
+    let is_oneself = if terms.stops == Some(Stops::Buying) {
+        admin.as_customer() == Some(&user)
+    } else {
+        *own_id == user
+    };
     require(!is_oneself, "nobody can block themselves")?;
     app.blocks.check_afresh(own_id).await?;
     let (until, reason) = (terms.until.map(|time| time.0), terms.reason.map(|line| line.0));
-    let block = app.ledger.block(&user, until, reason.as_deref(), terms.stops).await?;
+    let block = app.edits.block(&user, until, reason.as_deref(), terms.stops).await?;
     app.blocks.forget(&user);
     let refusal = || {
         let problem = Code::UserBlocked.because("this would lift a part of the block in force; leave `stops` out, or lift that block first");
@@ -113,6 +116,6 @@ pub(super) async fn unblock(
 ) -> Result<StatusCode, Problem> {
     // Otherwise an admin could lift their own block before this api has heard of it.
     app.blocks.check_afresh(&admin.account().user).await?;
-    app.ledger.unblock(&user).await?;
+    app.edits.unblock(&user).await?;
     Ok(StatusCode::NO_CONTENT)
 }

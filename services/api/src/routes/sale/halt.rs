@@ -98,7 +98,7 @@ pub(super) async fn resume(
 /// Tells the caches at once. If that fails, the reconciler does it.
 async fn spread(app: &App) {
     app.catalog.forget_states();
-    for voucher in app.ledger.awake_vouchers(Duration::ZERO, 0, 1).await.unwrap_or_default() {
+    for voucher in app.edits.awake_vouchers(Duration::ZERO, 0, 1).await.unwrap_or_default() {
         crate::routes::sync(app, &voucher).await;
     }
 }

@@ -63,7 +63,7 @@ pub(crate) async fn refusal(app: &App, voucher: &VoucherId, purchase: Purchase) 
 /// this sync only makes Redis stop trusting it.
 async fn replace_copy(app: &App, voucher: &VoucherId) -> Result<(), Problem> {
     tracing::warn!(%voucher, "Redis named an order that Postgres lacks; replacing the copy");
-    if let Some(fresh) = app.ledger.voucher(voucher).await? {
+    if let Some(fresh) = app.for_buyers.voucher(voucher).await? {
         let update = Update { replaces: Some(fresh.history), ..Update::default() };
         // Best effort: the buyer's next request tries again.
         let _ = app.stock.sync(&fresh, &update).await;

@@ -135,7 +135,7 @@ impl Voucher {
     /// `None` if it needs neither.
     pub fn line_due_at(&self) -> Option<Timestamp> {
         let start = self.terms.starts_at.unwrap_or(self.server_time);
-        match self.priority()? {
+        match self.priority().filter(|_| !self.is_cancelled())? {
             Priority::Draw => {
                 let lacks_seed =
                     self.line.stage == DrawStage::Open && self.terms.seed_source.is_some();

@@ -1,251 +1,181 @@
-//! What a caller can ask of a confirmed order, and what comes of it. Every change is safe to repeat.
+//! What a caller can ask of an order, and what comes of it. Every change is safe to repeat, except that a
+//! code is replaced each time.
+//!
+//! The rules read no clock and no store. Their caller holds the order's lock, applies the requests of a
+//! batch one after the other, and stores the records in the same transaction.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
-use crate::{Order, OrderStatus, Source, Voucher};
+use crate::{
+    Author, EventKind, Order, OrderId, OrderRefusal, Payment, Record, Refund, Voucher, VoucherId,
+    history::HistoryEntry,
+    journal::{self, MovementKind},
+    redemption::{Code, Redeem, Redemption, Undo},
+};
 
-/// Counted from the confirmation.
-const LONGEST_TIME_TO_PAY: SignedDuration = SignedDuration::from_hours(365 * 24);
-
-/// What a change depends on beside the order itself, as of the order's lock.
-#[derive(Debug, Clone, Copy)]
-pub struct Circumstances {
-    pub now: Timestamp,
-    pub redeem_until: Option<Timestamp>,
-    /// The order has turned a second payment away, so a refund could mean either.
-    pub has_refused_payment: bool,
-}
-
-/// What a caller can ask of an order.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub enum OrderChange {
-    Pay {
-        reference: String,
-    },
-    Cancel,
-    /// Ends an unpaid order whose voucher can no longer be redeemed.
-    Expire,
-    /// With a `reference`, it applies only to that payment.
-    Refund {
-        reference: Option<String>,
-        restock: bool,
-    },
+    Pay(Payment),
     /// More time to pay.
     Extend {
         pay_by: Timestamp,
     },
-}
-
-/// What a requested change does, given the order's state.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    /// The order changes, and then has this status.
-    MoveTo(OrderStatus),
-    /// The same change was made before, so a repeat succeeds and changes nothing.
-    AlreadyDone,
-    Refuse(OrderRefusal),
-}
-
-/// The state that stands in the way of a change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum OrderRefusal {
-    NotConfirmedYet,
-    NotPaid,
-    Paid,
-    Cancelled,
-    Expired,
-    Refunded,
-    /// It needs no payment.
-    Free,
-    Redeemed,
-    PaymentMismatch,
-    /// A refund has to say which payment it returns.
-    PaymentUnnamed,
-    /// The new `pay_by` is later than this.
-    TooMuchTime {
-        latest: Timestamp,
+    /// With `writes_off`, it also ends a free order that is partly used.
+    Cancel {
+        writes_off: bool,
     },
-    /// The new `pay_by` would give the buyer less time than they have.
-    LessTime,
+    /// Ends an order that can no longer be paid for or used, because its voucher is over.
+    End,
+    Refund(Refund),
+    Redeem(Redeem),
+    Undo(Undo),
+    ReplaceCode(Code),
+    /// Notes that staff are shown the code.
+    ReadCode,
 }
 
-impl OrderRefusal {
+#[derive(Debug, Clone)]
+pub struct ChangeRequest {
+    pub order: OrderId,
+    pub change: OrderChange,
+    pub author: Author,
+    /// The order's voucher. A change that can put units back on sale must name it, because the
+    /// voucher's stock is locked before the order.
+    pub restocks: Option<VoucherId>,
+}
+
+impl ChangeRequest {
+    /// For an order that the caller has read.
+    pub fn of(order: &Order, change: OrderChange, author: Author) -> Self {
+        use OrderChange::{Cancel, End, Refund};
+        let restocks =
+            matches!(change, Cancel { .. } | End | Refund(_)).then(|| order.voucher_id.clone());
+        Self { order: order.id, change, author, restocks }
+    }
+
+    pub fn is_at_till(&self) -> bool {
+        matches!(self.change, OrderChange::Redeem(_) | OrderChange::Undo(_))
+    }
+}
+
+/// The answer to a request.
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    /// As the request left it.
+    pub order: Order,
+    /// The event of the change. A repeat, a note and a dry run have none.
+    pub result: Result<Option<EventKind>, OrderRefusal>,
+    /// What a till's request that succeeded was about.
+    pub redemption: Option<Box<Redemption>>,
+}
+
+/// All that is stored about an order, as of its lock.
+#[derive(Debug, Clone)]
+pub struct Dossier {
+    pub order: Order,
+    /// Oldest first.
+    pub journal: Vec<journal::Entry>,
+    /// The number of the last note in its history.
+    pub notes: i32,
+    pub code: Option<Code>,
+}
+
+/// What a rule decides. `None` if there is nothing to store, as for a repeat.
+pub(super) type Ruling = Result<Option<Record>, OrderRefusal>;
+
+/// A request beside what it is judged by. The time is the voucher's `server_time`.
+#[derive(Clone, Copy)]
+pub(super) struct Case<'a> {
+    pub dossier: &'a Dossier,
+    pub order: &'a Order,
+    pub voucher: &'a Voucher,
+    pub author: &'a Author,
+}
+
+impl Dossier {
+    pub fn new(order: Order) -> Self {
+        Self { order, journal: Vec::new(), notes: 0, code: None }
+    }
+
+    /// Decides a request, and takes its effect in for the next one.
+    pub fn apply(
+        &mut self,
+        request: &ChangeRequest,
+        voucher: &Voucher,
+    ) -> (Outcome, Option<Record>) {
+        let ChangeRequest { change, author, .. } = request;
+        let case = Case { dossier: self, order: &self.order, voucher, author };
+        let (result, record) = match (case.rule_on(change), change) {
+            (Ok(record), _) => (Ok(record.as_ref().and_then(|record| record.kind)), record),
+            (Err(why), OrderChange::Pay(payment)) => (Err(why), case.note_refused(payment, why)),
+            (Err(why), _) => (Err(why), None),
+        };
+        let mut after = self.clone();
+        if let Some(record) = &record {
+            after.take_in(record, change);
+        }
+        let redemption = after.redemption_of(request, voucher).filter(|_| result.is_ok());
+        if let (OrderChange::Redeem(Redeem { dry_run: true, .. }), Some(_)) = (change, &record) {
+            let would = redemption.map(|it| Box::new(it.as_dry_run(self.order.clone())));
+            return (
+                Outcome { order: self.order.clone(), result: Ok(None), redemption: would },
+                None,
+            );
+        }
+        *self = after;
+        (
+            Outcome { order: self.order.clone(), result, redemption: redemption.map(Box::new) },
+            record,
+        )
+    }
+
+    fn take_in(&mut self, record: &Record, change: &OrderChange) {
+        self.order = record.order.clone();
+        self.notes = self.notes.max(record.entry.note);
+        self.journal.extend(journal::Entry::of(record));
+        if let OrderChange::ReplaceCode(code) = change {
+            self.code = Some(code.clone());
+        }
+    }
+
+    pub(super) fn entries(
+        &self,
+        kind: MovementKind,
+    ) -> impl DoubleEndedIterator<Item = &journal::Entry> {
+        self.journal.iter().filter(move |entry| entry.movement.kind == kind)
+    }
+}
+
+impl Case<'_> {
+    fn rule_on(self, change: &OrderChange) -> Ruling {
+        match change {
+            OrderChange::Pay(payment) => self.pay(payment),
+            OrderChange::Extend { pay_by } => self.extend(*pay_by),
+            OrderChange::Cancel { writes_off } => self.cancel(*writes_off),
+            OrderChange::End => Ok(self.end()),
+            OrderChange::Refund(refund) => self.refund(refund),
+            OrderChange::Redeem(redeem) => self.redeem(redeem),
+            OrderChange::Undo(undo) => self.undo(undo),
+            OrderChange::ReplaceCode(_) => self.replace_code(),
+            OrderChange::ReadCode => self.check_usable().map(|()| Some(self.note("code_read"))),
+        }
+    }
+
+    /// The record of the order's next version, which `change` fills in.
+    pub(super) fn change(self, kind: EventKind, change: impl FnOnce(&mut Order)) -> Record {
+        let mut next = self.order.next_version(self.voucher.server_time);
+        change(&mut next);
+        Record::new(kind, self.order, next, self.author)
+    }
+
+    pub(super) fn note(self, kind: &str) -> Record {
+        let at = self.voucher.server_time.max(self.order.updated_at);
+        let entry = HistoryEntry::note(kind, self.order.version, self.dossier.notes + 1, at);
+        Record::of_entry(self.order.clone(), entry, self.author)
+    }
+
     /// The refusal that only says where the order stands.
-    pub fn of_status(status: OrderStatus) -> Self {
-        match status {
-            OrderStatus::Reserved => Self::NotConfirmedYet,
-            OrderStatus::Confirmed => Self::NotPaid,
-            OrderStatus::Paid => Self::Paid,
-            OrderStatus::Cancelled => Self::Cancelled,
-            OrderStatus::Expired => Self::Expired,
-            OrderStatus::Refunded => Self::Refunded,
-        }
-    }
-}
-
-impl Order {
-    /// The time to pay starts now, not at the purchase, so an outage of Kafka costs a buyer none of it.
-    pub fn confirm(&mut self, voucher: &Voucher) {
-        let now = voucher.server_time;
-        (self.status, self.version) = (OrderStatus::Confirmed, 2);
-        (self.updated_at, self.confirmed_at) = (now, Some(now));
-        let terms = &voucher.terms;
-        let from_line = terms.line_pay_within_seconds.filter(|_| self.source == Source::Line);
-        let within = from_line.or(terms.pay_within_seconds);
-        let deadline = within.map(|within| now + SignedDuration::from_secs(within.into()));
-        self.pay_by =
-            deadline.into_iter().chain(terms.redeem_until).min().filter(|_| !self.is_free());
-    }
-
-    /// What stands in the way of a change that [`Order::step`] allows.
-    pub fn objection(&self, change: &OrderChange, found: Circumstances) -> Option<OrderRefusal> {
-        match change {
-            // No till would take its code. The caller has to expire the order.
-            OrderChange::Pay { .. } => {
-                found.redeem_until.filter(|last| *last <= found.now).map(|_| OrderRefusal::Expired)
-            }
-            OrderChange::Refund { reference: None, .. } if found.has_refused_payment => {
-                Some(OrderRefusal::PaymentUnnamed)
-            }
-            OrderChange::Extend { pay_by } => {
-                let longest = self.confirmed_at.map(|at| at + LONGEST_TIME_TO_PAY);
-                let latest = longest.into_iter().chain(found.redeem_until).min()?;
-                (*pay_by > latest).then_some(OrderRefusal::TooMuchTime { latest })
-            }
-            OrderChange::Refund { .. } | OrderChange::Cancel | OrderChange::Expire => None,
-        }
-    }
-
-    pub fn step(&self, change: &OrderChange) -> Step {
-        use {OrderChange::*, OrderStatus::*};
-        let was_paid_by = |reference: &String| self.payment_reference.as_ref() == Some(reference);
-        match (change, self.status) {
-            (Pay { .. }, Confirmed) if self.is_free() => Step::Refuse(OrderRefusal::Free),
-            (Pay { .. }, Confirmed) => Step::MoveTo(Paid),
-            (Pay { reference }, Paid) if was_paid_by(reference) => Step::AlreadyDone,
-
-            (Cancel, Confirmed | Paid) if self.redeemed > 0 => Step::Refuse(OrderRefusal::Redeemed),
-            (Cancel, Confirmed) => Step::MoveTo(Cancelled),
-            (Cancel, Cancelled) => Step::AlreadyDone,
-
-            (Expire, Confirmed) => Step::MoveTo(Expired),
-
-            (Refund { reference: Some(given), .. }, Paid | Refunded) if !was_paid_by(given) => {
-                Step::Refuse(OrderRefusal::PaymentMismatch)
-            }
-            (Refund { .. }, Paid) => Step::MoveTo(Refunded),
-            // Its units are on sale again, which is the opposite of what the caller asks for.
-            (Refund { restock: false, .. }, Refunded) if self.written_off < self.quantity => {
-                Step::Refuse(OrderRefusal::Refunded)
-            }
-            (Refund { .. }, Refunded) => Step::AlreadyDone,
-            (Refund { .. }, Reserved) => Step::Refuse(OrderRefusal::NotPaid),
-
-            (Extend { pay_by }, Confirmed) => match self.pay_by {
-                Some(present) if present < *pay_by => Step::MoveTo(Confirmed),
-                Some(present) if present == *pay_by => Step::AlreadyDone,
-                _ => Step::Refuse(OrderRefusal::LessTime),
-            },
-
-            (_, status) => Step::Refuse(OrderRefusal::of_status(status)),
-        }
-    }
-
-    /// The order after `change`. Call it only if [`Order::step`] gave [`Step::MoveTo`] with this
-    /// `status`.
-    pub fn moved(&self, change: &OrderChange, status: OrderStatus, now: Timestamp) -> Self {
-        let mut order = Self { status, ..self.next_version(now) };
-        match change {
-            OrderChange::Pay { reference } => {
-                order.paid_at = Some(order.updated_at);
-                order.payment_reference = Some(reference.clone());
-            }
-            OrderChange::Cancel | OrderChange::Expire => {}
-            OrderChange::Refund { restock: false, .. } => order.written_off = order.quantity,
-            OrderChange::Refund { .. } => order.written_off = order.redeemed,
-            OrderChange::Extend { pay_by } => order.pay_by = Some(*pay_by),
-        }
-        order
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use OrderChange::{Cancel, Extend, Refund};
-    use OrderStatus::*;
-    use Step::*;
-
-    use super::*;
-    use crate::{OrderId, Price};
-
-    fn at(second: i64) -> Timestamp {
-        Timestamp::from_second(second).unwrap()
-    }
-
-    /// An order for three units. If it was ever paid, then by the payment `first`.
-    fn order(status: OrderStatus) -> Order {
-        let (voucher, user) = ("tea".parse().unwrap(), "ann".parse().unwrap());
-        let payment_reference = matches!(status, Paid | Refunded).then(|| "first".into());
-        let plain = Order::reserved(OrderId::generate(), voucher, user, at(1));
-        Order { status, payment_reference, quantity: 3, pay_by: Some(at(10)), ..plain }
-    }
-
-    fn pay(reference: &str) -> OrderChange {
-        OrderChange::Pay { reference: reference.into() }
-    }
-
-    fn refund(reference: &str) -> OrderChange {
-        Refund { reference: Some(reference.into()), restock: true }
-    }
-
-    #[test]
-    fn a_payment_and_a_refund_count_only_under_the_recorded_reference() {
-        for (status, change, step) in [
-            (Confirmed, pay("first"), MoveTo(Paid)),
-            (Paid, pay("first"), AlreadyDone),
-            (Paid, pay("second"), Refuse(OrderRefusal::Paid)),
-            (Refunded, pay("first"), Refuse(OrderRefusal::Refunded)),
-            (Reserved, refund("first"), Refuse(OrderRefusal::NotPaid)),
-            (Confirmed, refund("first"), Refuse(OrderRefusal::NotPaid)),
-            (Paid, refund("first"), MoveTo(Refunded)),
-            (Paid, refund("second"), Refuse(OrderRefusal::PaymentMismatch)),
-            (Refunded, refund("first"), AlreadyDone),
-            (Refunded, Refund { reference: None, restock: false }, Refuse(OrderRefusal::Refunded)),
-            (Refunded, refund("second"), Refuse(OrderRefusal::PaymentMismatch)),
-        ] {
-            assert_eq!(order(status).step(&change), step, "{change:?} when {status:?}");
-        }
-    }
-
-    #[test]
-    fn a_free_order_takes_no_payment_and_can_be_cancelled_until_it_is_used() {
-        let price = Some(Price { amount: 0, currency: "CNY".parse().unwrap() });
-        let free = Order { price, ..order(Confirmed) };
-        assert_eq!(free.step(&pay("first")), Refuse(OrderRefusal::Free));
-        assert_eq!(free.step(&Cancel), MoveTo(Cancelled));
-        assert_eq!(Order { redeemed: 1, ..free }.step(&Cancel), Refuse(OrderRefusal::Redeemed));
-    }
-
-    #[test]
-    fn a_refund_writes_off_the_redeemed_units_or_all_of_them() {
-        let used = Order { redeemed: 1, ..order(Paid) };
-        let written_off = |change| used.moved(&change, Refunded, at(5)).written_off;
-        assert_eq!(written_off(refund("first")), 1);
-        assert_eq!(written_off(Refund { reference: None, restock: false }), 3);
-    }
-
-    #[test]
-    fn the_time_to_pay_only_grows() {
-        let steps = [9, 10, 11].map(|second| order(Confirmed).step(&Extend { pay_by: at(second) }));
-        assert_eq!(steps, [Refuse(OrderRefusal::LessTime), AlreadyDone, MoveTo(Confirmed)]);
-    }
-
-    #[test]
-    fn nothing_changes_a_dead_order() {
-        for status in [Cancelled, Expired, Refunded] {
-            for change in [pay("first"), Cancel, refund("first"), Extend { pay_by: at(20) }] {
-                assert!(!matches!(order(status).step(&change), MoveTo(_)), "{change:?}");
-            }
-        }
+    pub(super) fn refuse(self) -> Ruling {
+        Err(OrderRefusal::of_status(self.order.status))
     }
 }

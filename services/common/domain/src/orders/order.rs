@@ -107,7 +107,10 @@ pub struct Order {
     pub test: bool,
     /// Units that have been used.
     pub redeemed: i32,
-    /// Units that a refund did not put back on sale.
+    /// Unused units that have been refunded, and when the last were.
+    pub refunded: i32,
+    pub refunded_at: Option<Timestamp>,
+    /// Units that the order has given up, and that did not go back on sale.
     pub written_off: i32,
 }
 
@@ -131,6 +134,8 @@ impl Order {
             source: Source::Purchase,
             test: false,
             redeemed: 0,
+            refunded: 0,
+            refunded_at: None,
             written_off: 0,
         }
     }
@@ -142,6 +147,16 @@ impl Order {
 
     pub fn total_price(&self) -> Option<Price> {
         self.price.map(|price| price.times(self.quantity))
+    }
+
+    /// Units that are neither used nor refunded.
+    pub fn unused(&self) -> i32 {
+        self.quantity - self.redeemed - self.refunded
+    }
+
+    /// Units that nobody else can buy because of this order.
+    pub(super) fn units_off_sale(&self) -> i32 {
+        self.written_off + if self.status.is_live() { self.quantity - self.refunded } else { 0 }
     }
 
     /// The order as its next version, to be changed further.

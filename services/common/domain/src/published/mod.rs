@@ -6,6 +6,7 @@
 //! The comments on the published types are the descriptions in the OpenAPI document.
 
 mod entry;
+mod journal;
 mod order;
 mod voucher;
 
@@ -18,6 +19,7 @@ use utoipa::{
 };
 
 pub use entry::Entry;
+pub use journal::JournalEntry;
 pub use order::Order;
 pub use voucher::Voucher;
 
@@ -49,5 +51,6 @@ macro_rules! described_as {
     };
 }
 
+described_as!(crate::journal::Entry, JournalEntry);
 described_as!(crate::Order, Order);
 described_as!(crate::Voucher, Voucher);

@@ -48,7 +48,15 @@ pub struct Order {
     pub total_price: Option<Price>,
     /// Units that have been used.
     pub redeemed: i32,
-    /// Units that a refund did not put back on sale.
+    /// Units that have been refunded. Used units never are.
+    #[serde(default)]
+    #[schema(required)]
+    pub refunded: i32,
+    /// When its latest refund was made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub refunded_at: Option<Timestamp>,
+    /// Units that a refund or a cancellation did not put back on sale.
     #[serde(default)]
     #[schema(required)]
     pub written_off: i32,
@@ -75,6 +83,8 @@ impl From<crate::Order> for Order {
             quantity,
             price,
             redeemed,
+            refunded,
+            refunded_at,
             source,
             test,
             written_off,
@@ -94,6 +104,8 @@ impl From<crate::Order> for Order {
             quantity,
             price,
             redeemed,
+            refunded,
+            refunded_at,
             source,
             test,
             total_price,

@@ -23,6 +23,10 @@ pub struct Voucher {
     pub version: i64,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
+    /// When the offer was called off. Absent unless it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub cancelled_at: Option<Timestamp>,
     /// The moment that `state` refers to, on the clock that opens and ends the sale.
     #[schema(value_type = String, format = DateTime)]
     pub server_time: Timestamp,
@@ -32,7 +36,17 @@ impl From<crate::Voucher> for Voucher {
     fn from(voucher: crate::Voucher) -> Self {
         let state = voucher.state();
         let crate::Voucher { id, terms, counters, created_at, server_time, .. } = voucher;
-        let Counters { available, written_off, version, .. } = counters;
-        Self { id, terms, available, written_off, state, version, created_at, server_time }
+        let Counters { available, written_off, version, cancelled_at, .. } = counters;
+        Self {
+            id,
+            terms,
+            available,
+            written_off,
+            state,
+            version,
+            created_at,
+            cancelled_at,
+            server_time,
+        }
     }
 }

@@ -39,6 +39,7 @@ pub enum EditRefusal {
     EndsBeforeItStarts,
     /// `redeem_until` comes before the sale can begin.
     NeverRedeemable,
+    RedemptionEndsBeforeItStarts,
     TestIsFixed,
     TotalBelowSold {
         sold: i64,
@@ -172,6 +173,9 @@ impl Terms {
     fn check(&self) -> Result<(), EditRefusal> {
         if self.starts_at.zip(self.ends_at).is_some_and(|(start, end)| end <= start) {
             Err(EditRefusal::EndsBeforeItStarts)
+        } else if self.redeem_from.zip(self.redeem_until).is_some_and(|(from, until)| until <= from)
+        {
+            Err(EditRefusal::RedemptionEndsBeforeItStarts)
         } else if self.metadata.len() > MAX_METADATA_KEYS {
             Err(EditRefusal::TooMuchMetadata)
         } else if self.seed_source.is_some() && self.line != LineKind::Draw {

@@ -19,6 +19,7 @@ pub enum VoucherState {
     Paused,
     SoldOut,
     Ended,
+    Cancelled,
 }
 
 impl VoucherState {
@@ -57,6 +58,7 @@ fn micros(time: Option<Timestamp>) -> String {
 impl Voucher {
     pub fn state(&self) -> VoucherState {
         match self.closure().or_else(|| self.kept_for_line()).or_else(|| self.shortage(1)) {
+            _ if self.is_cancelled() => VoucherState::Cancelled,
             None => VoucherState::Open,
             Some(Refusal::Ended) => VoucherState::Ended,
             Some(Refusal::NotStarted { .. } | Refusal::DrawPending) => VoucherState::Scheduled,
@@ -85,7 +87,10 @@ impl Voucher {
 
     /// Nobody gets an order that no till would take.
     fn end(&self) -> Option<Timestamp> {
-        self.terms.ends_at.into_iter().chain(self.terms.redeem_until).min()
+        [self.terms.ends_at, self.terms.redeem_until, self.counters.cancelled_at]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     fn is_paused(&self) -> bool {
@@ -94,11 +99,12 @@ impl Voucher {
 
     /// What stops even a grant.
     pub(crate) fn expiry(&self) -> Option<Refusal> {
-        self.terms.redeem_until.filter(|last| *last <= self.server_time).map(|_| Refusal::Ended)
+        let is_over = self.terms.redeem_until.is_some_and(|last| last <= self.server_time);
+        (is_over || self.is_cancelled()).then_some(Refusal::Ended)
     }
 
     pub fn has_ended(&self) -> bool {
-        self.end().is_some_and(|end| end <= self.server_time)
+        self.is_cancelled() || self.end().is_some_and(|end| end <= self.server_time)
     }
 
     /// The start of the sale, if that is still to come.

@@ -14,5 +14,7 @@ pub use edit::{EditRefusal, VoucherEdit};
 pub use gate::{SNAPSHOT, VoucherState};
 pub use money::{Currency, MAX_AMOUNT, Price, UnknownCurrency};
 pub use purchase::{Attempt, Buyer, Purchase, Refusal, Scopes, Wish};
-pub use terms::{MAX_METADATA_KEYS, MAX_QUANTITY, MAX_REBUYS, MAX_TOTAL, Members, Terms};
+pub use terms::{
+    MAX_METADATA_KEYS, MAX_QUANTITY, MAX_REBUYS, MAX_STORES, MAX_TOTAL, Members, Terms,
+};
 pub use voucher::{Counters, History, ShopState, Voucher};

@@ -3,18 +3,19 @@
 //! Answers, events, histories, edits and the ledger all go by the names of these fields, so none of
 //! them has to know of a new term. The comments are the descriptions in the OpenAPI document.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{GroupId, Price, line::LineKind};
+use crate::{GroupId, Price, StoreId, line::LineKind};
 
 pub const MAX_TOTAL: i64 = 1_000_000_000;
 pub const MAX_QUANTITY: i64 = 100;
 pub const MAX_REBUYS: i64 = 100;
 pub const MAX_METADATA_KEYS: usize = 50;
+pub const MAX_STORES: usize = 1_000;
 
 // A stored voucher that lacks a term has its default.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -63,6 +64,14 @@ pub struct Terms {
     /// If false, only an admin finds it in the list. It still works by its id.
     #[schema(required)]
     pub listed: bool,
+    /// The stores whose tills may redeem it. Absent if any till may.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<String>>, nullable = false)]
+    pub stores: Option<BTreeSet<StoreId>>,
+    /// The first moment for redemption. Absent if a code works at once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub redeem_from: Option<Timestamp>,
     /// The last moment for redemption. The sale ends then at the latest. Absent if there is none.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
@@ -102,6 +111,8 @@ impl Default for Terms {
             max_rebuys: 0,
             members: None,
             listed: true,
+            stores: None,
+            redeem_from: None,
             redeem_until: None,
             line: LineKind::Off,
             seed_source: None,
@@ -109,6 +120,13 @@ impl Default for Terms {
             one_per: Vec::new(),
             test: false,
         }
+    }
+}
+
+impl Terms {
+    /// Whether a till of this store, or of none, may redeem it.
+    pub(crate) fn is_good_in(&self, store: Option<&StoreId>) -> bool {
+        self.stores.as_ref().is_none_or(|stores| store.is_some_and(|store| stores.contains(store)))
     }
 }
 

@@ -54,9 +54,15 @@ pub struct Counters {
     pub erasures: i64,
     /// Units have come back while nobody could buy them, so `back_in_stock` is still to be published.
     pub owes_back_in_stock: bool,
+    /// When the offer was called off, which is for good.
+    pub cancelled_at: Option<Timestamp>,
 }
 
 impl Voucher {
+    pub fn is_cancelled(&self) -> bool {
+        self.counters.cancelled_at.is_some()
+    }
+
     /// Raises the version after a change of the stock or the line, and returns the stock event that
     /// the change causes, if any. The caller must hold the quota's lock.
     pub fn changed(&mut self, was_available: i64) -> Option<EventKind> {

@@ -1,51 +1,110 @@
 //! Takes an entry out of its line, at the buyer's wish or for an erasure.
 
+use std::collections::{BTreeSet, HashMap};
+
 use seckill_domain::{
     Event, EventKind, TraceContext, UserId, Voucher, VoucherId,
-    line::{self, Entry},
+    line::{self, Entry, Front},
     published,
 };
 use seckill_schema::queries;
 
 use crate::{
-    Error, Ledger, SHARDS, outbox,
-    postgres::tx::{Params, Tx, TxSettings},
+    Answer, Batch, Error, Ledger, SHARDS, outbox,
+    postgres::{
+        rows::column,
+        tx::{Params, Tx, TxSettings, in_order},
+    },
     sale::{self, locks},
 };
 
+/// A buyer who wants to leave a line.
+#[derive(Debug, Clone)]
+pub struct Leaver {
+    pub voucher: VoucherId,
+    pub user: UserId,
+    pub trace: TraceContext,
+}
+
+/// The entries that have left, and their events.
+#[derive(Default)]
+struct Departures {
+    entries: Vec<Entry>,
+    events: Vec<Event>,
+}
+
 impl Ledger {
-    /// Takes the buyer's entry out of the line, and returns the entry as it is afterwards. It may
-    /// have been served just before this call. The voucher is returned only if this call removed
-    /// the entry.
-    pub async fn leave_line(
+    /// Gives each buyer's entry as it is afterwards, and whether that request took it out of the line. It
+    /// may have been served just before. [`Error::Locked`] means that nothing was decided.
+    pub async fn leave_lines(
         &self,
-        voucher: &VoucherId,
-        user: &UserId,
-        trace: &TraceContext,
-    ) -> Result<Option<(published::Entry, Option<Voucher>)>, Error> {
-        locks::patiently(|| self.try_leave(voucher, user, trace)).await
+        leavers: &[Leaver],
+    ) -> Result<Batch<(published::Entry, bool)>, Error> {
+        locks::without_waiting(|| self.try_leave(leavers)).await
     }
 
     async fn try_leave(
         &self,
-        id: &VoucherId,
-        user: &UserId,
-        trace: &TraceContext,
-    ) -> Result<Option<(published::Entry, Option<Voucher>)>, Error> {
-        let tx = self.begin(TxSettings::LOCKING).await?;
-        let voucher = self.lock_gate(&tx, id).await?;
-        let Some((mut voucher, entry)) = voucher.zip(read_entry(&tx, id, user).await?) else {
-            return tx.rollback().await.map(|()| None);
-        };
-        let version = voucher.counters.version;
-        let entry = leave(&tx, &mut voucher, entry, trace).await?;
-        let has_left = voucher.counters.version > version;
-        if has_left {
-            sale::save_counters(&tx, &[&voucher]).await?;
+        leavers: &[Leaver],
+    ) -> Result<Batch<(published::Entry, bool)>, Error> {
+        let tx = self.begin_with_reads(TxSettings::LOCKING).await?;
+        let ids = sale::distinct(leavers.iter().map(|leaver| &leaver.voucher));
+        let wanted = column(leavers, |leaver| (leaver.voucher.as_str(), leaver.user.as_str()));
+        let params: Params = &[&ids];
+        let reads =
+            in_order(super::read_entries(&tx, &wanted), tx.query(queries::LINE_FRONTS, params));
+        let (mut vouchers, (entries, fronts)) = self.lock_gates(&tx, &ids, reads).await?;
+        let fronts = super::fronts(&fronts, &vouchers)?;
+        let mut entries: HashMap<_, _> =
+            wanted.iter().zip(entries).filter_map(|(key, it)| Some((*key, it?))).collect();
+
+        let (mut departures, mut answers) = (Departures::default(), Vec::new());
+        for (Leaver { voucher: id, trace, .. }, key) in leavers.iter().zip(&wanted) {
+            answers.push(match (vouchers.get_mut(id), fronts.get(id), entries.get_mut(key)) {
+                (Some(voucher), Some(front), Some(entry)) => {
+                    Answer::Decided(departures.add(voucher, front, entry, trace))
+                }
+                _ => Answer::NotFound,
+            });
         }
+        let changed: BTreeSet<_> = departures.entries.iter().map(|it| &it.voucher_id).collect();
+        vouchers.retain(|id, _| changed.contains(id));
+        let changed: Vec<&Voucher> = vouchers.values().collect();
+        tokio::try_join!(departures.store(&tx), sale::save_counters(&tx, &changed))?;
         // The commit is also the barrier for an entry that was only read.
         tx.commit().await?;
-        Ok(Some((entry, has_left.then_some(voucher))))
+        Ok(Batch { answers, vouchers: vouchers.into_values().collect() })
+    }
+}
+
+impl Departures {
+    /// Takes the entry out of the line, and says whether it was waiting.
+    fn add(
+        &mut self,
+        voucher: &mut Voucher,
+        front: &Front,
+        entry: &mut Entry,
+        trace: &TraceContext,
+    ) -> (published::Entry, bool) {
+        let Some((left, news)) = line::leave(voucher, entry) else {
+            return (published::Entry::of(entry.clone(), voucher, front), false);
+        };
+        *entry = left.clone();
+        let shown = published::Entry::of(left.clone(), voucher, front);
+        self.events.push(Event::of_entry(
+            EventKind::EntryLeft,
+            &shown,
+            voucher.server_time,
+            trace.clone(),
+        ));
+        self.events.extend(news.map(|kind| Event::of_voucher(kind, voucher, trace.clone())));
+        self.entries.push(left);
+        (shown, true)
+    }
+
+    async fn store(&self, tx: &Tx) -> Result<(), Error> {
+        tokio::try_join!(super::save_entries(tx, &self.entries), outbox::append(tx, &self.events))
+            .map(drop)
     }
 }
 
@@ -57,33 +116,13 @@ pub(crate) async fn erase(
     alias: &UserId,
     trace: &TraceContext,
 ) -> Result<(), Error> {
-    let Some(entry) = read_entry(tx, &voucher.id, user).await? else { return Ok(()) };
+    let found = super::read_entries(tx, &[(voucher.id.as_str(), user.as_str())]).await?;
+    let Some(entry) = found.into_iter().flatten().next() else { return Ok(()) };
     let [old_key, new_key] = [user, alias].map(|user| Entry::key(&voucher.id, user));
     let params: Params =
         &[&voucher.id.as_str(), &user.as_str(), &alias.as_str(), &old_key, &new_key, &SHARDS];
     tx.execute(queries::ERASURE_RENAME_ENTRY, params).await?;
-    leave(tx, voucher, Entry { user_id: alias.clone(), ..entry }, trace).await.map(drop)
-}
-
-async fn read_entry(tx: &Tx, voucher: &VoucherId, user: &UserId) -> Result<Option<Entry>, Error> {
-    Ok(super::read_entries(tx, &[(voucher.as_str(), user.as_str())]).await?.remove(0))
-}
-
-async fn leave(
-    tx: &Tx,
-    voucher: &mut Voucher,
-    entry: Entry,
-    trace: &TraceContext,
-) -> Result<published::Entry, Error> {
-    let front = super::read_front(tx, voucher).await?;
-    let Some((left, news)) = line::leave(voucher, &entry) else {
-        return Ok(published::Entry::of(entry, voucher, &front));
-    };
-    let shown = published::Entry::of(left.clone(), voucher, &front);
-    let mut events =
-        vec![Event::of_entry(EventKind::EntryLeft, &shown, voucher.server_time, trace.clone())];
-    events.extend(news.map(|kind| Event::of_voucher(kind, voucher, trace.clone())));
-    let left = [left];
-    tokio::try_join!(super::save_entries(tx, &left), outbox::append(tx, &events))?;
-    Ok(shown)
+    let (front, mut departure) = (super::read_front(tx, voucher).await?, Departures::default());
+    departure.add(voucher, &front, &mut Entry { user_id: alias.clone(), ..entry }, trace);
+    departure.store(tx).await
 }

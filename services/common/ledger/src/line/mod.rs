@@ -20,6 +20,7 @@ use tokio_postgres::Row;
 pub use draw::DueDraw;
 pub(crate) use draw::follow_terms;
 pub use enter::Entrance;
+pub use leave::Leaver;
 pub(crate) use leave::erase;
 pub use serve::{DueLine, LineDelays, Serving};
 

@@ -55,12 +55,6 @@ impl Ledger {
         locks::without_waiting(|| self.try_confirm(claims, Tx::commit)).await
     }
 
-    /// Confirms one order for a caller who cannot wait for the consumer.
-    pub async fn confirm_now(&self, claim: Claim) -> Result<Confirmation, Error> {
-        let claims = [claim];
-        Ok(locks::patiently(|| self.try_confirm(&claims, Tx::commit)).await?.remove(0))
-    }
-
     /// Says what [`Ledger::confirm`] would do, and changes nothing.
     pub async fn rehearse_confirm(&self, claims: &[Claim]) -> Result<Vec<Confirmation>, Error> {
         locks::patiently(|| self.try_confirm(claims, Tx::rollback)).await

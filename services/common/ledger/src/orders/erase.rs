@@ -4,17 +4,14 @@
 //! One that is interrupted is finished by repeating it.
 
 use seckill_domain::{
-    Claim, EventKind, Order, OrderChange, OrderId, OrderStatus, Stops, TraceContext, UserId,
-    Voucher, VoucherId, Who, line::Entry,
+    Claim, EventKind, Order, OrderId, OrderStatus, Record, Stops, TraceContext, UserId, Voucher,
+    VoucherId, Who, line::Entry,
 };
 use seckill_schema::queries;
 
 use crate::{
     Confirmation, Error, Ledger, StaleCopy, limits, line,
-    orders::{
-        change::{self, Move},
-        confirm,
-    },
+    orders::{change, confirm},
     outbox,
     postgres::{
         rows::{self, column},
@@ -76,9 +73,8 @@ impl Ledger {
         }
     }
 
-    /// This locks the orders after the quota, against the usual lock order. It cannot deadlock: it
-    /// holds the stock's lock, and any transaction that locks an order and then the quota takes the
-    /// stock's lock first.
+    /// This locks the orders after the quota, against the usual lock order. It cannot deadlock,
+    /// because it does not wait for them.
     async fn erase_from(
         &self,
         id: &VoucherId,
@@ -94,22 +90,23 @@ impl Ledger {
         self.confirm_reserved(&tx, &orders, trace).await?;
 
         let mut erased = Erased { orders: orders.len(), ..Erased::default() };
-        let mut moves = Vec::with_capacity(orders.len());
-        for order in &orders {
-            let (mut before, locked_at) = change::lock_order(&tx, order.id).await?;
+        let locked = change::lock(&tx, &column(&orders, |order| order.id)).await?;
+        if locked.len() < orders.len() {
+            return tx.rollback().await.and(Err(Error::Locked(vec![id.clone()])));
+        }
+        let (author, mut records) = (tx.author(trace), Vec::with_capacity(orders.len()));
+        for mut before in locked {
             if before.status == OrderStatus::Confirmed && !before.is_free() {
                 // Nobody could pay for it any more, so its units would be stuck.
-                let cancelled =
-                    before.moved(&OrderChange::Cancel, OrderStatus::Cancelled, locked_at);
-                change::save(&tx, &cancelled).await?;
-                self.record_moves(&tx, &[Move::to_status(before, cancelled.clone())], trace)
-                    .await?;
-                erased.cancelled.push(cancelled.clone());
-                before = cancelled;
+                let cancel = [before.ended(OrderStatus::Cancelled, now, &author)];
+                before = cancel[0].order.clone();
+                change::save(&tx, &[&before]).await?;
+                self.store_records(&tx, &cancel).await?;
+                erased.cancelled.push(before.clone());
             }
             erased.kept.extend(before.status.is_live().then_some(before.id));
             let after = Order { user_id: alias.clone(), ..before.next_version(now) };
-            moves.push(Move::new(EventKind::OrderUpdated, &before, after));
+            records.push(Record::new(EventKind::OrderUpdated, &before, after, &author));
         }
         tx.execute(
             queries::ERASURE_RENAME_ORDERS,
@@ -121,7 +118,7 @@ impl Ledger {
         let keys = column(&orders, |order| order.id.to_string());
         outbox::unpack_keys(&tx, &[&keys[..], &[Entry::key(id, user)]].concat()).await?;
         tx.execute(queries::ERASURE_RENAME_IN_EVENTS, &[&keys, &old, &new]).await?;
-        self.record_moves(&tx, &moves, trace).await?;
+        self.store_records(&tx, &records).await?;
 
         let mut voucher = sale::by_ids(&tx, &[id.as_str()]).await?.remove(id).ok_or_else(gone)?;
         limits::erase(&tx, id, &orders, user, alias).await?;

@@ -3,12 +3,11 @@
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
-use seckill_domain::{Order, OrderStatus, TraceContext, Voucher, VoucherId};
+use seckill_domain::{EventKind, Order, OrderStatus, Record, TraceContext, Voucher, VoucherId};
 use seckill_schema::queries;
 
 use crate::{
     Error, Ledger,
-    orders::change::Move,
     postgres::{
         rows::{self, column},
         tx::{Params, TxSettings, in_order},
@@ -80,27 +79,24 @@ impl Ledger {
             tx.query(queries::ORDERS_EXPIRE, &[&ids, &up_to]),
         )
         .await?;
-        let mut moves: Vec<Move> = rows::each(&extended, |row| {
+        let author = tx.author(trace);
+        let mut records: Vec<Record> = rows::each(&extended, |row| {
             let after = rows::order(row)?;
-            Ok(Move::to_status(
-                Order { pay_by: rows::get(row, "old_pay_by")?, ..after.clone() },
-                after,
-            ))
+            let before = Order { pay_by: rows::get(row, "old_pay_by")?, ..after.clone() };
+            Ok(Record::new(EventKind::OrderUpdated, &before, after, &author))
         })?;
         let orders: Vec<Order> = rows::each(&expired, rows::order)?;
-        if orders.is_empty() && moves.is_empty() && due.len() == limit {
+        if orders.is_empty() && records.is_empty() && due.len() == limit {
             // Every order of this batch is locked. Unless their vouchers are skipped, the same
             // batch would be found every time and no other order would expire.
             tx.rollback().await?;
             return Err(Error::Locked(due.into_iter().map(|due| due.1).collect()));
         }
-        moves.extend(orders.iter().map(|after| {
-            Move::to_status(
-                Order { status: OrderStatus::Confirmed, ..after.clone() },
-                after.clone(),
-            )
+        records.extend(orders.iter().map(|after| {
+            let before = Order { status: OrderStatus::Confirmed, ..after.clone() };
+            Record::new(EventKind::OrderExpired, &before, after.clone(), &author)
         }));
-        let released = self.record_moves(&tx, &moves, trace).await?;
+        let released = self.store_records(&tx, &records).await?;
         tx.commit().await?;
         let done_up_to = done_up_to.filter(|_| orders.len() == due.len());
         Ok(Expired { due: due.len(), orders, released, done_up_to })

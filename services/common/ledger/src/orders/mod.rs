@@ -1,13 +1,16 @@
 //! Orders, from their confirmation on.
 
+mod call_off;
 mod change;
+mod codes;
 mod confirm;
 mod erase;
 mod expire;
 pub(crate) mod history;
+mod journal;
 mod read;
-mod redemption;
+mod records;
 
 pub use self::{
-    change::Changed, confirm::Confirmation, erase::Erased, expire::Expired, read::OrderSearch,
+    codes::CodeHolder, confirm::Confirmation, erase::Erased, expire::Expired, read::OrderSearch,
 };

@@ -6,7 +6,8 @@ mod lock;
 
 use std::time::Duration;
 
-use seckill_domain::{Event, OrderId, history::Actor};
+use futures_util::future::try_join_all;
+use seckill_domain::{Event, OrderId, UserId, history::Actor};
 use seckill_schema::queries;
 use tokio_postgres::Row;
 
@@ -46,26 +47,27 @@ pub struct Backlog {
 
 /// Takes the transaction of the change, so that an event and its change commit together or not at all.
 pub(crate) async fn append(tx: &Tx, events: &[Event]) -> Result<(), Error> {
-    let staff = match &tx.actor {
-        Some(Actor::Staff(user)) => Some(user.as_str()),
-        Some(Actor::Buyer(_)) | None => None,
-    };
-    for events in events.chunks(bundle::MOST_EVENTS) {
-        let params: Params = &[
-            &column(events, |event| event.id),
-            &column(events, |event| event.kind.as_str()),
-            &column(events, |event| &event.key),
-            &column(events, |event| &event.payload),
-            &column(events, |event| event.time),
-            &column(events, |event| &event.trace.parent),
-            &column(events, |event| &event.trace.state),
-            &SHARDS,
-            &staff,
-        ];
-        tx.note_events();
-        tx.execute(queries::OUTBOX_APPEND, params).await?;
-    }
-    Ok(())
+    let rows = events.chunk_by(|one, next| one.staff == next.staff);
+    try_join_all(rows.flat_map(|row| row.chunks(bundle::MOST_EVENTS)).map(|row| insert(tx, row)))
+        .await
+        .map(drop)
+}
+
+async fn insert(tx: &Tx, events: &[Event]) -> Result<(), Error> {
+    let staff = events[0].staff.as_ref().or(tx.actor.as_ref().and_then(Actor::staff));
+    let params: Params = &[
+        &column(events, |event| event.id),
+        &column(events, |event| event.kind.as_str()),
+        &column(events, |event| &event.key),
+        &column(events, |event| &event.payload),
+        &column(events, |event| event.time),
+        &column(events, |event| &event.trace.parent),
+        &column(events, |event| &event.trace.state),
+        &SHARDS,
+        &staff.map(UserId::as_str),
+    ];
+    tx.note_events();
+    tx.execute(queries::OUTBOX_APPEND, params).await.map(drop)
 }
 
 impl Ledger {

@@ -76,11 +76,9 @@ pub(crate) fn with_version(history: i64) -> i64 {
     history ^ i64::from(VERSION)
 }
 
-fn price(row: &Row) -> Result<Option<Price>, Error> {
-    let amount: Option<i64> = get(row, "price_amount")?;
-    Ok(amount
-        .zip(id_or_null(row, "price_currency")?)
-        .map(|(amount, currency)| Price { amount, currency }))
+pub(crate) fn price(row: &Row, amount: &str, currency: &str) -> Result<Option<Price>, Error> {
+    let amount: Option<i64> = get(row, amount)?;
+    Ok(amount.zip(id_or_null(row, currency)?).map(|(amount, currency)| Price { amount, currency }))
 }
 
 pub(crate) fn attempt(row: &Row) -> Result<Attempt, Error> {
@@ -124,6 +122,7 @@ pub(crate) fn voucher(row: &Row) -> Result<Voucher, Error> {
             written_off: get(row, "written_off")?,
             erasures: get(row, "erasures")?,
             owes_back_in_stock: get(row, "owes_back_in_stock")?,
+            cancelled_at: get(row, "cancelled_at")?,
         },
         line: Line {
             stage: id(row, "draw_stage")?,
@@ -149,6 +148,8 @@ pub(crate) fn order(row: &Row) -> Result<Order, Error> {
         paid_at: get(row, "paid_at")?,
         payment_reference: get(row, "payment_reference")?,
         redeemed: get(row, "redeemed")?,
+        refunded: get(row, "refunded")?,
+        refunded_at: get(row, "refunded_at")?,
         written_off: get(row, "written_off")?,
         ..as_reserved(row, order_id(row, "id")?)?
     })
@@ -162,7 +163,7 @@ pub(crate) fn reservation(row: &Row) -> Result<Order, Error> {
 fn as_reserved(row: &Row, order: OrderId) -> Result<Order, Error> {
     Ok(Order {
         quantity: get(row, "quantity")?,
-        price: price(row)?,
+        price: price(row, "price_amount", "price_currency")?,
         source: id(row, "source")?,
         test: get(row, "test")?,
         ..Order::reserved(

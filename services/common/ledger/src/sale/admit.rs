@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use seckill_domain::{
-    Attempt, Buyer, EventKind, OrderId, Purchase, Source, Voucher, VoucherId,
+    Attempt, Buyer, EventKind, OrderId, Purchase, Record, Source, Voucher, VoucherId,
     admission::{self, Changes, Decision, Request, Standing},
     history::HistoryEntry,
     limits::{Limits, Person},
@@ -76,7 +76,9 @@ impl Ledger {
         tokio::try_join!(store(&tx, &changes), limits::store(&tx, &limits), wake(&tx, &changes))?;
         if let (Some(reason), [Purchase::Accepted(order)]) = (grant, &admission.purchases[..]) {
             let entry = HistoryEntry::of_order(EventKind::OrderReserved, None, order);
-            history::add_to_orders(&tx, &[(order.id, entry.noting("reason", reason))]).await?;
+            let (entry, author) = (entry.noting("reason", reason), tx.author(&buyers[0].trace));
+            history::add_to_orders(&tx, &[Record::of_entry((**order).clone(), entry, &author)])
+                .await?;
         }
         // An answer may name an order that this transaction only read, and that order must survive
         // a fail-over. Taking the row lock was a write, so a normal commit serves as the barrier.

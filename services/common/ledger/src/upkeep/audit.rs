@@ -59,6 +59,10 @@ pub struct AuditSnapshot {
     pub departed: Vec<OrderRef>,
     /// Orders whose redemptions do not add up, or exceed what was bought.
     pub misredeemed: Vec<OrderRef>,
+    /// Orders whose journal does not add up to their payment and their refunds.
+    pub unbalanced: Vec<OrderRef>,
+    /// Orders that the cancellation of their voucher did not stop.
+    pub after_cancel: Vec<OrderRef>,
     /// Orders whose history does not match their version.
     pub unrecorded: Vec<OrderRef>,
     /// Orders that took units which should have gone to a waiting entry.
@@ -116,6 +120,8 @@ impl Ledger {
             orphans: list(queries::AUDIT_ORPHAN_RESERVATIONS).await?,
             departed: list(queries::AUDIT_DEPARTED_RESERVATIONS).await?,
             misredeemed: list(queries::AUDIT_MISREDEEMED_ORDERS).await?,
+            unbalanced: list(queries::AUDIT_UNBALANCED_ORDERS).await?,
+            after_cancel: list(queries::AUDIT_USED_AFTER_CANCEL).await?,
             unrecorded: list(queries::AUDIT_BROKEN_HISTORIES).await?,
             overtaking: list(queries::AUDIT_OVERTAKING_ORDERS).await?,
             misserved: list(queries::AUDIT_MISSERVED_ENTRIES).await?,

@@ -34,6 +34,10 @@ pub fn metrics() -> &'static Metrics {
 pub enum Stage {
     Filter,
     Writer,
+    Payments,
+    Tills,
+    Staff,
+    Buyers,
     Relay,
     Consumer,
 }
@@ -43,6 +47,10 @@ impl Stage {
         let name = match self {
             Self::Filter => "filter",
             Self::Writer => "writer",
+            Self::Payments => "payments",
+            Self::Tills => "tills",
+            Self::Staff => "staff_changes",
+            Self::Buyers => "buyer_changes",
             Self::Relay => "relay",
             Self::Consumer => "consumer",
         };
@@ -56,6 +64,7 @@ pub struct Metrics {
     purchases: VoucherCounter,
     order_changes: VoucherCounter,
     redemptions: VoucherCounter,
+    refused_payments: VoucherCounter,
     entries: VoucherCounter,
     staff_actions: Counter<u64>,
     batch_size: Histogram<u64>,
@@ -109,10 +118,17 @@ impl Metrics {
                 &meter,
                 "seckill.redemptions",
                 "outcome",
-                &["redeemed"],
+                &["redeemed", "undone"],
                 "Answers to tills, by outcome",
             )
             .with_others(&["code_not_found", "rate_limited"]),
+            refused_payments: VoucherCounter::new(
+                &meter,
+                "seckill.payments.refused",
+                "outcome",
+                &["order_expired", "order_cancelled"],
+                "Answers that told a shop that its payment has bought nothing, by outcome",
+            ),
             entries: VoucherCounter::new(
                 &meter,
                 "seckill.entries",
@@ -122,11 +138,11 @@ impl Metrics {
             ),
             staff_actions: counter(
                 "seckill.staff.actions",
-                "Grants, extensions, erasures and deletions",
+                "Grants, partial refunds, erasures and the other acts of staff, by action",
             ),
             batch_size: meter
                 .u64_histogram("seckill.batch.size")
-                .with_description("Buyers or messages in one batch")
+                .with_description("Requests or messages in one batch")
                 .with_boundaries(ITEMS.into())
                 .build(),
             redis_bypassed: counter(
@@ -187,7 +203,13 @@ impl Metrics {
 
     /// Starts a voucher's series at 0, so that a rate shows the first buyers too.
     pub fn expect_sale(&self, voucher: &VoucherId) {
-        for counter in [&self.purchases, &self.order_changes, &self.redemptions, &self.entries] {
+        for counter in [
+            &self.purchases,
+            &self.order_changes,
+            &self.redemptions,
+            &self.refused_payments,
+            &self.entries,
+        ] {
             counter.expect(voucher);
         }
     }
@@ -205,6 +227,10 @@ impl Metrics {
     /// `voucher` is `None` unless it is known to exist.
     pub fn entry(&self, voucher: Option<&VoucherId>, outcome: &'static str) {
         self.entries.count(voucher, outcome);
+    }
+
+    pub fn refused_payment(&self, voucher: &VoucherId, outcome: &'static str) {
+        self.refused_payments.count(Some(voucher), outcome);
     }
 
     pub fn staff_action(&self, action: &'static str) {
@@ -228,7 +254,7 @@ impl Metrics {
     pub fn watch_queue(&self, stage: Stage, depth: impl Fn() -> usize + Send + Sync + 'static) {
         let gauge = self.meter.u64_observable_gauge("seckill.queue.depth");
         gauge
-            .with_description("Buyers who wait for a stage")
+            .with_description("Requests that wait for a stage")
             .with_callback(move |observer| observer.observe(depth() as u64, &[stage.label()]))
             .build();
     }

@@ -13,7 +13,7 @@ use utoipa::{
     openapi::{RefOr, Schema},
 };
 
-use super::values::{ClaimNames, MetadataEdit, NewMembers, NewPrice};
+use super::values::{ClaimNames, MetadataEdit, NewMembers, NewPrice, Stores};
 use crate::{
     input::{Line, LooseId, Quantity, Time, Whole, parse},
     problem::Problem,
@@ -68,6 +68,12 @@ pub(super) struct NewVoucher {
     /// With `false`, only an admin finds it in the list. It still works by its id.
     #[schema(default = true)]
     listed: Option<bool>,
+    /// The ids of the stores whose tills may redeem it. With `null`, any till may. An edit replaces the list, and applies to every order.
+    #[schema(value_type = Option<Vec<String>>, min_items = 1, max_items = 1000, example = json!(["bund", "airport"]))]
+    stores: Option<Stores>,
+    /// The first moment for redemption. An edit applies to every order.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    redeem_from: Option<Time>,
     /// The last moment for redemption. The sale ends then at the latest. An edit applies to every order, also to those that exist.
     #[schema(value_type = Option<String>, format = DateTime)]
     redeem_until: Option<Time>,

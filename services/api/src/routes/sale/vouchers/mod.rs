@@ -1,5 +1,6 @@
 //! Creating, editing, deleting and reading vouchers.
 
+mod cancel;
 mod history;
 mod input;
 mod list;
@@ -36,6 +37,7 @@ pub(super) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(list::list, create))
         .routes(routes!(read, edit, delete))
+        .routes(routes!(cancel::cancel))
         .routes(routes!(stats::read))
         .routes(routes!(history::read))
 }
@@ -88,7 +90,7 @@ async fn create(
 ) -> Result<Response, Problem> {
     let (id, terms) = new_voucher(body.get(), app.drand)?;
     if (terms.line == LineKind::Draw || terms.redeem_until.is_some())
-        && let Err(late) = terms.check_in_time(app.ledger.time().await?)
+        && let Err(late) = terms.check_in_time(app.edits.time().await?)
     {
         // A repeat may arrive after a time of the voucher that it created has passed.
         let exists = app.catalog.get(&id).await.is_ok();
@@ -179,6 +181,9 @@ fn refusal(refusal: EditRefusal) -> Problem {
             "redeem_until",
             "redeem_until must be later than the start of the sale, or no code could be used",
         ),
+        EditRefusal::RedemptionEndsBeforeItStarts => {
+            Problem::unprocessable("redeem_from", "redeem_from must be earlier than redeem_until")
+        }
         EditRefusal::TestIsFixed => {
             Problem::unprocessable("test", "test cannot be changed; create another voucher")
         }

@@ -1,8 +1,11 @@
 //! The values of a voucher's fields that are objects or lists.
 
-use std::{collections::BTreeMap, str::FromStr};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    str::FromStr,
+};
 
-use seckill_domain::{Currency, limits::MAX_CLAIMS};
+use seckill_domain::{Currency, MAX_STORES, StoreId, limits::MAX_CLAIMS};
 use serde::{Deserialize, Serialize, Serializer};
 use utoipa::ToSchema;
 
@@ -70,6 +73,26 @@ impl TryFrom<Vec<Line<200>>> for ClaimNames {
             names.push(name);
         }
         Ok(Self(names))
+    }
+}
+
+/// Ids of stores. An integer stands for its digits.
+#[derive(Deserialize, Serialize)]
+#[serde(try_from = "Vec<LooseId<StoreId>>")]
+pub(super) struct Stores(BTreeSet<StoreId>);
+
+impl TryFrom<Vec<LooseId<StoreId>>> for Stores {
+    type Error = String;
+
+    fn try_from(ids: Vec<LooseId<StoreId>>) -> Result<Self, String> {
+        match ids.len() {
+            0 => {
+                Err("no till could redeem it with an empty list; give null to allow every till"
+                    .into())
+            }
+            1..=MAX_STORES => Ok(Self(ids.into_iter().map(|id| id.0).collect())),
+            _ => Err(format!("expected up to {MAX_STORES} stores")),
+        }
     }
 }
 

@@ -12,7 +12,7 @@ const LENGTH: usize = 16;
 const GROUP: usize = 4;
 
 /// It cannot be serialised or printed, so it reaches no event, log or export by accident.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Code(String);
 
 impl Code {

@@ -1,65 +1,42 @@
-//! Using an order's units at the till. Each unit is redeemed at most once.
-//!
-//! [`redeem`] reads no clock and no store. Its caller holds the order's lock, and stores the outcome
-//! in the same transaction.
+//! Using an order's units at the till. Each unit is redeemed at most once, and only an undo frees it.
 
 mod code;
+mod receipt;
 
-use jiff::Timestamp;
+use jiff::SignedDuration;
 
 pub use code::Code;
+pub use receipt::{Redemption, RedemptionId};
 
-use crate::{Order, OrderRefusal, OrderStatus};
+use super::change::{Case, Ruling};
+use crate::{
+    EventKind, Order, OrderRefusal, OrderStatus,
+    journal::{Movement, MovementKind},
+};
+
+/// How long a till can undo its own redemption.
+pub const TIME_TO_UNDO: SignedDuration = SignedDuration::from_mins(15);
 
 /// What a till asks for.
 #[derive(Debug, Clone)]
-pub struct Request {
+pub struct Redeem {
+    pub code: Code,
     /// The till's own id for this redemption, such as the number of its receipt.
     pub reference: String,
     /// All the remaining units if it is `None`.
     pub quantity: Option<i32>,
     /// Staff repeat a redemption that Postgres has lost, while the tills are still halted.
     pub passes_halt: bool,
+    pub dry_run: bool,
 }
 
-/// One use of an order.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Redemption {
-    pub reference: String,
-    pub quantity: i32,
-    /// The order just after it. Its `updated_at` is the time of the redemption.
-    pub order: Order,
-}
-
-/// What is stored about the order when its lock is held.
 #[derive(Debug, Clone)]
-pub struct Standing {
-    pub order: Order,
-    /// The redemption that this till has made under the request's reference.
-    pub same_reference: Option<Redemption>,
-    pub last_redeemed_at: Option<Timestamp>,
-    pub redeem_until: Option<Timestamp>,
-    pub are_tills_halted: bool,
-    pub now: Timestamp,
-}
-
-/// The answers to a till, in order of precedence.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Outcome {
-    /// The till has sent this request before, and gets the same answer again.
-    Repeat(Redemption),
-    /// The till has used this reference before, for another quantity.
-    ReferenceReused(Redemption),
-    Halted,
-    Unusable(OrderRefusal),
-    AlreadyRedeemed {
-        at: Timestamp,
-    },
-    Ended,
-    NotEnoughLeft {
-        available: i32,
-    },
-    Redeemed(Redemption),
+pub struct Undo {
+    /// The version that the redemption made.
+    pub version: i32,
+    /// Support can undo any till's redemption, at any time.
+    pub is_by_support: bool,
+    pub reason: Option<String>,
 }
 
 impl Order {
@@ -72,113 +49,89 @@ impl Order {
             status => Err(OrderRefusal::of_status(status)),
         }
     }
-
-    /// The order as it was after the redemption that made it `version`, with `redeemed` units used.
-    pub fn as_redeemed(&self, version: i32, redeemed: i32, at: Timestamp) -> Self {
-        let status = if self.is_free() { OrderStatus::Confirmed } else { OrderStatus::Paid };
-        Self { status, version, redeemed, updated_at: at, written_off: 0, ..self.clone() }
-    }
 }
 
-pub fn redeem(standing: Standing, request: &Request) -> Outcome {
-    let Standing { order, same_reference, last_redeemed_at, redeem_until, are_tills_halted, now } =
-        standing;
-    if let Some(first) = same_reference {
-        return match request.quantity.is_none_or(|quantity| quantity == first.quantity) {
-            true => Outcome::Repeat(first),
-            false => Outcome::ReferenceReused(first),
-        };
-    }
-    let available = order.quantity - order.redeemed;
-    let quantity = request.quantity.unwrap_or(available);
-    if are_tills_halted && !request.passes_halt {
-        Outcome::Halted
-    } else if let Err(refusal) = order.check_usable() {
-        Outcome::Unusable(refusal)
-    } else if available == 0 {
-        Outcome::AlreadyRedeemed { at: last_redeemed_at.unwrap_or(order.updated_at) }
-    } else if redeem_until.is_some_and(|last| now > last) {
-        Outcome::Ended
-    } else if quantity > available {
-        Outcome::NotEnoughLeft { available }
-    } else {
-        let order = Order { redeemed: order.redeemed + quantity, ..order.next_version(now) };
-        Outcome::Redeemed(Redemption { reference: request.reference.clone(), quantity, order })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::OrderId;
-
-    fn at(second: i64) -> Timestamp {
-        Timestamp::from_second(second).unwrap()
-    }
-
-    /// A paid order for three units at second 10, which is the last moment to redeem it.
-    fn unused() -> Standing {
-        let (voucher, user) = ("tea".parse().unwrap(), "ann".parse().unwrap());
-        let plain = Order::reserved(OrderId::generate(), voucher, user, at(1));
-        Standing {
-            order: Order { status: OrderStatus::Paid, version: 3, quantity: 3, ..plain },
-            same_reference: None,
-            last_redeemed_at: None,
-            redeem_until: Some(at(10)),
-            are_tills_halted: false,
-            now: at(10),
+impl Case<'_> {
+    pub(in crate::orders) fn check_usable(self) -> Result<(), OrderRefusal> {
+        match self.voucher.is_cancelled() {
+            true => Err(OrderRefusal::VoucherCancelled),
+            false => self.order.check_usable(),
         }
     }
 
-    fn ask(standing: &Standing, quantity: Option<i32>) -> Outcome {
-        redeem(
-            standing.clone(),
-            &Request { reference: "receipt".into(), quantity, passes_halt: false },
-        )
-    }
-
-    fn redeemed(standing: &Standing, quantity: Option<i32>) -> Redemption {
-        match ask(standing, quantity) {
-            Outcome::Redeemed(done) => done,
-            other => panic!("{other:?}"),
+    /// The refusals stand in their order of precedence.
+    pub(in crate::orders) fn redeem(self, request: &Redeem) -> Ruling {
+        let Self { dossier, order, voucher, author } = self;
+        if let Some(first) = dossier.same_redemption(author, &request.reference) {
+            let (quantity, at) = (first.movement.quantity, first.at);
+            return match request.quantity {
+                _ if dossier.undo_of(first).is_some() => Err(OrderRefusal::Undone),
+                Some(other) if other != quantity => {
+                    Err(OrderRefusal::TillReferenceReused { quantity, at })
+                }
+                _ => Ok(None),
+            };
+        }
+        if dossier.code.as_ref() != Some(&request.code) {
+            return Err(OrderRefusal::CodeReplaced);
+        }
+        if voucher.shop.halts_tills && !request.passes_halt {
+            return Err(OrderRefusal::Halted);
+        }
+        self.check_usable()?;
+        let (terms, now, available) = (&voucher.terms, voucher.server_time, order.unused());
+        let quantity = request.quantity.unwrap_or(available);
+        if available == 0 {
+            let mut standing = dossier.entries(MovementKind::Redemption);
+            let last = standing.rfind(|entry| dossier.undo_of(entry).is_none());
+            Err(OrderRefusal::AlreadyRedeemed { at: last.map_or(order.updated_at, |it| it.at) })
+        } else if terms.redeem_until.is_some_and(|last| now > last) {
+            Err(OrderRefusal::RedemptionEnded)
+        } else if !terms.is_good_in(author.store.as_ref()) {
+            Err(OrderRefusal::WrongStore { has_store: author.store.is_some() })
+        } else if let Some(redeem_from) = terms.redeem_from.filter(|first| now < *first) {
+            Err(OrderRefusal::RedemptionNotStarted { redeem_from })
+        } else if quantity > available {
+            Err(OrderRefusal::NotEnoughLeft { available })
+        } else {
+            let mut record =
+                self.change(EventKind::OrderRedeemed, |next| next.redeemed += quantity);
+            record.entry = record.entry.noting("reference", &request.reference);
+            let reference = Some(&request.reference);
+            Ok(Some(record.moving(self.movement(MovementKind::Redemption, quantity, reference))))
         }
     }
 
-    #[test]
-    fn units_are_used_up_and_never_overdrawn() {
-        let first = redeemed(&unused(), Some(1));
-        assert_eq!((first.order.redeemed, first.order.version), (1, 4));
-
-        let partly = Standing { order: first.order, ..unused() };
-        assert_eq!(ask(&partly, Some(3)), Outcome::NotEnoughLeft { available: 2 });
-        let rest = redeemed(&partly, None);
-        assert_eq!((rest.quantity, rest.order.redeemed), (2, 3));
-
-        let used = Standing { order: rest.order, last_redeemed_at: Some(at(7)), ..unused() };
-        assert_eq!(ask(&used, None), Outcome::AlreadyRedeemed { at: at(7) });
-    }
-
-    #[test]
-    fn a_repeat_hears_the_first_answer_after_a_refund_and_after_the_last_moment() {
-        let first = redeemed(&unused(), Some(2));
-        let refunded = first.order.next_version(at(11));
-        let order = Order { status: OrderStatus::Refunded, written_off: 2, ..refunded };
-        assert_eq!(order.as_redeemed(4, 2, at(10)), first.order);
-
-        let later = Standing { order, now: at(12), ..unused() };
-        assert_eq!(ask(&later, None), Outcome::Unusable(OrderRefusal::Refunded));
-        let again = Standing { same_reference: Some(first.clone()), ..later };
-        assert_eq!(ask(&again, Some(2)), Outcome::Repeat(first.clone()));
-        assert_eq!(ask(&again, Some(1)), Outcome::ReferenceReused(first));
-    }
-
-    #[test]
-    fn nothing_is_redeemed_late_or_unpaid() {
-        assert_eq!(ask(&Standing { now: at(11), ..unused() }, None), Outcome::Ended);
-        for status in OrderStatus::ALL.iter().copied().filter(|status| *status != OrderStatus::Paid)
-        {
-            let unpaid = Standing { order: Order { status, ..unused().order }, ..unused() };
-            assert!(matches!(ask(&unpaid, None), Outcome::Unusable(_)), "{status:?}");
+    pub(in crate::orders) fn undo(self, undo: &Undo) -> Ruling {
+        let Self { dossier, order, voucher, author } = self;
+        let done = dossier.redemption_at(undo.version);
+        let done = done.filter(|done| undo.is_by_support || done.by.as_ref() == author.user());
+        let done = done.ok_or(OrderRefusal::NoSuchRedemption)?;
+        if dossier.undo_of(done).is_some() {
+            Ok(None)
+        } else if !undo.is_by_support && voucher.server_time > done.at + TIME_TO_UNDO {
+            Err(OrderRefusal::TooLateToUndo)
+        } else if !undo.is_by_support && voucher.shop.halts_tills {
+            Err(OrderRefusal::Halted)
+        } else if !order.status.is_live() {
+            // Its used units have been written off.
+            self.refuse()
+        } else {
+            let units = done.movement.quantity;
+            let record =
+                self.change(EventKind::OrderRedemptionUndone, |next| next.redeemed -= units);
+            // It keeps the redemption's store, whoever undoes it, so that the store's totals net out.
+            let undoes = Some(undo.version);
+            let movement = Movement { kind: MovementKind::Undo, undoes, ..done.movement.clone() };
+            Ok(Some(record.because(undo.reason.as_deref()).moving(movement)))
         }
+    }
+
+    /// It makes a new version, so that a restore which brings the old code back is noticed.
+    pub(in crate::orders) fn replace_code(self) -> Ruling {
+        self.check_usable()?;
+        let mut record = self.change(EventKind::OrderUpdated, |_| {});
+        record.entry.kind = "code_replaced".into();
+        Ok(Some(record))
     }
 }

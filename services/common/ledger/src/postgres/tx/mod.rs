@@ -18,7 +18,7 @@ use std::{
 };
 
 use futures_util::{FutureExt, future::try_join};
-use seckill_domain::{deadlines, history::Actor};
+use seckill_domain::{Author, TraceContext, deadlines, history::Actor};
 use seckill_schema::queries::Query;
 use tokio::{sync::Mutex, task::unconstrained};
 use tokio_postgres::{Row, error::SqlState, types::ToSql};
@@ -180,6 +180,11 @@ impl Tx {
     /// Makes dropping this roll it back and return the connection, for a refusal that comes often.
     pub(crate) fn keep_connection(&self) {
         self.keeps_connection.store(true, Relaxed);
+    }
+
+    /// The author of changes that this transaction makes for its one caller.
+    pub(crate) fn author(&self, trace: &TraceContext) -> Author {
+        Author { actor: self.actor.clone(), store: None, trace: trace.clone() }
     }
 
     /// Makes the commit wake the relay.

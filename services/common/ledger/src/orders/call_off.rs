@@ -1,0 +1,83 @@
+//! Cancels a voucher. That holds from its commit on, and its orders follow in the background.
+
+use seckill_domain::{
+    Author, ChangeRequest, Event, EventKind, OrderChange, Outcome, TraceContext, Voucher,
+    VoucherId, history::HistoryEntry,
+};
+use seckill_schema::queries;
+
+use super::history;
+use crate::{
+    Batch, Error, Ledger, outbox,
+    postgres::{
+        rows,
+        tx::{Params, TxSettings},
+    },
+    sale::{self, locks},
+};
+
+impl Ledger {
+    /// Returns the voucher, and whether this call cancelled it. `None` if there is no such voucher.
+    pub async fn cancel_voucher(
+        &self,
+        id: &VoucherId,
+        reason: &str,
+        trace: &TraceContext,
+    ) -> Result<Option<(Voucher, bool)>, Error> {
+        locks::patiently(|| self.try_cancel(id, reason, trace)).await
+    }
+
+    async fn try_cancel(
+        &self,
+        id: &VoucherId,
+        reason: &str,
+        trace: &TraceContext,
+    ) -> Result<Option<(Voucher, bool)>, Error> {
+        let tx = self.begin(TxSettings::LOCKING).await?;
+        // Payments and tills lock no voucher. As for a halt, this waits for those that are under way.
+        tx.execute(queries::HALT_LOCK, &[]).await?;
+        let Some(before) = self.lock_gate(&tx, id).await? else {
+            return tx.rollback().await.map(|()| None);
+        };
+        if before.is_cancelled() {
+            return tx.commit().await.map(|()| Some((before, false)));
+        }
+        let mut after = before.clone();
+        after.counters.cancelled_at = Some(after.server_time);
+        after.counters.version += 1;
+        let kind = EventKind::VoucherCancelled;
+        let entry = HistoryEntry::of_voucher(kind, Some(&before), &after).noting("reason", reason);
+        let (events, changed) = ([Event::of_voucher(kind, &after, trace.clone())], [&after]);
+        let params: Params = &[&id.as_str(), &after.server_time];
+        tokio::try_join!(
+            tx.execute(queries::VOUCHERS_CANCEL, params),
+            sale::save_counters(&tx, &changed),
+            history::add_to_voucher(&tx, &after, &entry),
+            outbox::append(&tx, &events)
+        )?;
+        tx.commit().await.map(|()| Some((after, true)))
+    }
+
+    /// Cancels up to `limit` confirmed orders of cancelled vouchers. `None` if there is none at present.
+    /// `trace` is asked only if there are any.
+    pub async fn call_off_orders(
+        &self,
+        limit: usize,
+        trace: impl FnOnce() -> TraceContext,
+    ) -> Result<Option<Batch<Outcome>>, Error> {
+        let due = self.read(TxSettings::QUICK, queries::CALL_OFF_DUE, &[&(limit as i64)]).await?;
+        if due.is_empty() {
+            return self.write(queries::CALL_OFF_FINISH, &[]).await.map(|_| None);
+        }
+        let author = Author { trace: trace(), ..Author::default() };
+        let requests: Vec<ChangeRequest> = rows::each(&due, |row| {
+            Ok(ChangeRequest {
+                order: rows::order_id(row, "id")?,
+                restocks: Some(rows::id(row, "voucher_id")?),
+                change: OrderChange::End,
+                author: author.clone(),
+            })
+        })?;
+        self.change_orders(&requests).await.map(Some)
+    }
+}
