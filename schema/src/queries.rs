@@ -7,10 +7,17 @@ pub struct Query {
     pub sql: &'static str,
 }
 
+macro_rules! sql {
+    ($name:literal) => {
+        include_str!(concat!("../queries/", $name, ".sql"))
+    };
+}
+
+/// A statement that is declared `over` another file reads that one's rows as `found`.
 macro_rules! queries {
-    ($($constant:ident = $file:literal,)*) => {
+    ($($constant:ident = $file:literal $(over $found:literal)?,)*) => {
         $(pub const $constant: Query =
-            Query { name: $file, sql: include_str!(concat!("../queries/", $file, ".sql")) };)*
+            Query { name: $file, sql: concat!($("WITH found AS (\n", sql!($found), ")\n",)? sql!($file)) };)*
 
         /// All of the above, for the test that prepares them.
         pub const ALL: &[Query] = &[$($constant),*];
@@ -70,6 +77,8 @@ queries! {
     HISTORY_OF_ORDER = "orders/history/of_order",
     HISTORY_OF_VOUCHER = "orders/history/of_voucher",
     JOURNAL_OF_ORDERS = "orders/journal/of_orders",
+    JOURNAL_PAGE = "orders/journal/page" over "orders/journal/found",
+    JOURNAL_TOTALS = "orders/journal/totals" over "orders/journal/found",
     ORDERS_LOCK = "orders/lock",
     ORDERS_MAKE_UP_FOR_HALTS = "orders/make_up_for_halts",
     ORDERS_PAGE = "orders/page",
@@ -82,6 +91,8 @@ queries! {
     ORDERS_SEARCH_BY_USER = "orders/search_by_user",
     ORDERS_SEARCH_BY_VOUCHER = "orders/search_by_voucher",
     ORDERS_SEARCH_RESERVED = "orders/search_reserved",
+    USER_LINES = "orders/user/lines",
+    USER_ORDERS = "orders/user/orders",
     ORDERS_WITHDRAW = "orders/withdraw",
     OUTBOX_APPEND = "outbox/append",
     OUTBOX_BACKLOG = "outbox/backlog",
@@ -107,6 +118,7 @@ queries! {
     SCHEMA_VERSION = "postgres/version",
     BLOCKS_DELETE = "sale/blocks/delete",
     BLOCKS_PAGE = "sale/blocks/page",
+    BLOCKS_OF_USER = "sale/blocks/of_user",
     BLOCKS_PUT = "sale/blocks/put",
     BLOCKS_WITHOUT_POWERS = "sale/blocks/without_powers",
     HALT_BEGIN = "sale/halt/begin",
@@ -129,6 +141,7 @@ queries! {
     RESERVATIONS_STANDING = "sale/reservations/standing",
     RESERVATIONS_UNCONFIRMED = "sale/reservations/unconfirmed",
     STATS_COUNTERS = "sale/stats/counters",
+    STATS_CURVE = "sale/stats/curve",
     STATS_MOVED = "sale/stats/moved",
     STOCK_DECREMENT = "sale/stock/decrement",
     STOCK_INCREMENT = "sale/stock/increment",
@@ -144,6 +157,12 @@ queries! {
     VOUCHERS_LOCK_ID = "sale/vouchers/lock_id",
     VOUCHERS_SEARCH = "sale/vouchers/search",
     VOUCHERS_SET_TERMS = "sale/vouchers/set_terms",
+    TILLS_CREATE = "tills/create",
+    TILLS_OF_KEYS = "tills/of_keys",
+    TILLS_PAGE = "tills/page",
+    TILLS_PAIR = "tills/pair",
+    TILLS_REVOKE = "tills/revoke",
+    TILLS_UNPAIRED = "tills/unpaired",
     AUDIT_BROKEN_GROUPS = "upkeep/audit/broken_groups",
     AUDIT_BROKEN_HISTORIES = "upkeep/audit/broken_histories",
     AUDIT_BROKEN_LINES = "upkeep/audit/broken_lines",

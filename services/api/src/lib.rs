@@ -57,6 +57,7 @@ struct Shared {
     drand: Chain,
     stats: routes::StatsReader,
     throttle: throttle::Throttle,
+    tills: auth::Tills,
 }
 
 impl Shared {
@@ -97,6 +98,7 @@ pub fn start(
         drand: settings.drand.chain(),
         stats: routes::StatsReader::new(),
         throttle,
+        tills: auth::Tills::start(for_powers, &mut workers),
         edits: ledger.with_own_pool(ledger.pool_size().min(EDIT_CONNECTIONS)),
         for_buyers,
         ledger: ledger.clone(),

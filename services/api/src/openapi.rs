@@ -5,8 +5,8 @@ use utoipa::OpenApi;
 
 use crate::{problem, routes};
 
-const GROWING_ENUMS: [&str; 6] =
-    ["Code", "EntryStatus", "LineKind", "OrderStatus", "Source", "VoucherState"];
+const GROWING_ENUMS: [&str; 7] =
+    ["Code", "EntryStatus", "LineKind", "MovementKind", "OrderStatus", "Source", "VoucherState"];
 
 #[derive(OpenApi)]
 #[openapi(
@@ -14,12 +14,14 @@ const GROWING_ENUMS: [&str; 6] =
         title = "seckill",
         description = "Sells a limited stock of vouchers to a crowd. It never oversells, and never takes a win back."
     ),
-    components(schemas(problem::Problem, seckill_domain::history::HistoryEntry)),
+    components(schemas(problem::Problem, seckill_domain::history::HistoryEntry, seckill_domain::journal::MovementKind)),
     tags(
         (name = "Vouchers", description = "What is on sale"),
         (name = "Orders", description = "Buying, and the life of an order"),
         (name = "Line", description = "Waiting lists and draws"),
         (name = "Redemption", description = "Codes, and using them at the till"),
+        (name = "Tills", description = "Devices that redeem codes with a key of their own"),
+        (name = "Journal", description = "The money and the goods that have moved"),
         (name = "Blocks", description = "Users who may not buy, or have lost their powers"),
         (name = "Halt", description = "Stopping the whole shop"),
         (name = "Users", description = "Personal data")
@@ -34,7 +36,7 @@ pub fn openapi_json() -> String {
         "type": "http",
         "scheme": "bearer",
         "bearerFormat": "JWT",
-        "description": "`sub` is the user id. The scopes, a string or an array, may list `seckill:admin`, `seckill:support`, `seckill:pay`, `seckill:redeem` and `seckill:delegate`. They are in the claims that the operator names, or else in `scope` if the shared secret signed the token."
+        "description": "`sub` is the user id. The scopes, a string or an array, may list `seckill:admin`, `seckill:support`, `seckill:pay`, `seckill:redeem`, `seckill:store:ID` and `seckill:delegate`. They are in the claims that the operator names, or else in `scope` if the shared secret signed the token. A paired till sends its key in place of a JWT."
     });
     suit_generated_clients(&mut document["components"]["schemas"]);
     let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());

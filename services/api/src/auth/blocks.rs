@@ -13,11 +13,11 @@ use crate::{
     workers::Workers,
 };
 
-/// How long an api goes on believing that a caller has no block.
-const TRUST: Duration = Duration::from_secs(1);
+/// How long an api goes on believing that a caller has no block, or that a till is not revoked.
+pub(super) const TRUST: Duration = Duration::from_secs(1);
 /// A blocked till that keeps calling cannot make Postgres busy.
-const QUERY_GAP: Duration = Duration::from_millis(10);
-const MAX_CALLERS: u64 = 100_000;
+pub(super) const QUERY_GAP: Duration = Duration::from_millis(10);
+pub(super) const MAX_CALLERS: u64 = 100_000;
 
 pub(crate) struct Blocks {
     /// When each caller was last known to have no block.

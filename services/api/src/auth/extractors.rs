@@ -5,7 +5,7 @@ use axum::{
     http::{HeaderMap, HeaderName, StatusCode, header, request::Parts},
 };
 use percent_encoding::percent_decode;
-use seckill_domain::UserId;
+use seckill_domain::{UserId, till::SecretHash};
 
 use super::{
     Login, NO_SCOPE_CLAIM,
@@ -19,7 +19,12 @@ use crate::{
 pub(super) const SECKILL_USER: HeaderName = HeaderName::from_static("seckill-user");
 
 async fn identify(headers: &HeaderMap, app: &App) -> Result<Caller, Problem> {
-    let account = app.auth.verify(bearer(headers)?).await?.account;
+    let token = bearer(headers)?;
+    if let Some(key) = SecretHash::of_key(token) {
+        Box::pin(app.tills.account_of(key)).await?;
+        return Err(Code::Forbidden.because("a till's key can only redeem and undo"));
+    }
+    let account = app.auth.verify(token).await?.account;
     if !headers.contains_key(SECKILL_USER) {
         return Ok(Caller::new(account));
     }
@@ -78,16 +83,30 @@ impl FromRequestParts<App> for Buyer {
     }
 }
 
+/// For the routes of a till, which alone take a till's key.
+async fn with_key_or_token(parts: &mut Parts, app: &App) -> Result<Caller, Problem> {
+    match SecretHash::of_key(bearer(&parts.headers)?) {
+        Some(key) if !parts.headers.contains_key(SECKILL_USER) => {
+            let till = Caller::Till(app.tills.account_of(key).await?);
+            let_in(&till, app).await.map(|()| till)
+        }
+        _ => Caller::from_request_parts(parts, app).await,
+    }
+}
+
 /// Declares an extractor for the callers who have one of some powers.
 macro_rules! with_power {
     ($name:ident, $($power:ident)|+, $scope:literal) => {
+        with_power!($name, $($power)|+, $scope, Caller::from_request_parts);
+    };
+    ($name:ident, $($power:ident)|+, $scope:literal, $let_in:path) => {
         pub(crate) struct $name(pub Caller);
 
         impl FromRequestParts<App> for $name {
             type Rejection = Problem;
 
             async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
-                let caller = Caller::from_request_parts(parts, app).await?;
+                let caller = $let_in(parts, app).await?;
                 if !($(caller.has(Power::$power))||+) {
                     return Err(lacks($scope, &caller));
                 }
@@ -102,8 +121,13 @@ with_power!(Support, Support, "seckill:support or seckill:admin");
 with_power!(Cashier, Pay, "seckill:pay");
 with_power!(CashierOrAdmin, Pay | Admin, "seckill:pay or seckill:admin");
 with_power!(CashierOrSupport, Pay | Support, "seckill:pay, seckill:support or seckill:admin");
-with_power!(Till, Redeem, "seckill:redeem");
-with_power!(TillOrSupport, Redeem | Support, "seckill:redeem, seckill:support or seckill:admin");
+with_power!(Till, Redeem, "seckill:redeem", with_key_or_token);
+with_power!(
+    TillOrSupport,
+    Redeem | Support,
+    "seckill:redeem, seckill:support or seckill:admin",
+    with_key_or_token
+);
 
 fn lacks(scope: &str, caller: &Caller) -> Problem {
     Code::Forbidden.because(match caller.account().scopes.as_lines() {

@@ -10,6 +10,7 @@ mod jwks;
 mod rate_limit;
 mod rules;
 mod staff;
+mod tills;
 mod token;
 mod verified;
 
@@ -28,6 +29,7 @@ pub(crate) use guesses::Guesses;
 pub(crate) use identity::IdentifiedBuyer;
 pub(crate) use jwks::Login;
 pub use staff::StaffSettings;
+pub(crate) use tills::Tills;
 pub use token::{Signer, TokenSettings};
 
 use self::{

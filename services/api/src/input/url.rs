@@ -6,7 +6,9 @@ use axum::{
     extract::{FromRequestParts, Path, Query},
     http::{StatusCode, request::Parts},
 };
-use seckill_domain::{InvalidId, OrderId, UserId, VoucherId, redemption::RedemptionId};
+use seckill_domain::{
+    InvalidId, OrderId, UserId, VoucherId, redemption::RedemptionId, till::TillId,
+};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::problem::{Code, Problem};
@@ -36,6 +38,12 @@ impl PathId for OrderId {
 impl PathId for RedemptionId {
     fn refusal() -> Problem {
         Code::RedemptionNotFound.because(InvalidId::Redemption)
+    }
+}
+
+impl PathId for TillId {
+    fn refusal() -> Problem {
+        Code::TillNotFound.because(InvalidId::Till)
     }
 }
 

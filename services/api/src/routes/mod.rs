@@ -2,11 +2,13 @@
 
 mod docs;
 mod download;
+mod journal;
 mod line;
 mod orders;
 mod page;
 mod sale;
 mod spreadsheet;
+mod tills;
 
 use axum::{Router, middleware, routing::get};
 use seckill_domain::Voucher;
@@ -27,7 +29,11 @@ use crate::{
 const WHERE_TO_LOOK: &str = "/docs lists the routes; /metrics and /readyz are on the ops port";
 
 pub(crate) fn described() -> OpenApiRouter<App> {
-    sale::routes().merge(orders::routes()).merge(line::routes())
+    sale::routes()
+        .merge(orders::routes())
+        .merge(line::routes())
+        .merge(journal::routes())
+        .merge(tills::routes())
 }
 
 pub(crate) fn router(app: App, cors: Option<CorsLayer>) -> Router {

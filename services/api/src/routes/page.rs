@@ -23,9 +23,15 @@ pub(super) struct Paging {
 
 impl Paging {
     pub(super) fn after<Key: FromStr<Err: ToString>>(&self) -> Result<Option<Key>, Problem> {
-        let key = self.cursor.as_deref().map(str::parse).transpose();
-        key.map_err(|cause| Problem::invalid(StatusCode::BAD_REQUEST, "cursor", cause))
+        read_cursor(self.cursor.as_deref())
     }
+}
+
+pub(super) fn read_cursor<Key: FromStr<Err: ToString>>(
+    cursor: Option<&str>,
+) -> Result<Option<Key>, Problem> {
+    let key = cursor.map(str::parse).transpose();
+    key.map_err(|cause| Problem::invalid(StatusCode::BAD_REQUEST, "cursor", cause))
 }
 
 /// `created_at` puts the oldest first, and `-created_at` the newest.

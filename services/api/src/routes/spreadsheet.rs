@@ -60,22 +60,47 @@ pub(super) async fn answer<T: Table>(
     };
     // Read before the status is sent, so that an outage is a 503.
     let (first, next) = part(&app, &table, after).await?;
-    // The byte order mark makes Excel read UTF-8.
-    let head = ["\u{feff}".as_bytes(), T::HEADER.as_bytes(), b"\r\n", &first].concat();
+    let head = with_header(T::HEADER, &first);
     let rest = stream::try_unfold((app, table, next), |(app, table, after)| async move {
         let Some(after) = after else { return Ok::<_, Error>(None) };
         let (bytes, next) = part(&app, &table, Some(after)).await?;
         Ok(Some((bytes, (app, table, next))))
     });
-    let headers = [
-        (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
-        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.csv\"")),
-    ];
     let file = match next {
         Some(_) => download::in_parts(head, rest, takes_chunks).await?,
         None => Response::new(head.into()),
     };
-    Ok((headers, file).into_response())
+    Ok(named(name, file))
+}
+
+/// A few rows as the file `name.csv`.
+pub(super) fn file(name: &str, header: &str, rows: impl Iterator<Item = Vec<String>>) -> Response {
+    named(name, Response::new(with_header(header, &write(rows)).into()))
+}
+
+fn named(name: &str, file: Response) -> Response {
+    let headers = [
+        (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.csv\"")),
+    ];
+    (headers, file).into_response()
+}
+
+/// The byte order mark makes Excel read UTF-8.
+fn with_header(header: &str, rows: &[u8]) -> Vec<u8> {
+    ["\u{feff}".as_bytes(), header.as_bytes(), b"\r\n", rows].concat()
+}
+
+/// Every cell is quoted, since some spreadsheets also split at semicolons.
+fn write(rows: impl Iterator<Item = Vec<String>>) -> Vec<u8> {
+    let mut csv = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::Always)
+        .terminator(csv::Terminator::CRLF)
+        .from_writer(Vec::new());
+    for row in rows {
+        csv.write_record(row).expect("writing to memory cannot fail");
+    }
+    csv.into_inner().expect("writing to memory cannot fail")
 }
 
 /// One page as CSV, and the cursor of the next if this one is full.
@@ -86,15 +111,7 @@ async fn part<T: Table>(
 ) -> Result<(Vec<u8>, Option<T::Cursor>), Error> {
     let read = async move {
         let page = table.page(app, after, PAGE_ROWS).await?;
-        // Every cell is quoted, since some spreadsheets also split at semicolons.
-        let mut csv = csv::WriterBuilder::new()
-            .quote_style(csv::QuoteStyle::Always)
-            .terminator(csv::Terminator::CRLF)
-            .from_writer(Vec::new());
-        for (_, row) in &page {
-            csv.write_record(T::cells(row)).expect("writing to memory cannot fail");
-        }
-        let bytes = csv.into_inner().expect("writing to memory cannot fail");
+        let bytes = write(page.iter().map(|(_, row)| T::cells(row)));
         Ok((bytes, page.get(PAGE_ROWS - 1).map(|(cursor, _)| *cursor)))
     };
     if table.is_large() { app.throttle.run(read).await } else { read.await }

@@ -18,6 +18,8 @@ pub enum InvalidId {
     Store,
     #[error("expected the `id` that a redemption was answered with")]
     Redemption,
+    #[error("a till's id is a UUID")]
+    Till,
     #[error("an order id is a UUID")]
     Order,
     #[error("a namespace has 1 to 40 characters out of a-z, 0-9 and _, and starts with a letter")]

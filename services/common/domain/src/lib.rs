@@ -14,6 +14,7 @@ mod orders;
 pub mod published;
 mod sale;
 pub mod spreadsheet;
+pub mod till;
 mod trace;
 
 pub use event::{Event, EventKind, Topic};

@@ -12,6 +12,7 @@ mod orders;
 mod outbox;
 mod postgres;
 mod sale;
+mod tills;
 mod upkeep;
 
 use std::sync::Arc;
@@ -20,12 +21,15 @@ use seckill_domain::{Namespace, history::Actor};
 
 pub use batch::{Answer, Batch};
 pub use line::{DueDraw, DueLine, Entrance, Leaver, LineDelays, Serving};
-pub use orders::{CodeHolder, Confirmation, Erased, Expired, OrderSearch};
+pub use orders::{
+    CodeHolder, Confirmation, Erased, Expired, Grouping, JournalSearch, OrderSearch, Total,
+    UserRecord,
+};
 pub use outbox::{Backlog, FloorMark, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
 pub use postgres::{
     Error, Findings, InvalidSettings, Progress, SchemaState, Settings, UnfitServer,
 };
-pub use sale::{Admission, Block, Count, Deleted, Halt, Stats, VoucherOrder, VoucherSearch};
+pub use sale::{Admission, Block, Count, Deleted, Halt, Money, Stats, VoucherOrder, VoucherSearch};
 pub use upkeep::{
     AuditSnapshot, DrandDraw, KnownBuyer, LineFault, Loss, LossCheck, OrderRef, Overdue, StaleCopy,
     StalledSale, StockLevel, Tally, Unsettled, UnsettledVoucher,

@@ -1,4 +1,4 @@
-//! The routes of orders: reading them, their changes, their history, their codes and erasure.
+//! The routes of orders: reading them, their changes, their history, their codes, and their buyer's record and erasure.
 
 mod change;
 mod code;
@@ -10,6 +10,7 @@ mod payment;
 mod read;
 mod redemption;
 mod unpaid;
+mod user;
 
 use utoipa_axum::{router::OpenApiRouter, routes};
 
@@ -29,5 +30,6 @@ pub(super) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(code::look_up))
         .routes(routes!(redemption::redeem))
         .routes(routes!(redemption::undo))
+        .routes(routes!(user::read))
         .routes(routes!(erasure::erase))
 }

@@ -31,7 +31,7 @@ pub(super) struct BlockTerms {
 
 /// A user who may not buy, or has lost their powers.
 #[derive(Serialize, ToSchema)]
-pub(super) struct Block {
+pub(crate) struct Block {
     #[schema(value_type = String)]
     user_id: UserId,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -9,6 +9,7 @@ mod vouchers;
 
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+pub(super) use blocks::Block;
 pub(super) use buy::attempt;
 pub(super) use outcome::refusal;
 pub(crate) use vouchers::StatsReader;

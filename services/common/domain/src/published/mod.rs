@@ -51,6 +51,5 @@ macro_rules! described_as {
     };
 }
 
-described_as!(crate::journal::Entry, JournalEntry);
 described_as!(crate::Order, Order);
 described_as!(crate::Voucher, Voucher);

@@ -25,6 +25,13 @@ impl Currency {
     pub fn exponent(&self) -> u32 {
         self.0.exponent().map_or(0, u32::from)
     }
+
+    /// The same as [`Price::in_major_units`], for a sum that may not fit a price.
+    pub fn in_major_units(&self, amount: i128) -> String {
+        let digits = self.exponent();
+        let (whole, part) = (amount / 10_i128.pow(digits), amount % 10_i128.pow(digits));
+        if digits == 0 { whole.to_string() } else { format!("{whole}.{part:00$}", digits as usize) }
+    }
 }
 
 impl FromStr for Currency {
@@ -72,9 +79,7 @@ impl Price {
 
     /// The amount as people and spreadsheets write it, such as 19.90.
     pub fn in_major_units(self) -> String {
-        let digits = self.currency.exponent();
-        let (whole, part) = (self.amount / 10_i64.pow(digits), self.amount % 10_i64.pow(digits));
-        if digits == 0 { whole.to_string() } else { format!("{whole}.{part:00$}", digits as usize) }
+        self.currency.in_major_units(self.amount.into())
     }
 }
 

@@ -10,7 +10,14 @@ pub(crate) mod history;
 mod journal;
 mod read;
 mod records;
+mod user;
 
 pub use self::{
-    codes::CodeHolder, confirm::Confirmation, erase::Erased, expire::Expired, read::OrderSearch,
+    codes::CodeHolder,
+    confirm::Confirmation,
+    erase::Erased,
+    expire::Expired,
+    journal::{Grouping, JournalSearch, Total},
+    read::OrderSearch,
+    user::UserRecord,
 };

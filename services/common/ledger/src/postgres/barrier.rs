@@ -80,6 +80,11 @@ impl Unproven {
         Ok(Self { rows, server })
     }
 
+    /// The same as [`Unproven::prove`] for sums, which have no one writer.
+    pub(crate) async fn prove_sums(self, ledger: &Ledger) -> Result<Vec<Row>, Error> {
+        ledger.pass_barrier(self.server).await.map(|()| self.rows)
+    }
+
     /// Returns the rows once a barrier has shown that the standby has them.
     pub(crate) async fn prove(self, ledger: &Ledger) -> Result<Vec<Row>, Error> {
         let Self { rows, server } = self;
@@ -124,10 +129,18 @@ impl Ledger {
         query: Query,
         params: Params<'_>,
     ) -> Result<Vec<Row>, Error> {
+        self.read_unproven(settings, query, params).await?.prove(self).await
+    }
+
+    pub(crate) async fn read_unproven(
+        &self,
+        settings: TxSettings,
+        query: Query,
+        params: Params<'_>,
+    ) -> Result<Unproven, Error> {
         let tx = self.begin_with_reads(settings).await?;
         let found = tx.read_last(Unproven::read(&tx, query, params)).await?;
-        tx.release()?;
-        found.prove(self).await
+        tx.release().map(|()| found)
     }
 
     /// Makes sure that what was read before this call, from `history`, would survive a fail-over.

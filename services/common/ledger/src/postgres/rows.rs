@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use jiff::Timestamp;
 use seckill_domain::{
     Attempt, Counters, History, Order, OrderId, Price, ShopState, Voucher, Wish,
     line::{Entry, Line},
@@ -15,6 +16,9 @@ use tokio_postgres::{
 use crate::Error;
 
 type Cause = Box<dyn std::error::Error + Sync + Send>;
+
+/// The end of a search that has none.
+pub(crate) const FAR_FUTURE: Timestamp = Timestamp::constant(200_000_000_000, 0);
 
 pub(crate) fn get<'a, T: FromSql<'a>>(row: &'a Row, name: &str) -> Result<T, Error> {
     row.try_get(name).map_err(Error::Row)

@@ -43,6 +43,12 @@ impl Ledger {
         rows::each(&found, |row| rows::id(row, "user_id"))
     }
 
+    pub(crate) async fn block_on(&self, user: &UserId) -> Result<Option<Block>, Error> {
+        let found =
+            self.read(TxSettings::QUICK, queries::BLOCKS_OF_USER, &[&user.as_str()]).await?;
+        found.first().map(block).transpose()
+    }
+
     pub async fn unblock(&self, user: &UserId) -> Result<(), Error> {
         self.write(queries::BLOCKS_DELETE, &[&user.as_str()]).await.map(drop)
     }

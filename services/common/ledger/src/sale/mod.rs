@@ -19,7 +19,7 @@ pub use self::{
     change::Deleted,
     halt::Halt,
     read::{VoucherOrder, VoucherSearch},
-    stats::{Count, Stats},
+    stats::{Count, Money, Stats},
 };
 use crate::{
     Error,

@@ -14,10 +14,22 @@ use crate::{
     },
 };
 
+const CURVE_POINTS: i64 = 100;
+
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Count {
     pub orders: i64,
     pub units: i64,
+}
+
+/// Sums in a currency's minor unit.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Money {
+    /// Payments less refunds.
+    pub revenue: i128,
+    pub refunded: i128,
+    /// Of the units that are paid for and can still be used.
+    pub unredeemed: i128,
 }
 
 #[derive(Debug, Clone)]
@@ -25,8 +37,10 @@ pub struct Stats {
     /// A status that no order has may be missing.
     pub by_status: HashMap<OrderStatus, Count>,
     pub redeemed: i64,
-    /// What the paid orders come to, by currency, in its minor unit.
-    pub revenue: BTreeMap<String, i128>,
+    /// For each currency that anything was paid in.
+    pub money: BTreeMap<String, Money>,
+    /// Moments, with how many orders had been won by then.
+    pub sales: Vec<(Timestamp, i64)>,
     pub sold_out_at: Option<Timestamp>,
     pub waiting: i64,
     pub as_of: Timestamp,
@@ -38,9 +52,11 @@ impl Ledger {
     pub async fn stats(&self, voucher: &VoucherId) -> Result<Option<Stats>, Error> {
         let tx = self.begin(TxSettings::SNAPSHOT).await?;
         let params: Params = &[&voucher.as_str()];
-        let (counters, moved) = tokio::try_join!(
+        let of_curve: Params = &[&voucher.as_str(), &CURVE_POINTS];
+        let (counters, moved, curve) = tokio::try_join!(
             tx.query(queries::STATS_COUNTERS, params),
-            tx.query(queries::STATS_MOVED, params)
+            tx.query(queries::STATS_MOVED, params),
+            tx.query(queries::STATS_CURVE, of_curve)
         )?;
         tx.rollback().await?;
         let Some(counters) = counters.first() else { return Ok(None) };
@@ -50,20 +66,26 @@ impl Ledger {
         let mut confirmed = count(counters, "confirmed_orders", "confirmed_units")?;
         let reserved = count(counters, "orders", "units")?.plus(confirmed, -1);
 
-        let (mut by_status, mut revenue) = (HashMap::<_, Count>::new(), BTreeMap::new());
+        let (mut by_status, mut money) = (HashMap::<_, Count>::new(), BTreeMap::<_, Money>::new());
         for row in &moved {
             let (status, part) = (rows::id(row, "status")?, count(row, "orders", "units")?);
             let sum = by_status.entry(status).or_default();
             (*sum, confirmed) = (sum.plus(part, 1), confirmed.plus(part, -1));
-            if let (OrderStatus::Paid, Some(currency)) = (status, rows::get(row, "price_currency")?)
-            {
-                revenue.insert(currency, rows::id(row, "amount")?);
+            let was_paid = matches!(status, OrderStatus::Paid | OrderStatus::Refunded);
+            if let (true, Some(currency)) = (was_paid, rows::get(row, "price_currency")?) {
+                let sum = money.entry(currency).or_default();
+                sum.revenue += rows::id::<i128>(row, "kept")?;
+                sum.refunded += rows::id::<i128>(row, "refunded")?;
+                sum.unredeemed += rows::id::<i128>(row, "unused")?;
             }
         }
         by_status.extend([(OrderStatus::Reserved, reserved), (OrderStatus::Confirmed, confirmed)]);
         Ok(Some(Stats {
             by_status,
-            revenue,
+            money,
+            sales: rows::each(&curve, |row| {
+                Ok((rows::get(row, "created_at")?, rows::get(row, "seq")?))
+            })?,
             redeemed: rows::get(counters, "redeemed")?,
             sold_out_at: rows::get(counters, "sold_out_at")?,
             waiting: rows::get(counters, "waiting")?,

@@ -9,7 +9,7 @@ use axum::{Json, extract::State};
 use jiff::Timestamp;
 use moka::sync::Cache;
 use seckill_domain::{OrderStatus, VoucherId};
-use seckill_ledger::Count;
+use seckill_ledger::{Count, Money};
 use serde::Serialize;
 use tokio::sync::Mutex;
 use utoipa::ToSchema;
@@ -39,9 +39,17 @@ pub(super) struct Stats {
     units: BTreeMap<&'static str, i64>,
     /// Units that have been used, also those of orders that were refunded afterwards.
     redeemed: i64,
-    /// What the orders that are `paid` come to, by currency, in its minor unit.
+    /// Payments less refunds, by currency, in its minor unit.
     #[schema(value_type = BTreeMap<String, i64>)]
     revenue: BTreeMap<String, i128>,
+    /// What has been refunded, in the same form.
+    #[schema(value_type = BTreeMap<String, i64>)]
+    refunded_value: BTreeMap<String, i128>,
+    /// The part of the revenue whose units are not used yet, in the same form.
+    #[schema(value_type = BTreeMap<String, i64>)]
+    unredeemed_value: BTreeMap<String, i128>,
+    /// The curve of the sale: up to 100 points, from its first order to its latest.
+    sales: Vec<SalesPoint>,
     /// When the last unit went. It is null while a unit is free.
     #[schema(value_type = Option<String>, format = DateTime, required)]
     sold_out_at: Option<Timestamp>,
@@ -50,6 +58,15 @@ pub(super) struct Stats {
     /// The moment of these figures. Those of a very large sale may be some seconds old.
     #[schema(value_type = String, format = DateTime)]
     as_of: Timestamp,
+}
+
+/// A point of a sale's curve.
+#[derive(Clone, Serialize, ToSchema)]
+struct SalesPoint {
+    #[schema(value_type = String, format = DateTime)]
+    at: Timestamp,
+    /// How many orders had been won by then, whatever became of them.
+    orders: i64,
 }
 
 pub(crate) struct StatsReader {
@@ -99,14 +116,35 @@ pub(super) async fn read(
 
 impl From<seckill_ledger::Stats> for Stats {
     fn from(stats: seckill_ledger::Stats) -> Self {
-        let seckill_ledger::Stats { by_status, redeemed, revenue, sold_out_at, waiting, as_of } =
-            stats;
+        let seckill_ledger::Stats {
+            by_status,
+            redeemed,
+            money,
+            sales,
+            sold_out_at,
+            waiting,
+            as_of,
+        } = stats;
         let each = |figure: fn(&Count) -> i64| {
             let of =
                 |status: &OrderStatus| (status.as_str(), by_status.get(status).map_or(0, figure));
             OrderStatus::ALL.iter().map(of).collect()
         };
         let (orders, units) = (each(|count| count.orders), each(|count| count.units));
-        Self { orders, units, redeemed, revenue, sold_out_at, waiting, as_of }
+        let sums = |figure: fn(&Money) -> i128| {
+            money.iter().map(|(currency, money)| (currency.clone(), figure(money))).collect()
+        };
+        Self {
+            orders,
+            units,
+            redeemed,
+            revenue: sums(|money| money.revenue),
+            refunded_value: sums(|money| money.refunded),
+            unredeemed_value: sums(|money| money.unredeemed),
+            sales: sales.into_iter().map(|(at, orders)| SalesPoint { at, orders }).collect(),
+            sold_out_at,
+            waiting,
+            as_of,
+        }
     }
 }
