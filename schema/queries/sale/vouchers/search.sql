@@ -17,7 +17,8 @@ WITH following AS NOT MATERIALIZED (
        OR $5 = '-created_at' AND (created_at, id) < ($6, $1)
 ), states AS NOT MATERIALIZED (
     SELECT voucher_id, coalesce(ends_at, 'infinity') AS ends_at,
-           CASE WHEN least(ends_at, redeem_until) <= now() THEN 'ended'
+           CASE WHEN cancelled_at IS NOT NULL THEN 'cancelled'
+                WHEN least(ends_at, redeem_until) <= now() THEN 'ended'
                 WHEN starts_at > now() THEN 'scheduled'
                 WHEN paused OR (SELECT true FROM halts WHERE until = 'infinity') THEN 'paused'
                 WHEN line = 'draw' AND draw_stage <> 'drawn' THEN 'scheduled'

@@ -32,7 +32,16 @@ const ROUTES: &[(&str, &str, [u16; 7])] = &[
     ("POST", "/v1/orders/{id}/pay", [403, 403, 409, 403, 403, 403, 403]),
     ("POST", "/v1/orders/{id}/refund", [403, 403, 200, 403, 403, 403, 200]),
     ("GET", "/v1/orders/{id}/code", [409, 404, 403, 404, 404, 409, 409]),
+    ("POST", "/v1/orders/{id}/code/replace", [409, 404, 403, 404, 404, 409, 409]),
+    ("POST", "/v1/orders/lookup", SUPPORT),
     ("GET", "/v1/orders/{id}/history", SUPPORT),
+    ("POST", "/v1/redemptions/{id}/undo", [403, 403, 403, 403, 404, 404, 404]),
+    ("POST", "/v1/tills", [403, 403, 403, 403, 403, 403, 201]),
+    ("GET", "/v1/tills", ADMIN),
+    ("DELETE", "/v1/tills/{id}", [403, 403, 403, 403, 403, 403, 404]),
+    ("GET", "/v1/journal", SUPPORT),
+    ("GET", "/v1/journal/totals", SUPPORT),
+    ("GET", "/v1/users/{user_id}", SUPPORT),
     ("POST", "/v1/redemptions", [403, 403, 403, 403, 409, 403, 403]),
     ("POST", "/v1/vouchers", [403, 403, 403, 403, 403, 403, 201]),
     ("PATCH", "/v1/vouchers/{id}", ADMIN),
@@ -50,6 +59,7 @@ const ROUTES: &[(&str, &str, [u16; 7])] = &[
     ("DELETE", "/v1/blocked-users/{user_id}", [403, 403, 403, 403, 403, 403, 204]),
     ("GET", "/v1/blocked-users", ADMIN),
     ("POST", "/v1/users/{user_id}/erase", ADMIN),
+    ("POST", "/v1/vouchers/{id}/cancel", ADMIN),
     ("PUT", "/v1/halt", ADMIN),
     ("GET", "/v1/halt", SUPPORT),
     ("DELETE", "/v1/halt", [403, 403, 403, 403, 403, 403, 204]),
@@ -113,6 +123,9 @@ async fn every_route_against_every_kind_of_caller() {
             "vouchers" => json!({ "name": "Tea", "total": 1 }),
             "redemptions" => json!({ "code": code, "reference": "receipt" }),
             "halt" if method == "PUT" => json!({ "reason": "A drill" }),
+            "cancel" if route.starts_with("/v1/vouchers") => json!({ "reason": "No supplier" }),
+            "lookup" => json!({ "code": code }),
+            "tills" if method == "POST" => json!({ "name": "Desk", "store": "bund" }),
             "draw" => json!({ "seed": "1" }),
             "grants" => json!({ "user_id": "cat", "reason": "A prize" }),
             _ if route == "/v1/orders/{id}" => json!({ "pay_by": "2100-01-01T00:00:00Z" }),
@@ -146,7 +159,7 @@ async fn every_route_against_every_kind_of_caller() {
             let ways = operation["security"].as_array();
             let needs_token = ways.is_some_and(|ways| !ways.contains(&json!({})));
             assert_eq!(listed, needs_token, "{method} {route}");
-            if !listed {
+            if !listed && method == "get" {
                 let call = || api.get(&route.replace("{id}", id_in(route)));
                 call().await.expect(200);
                 for token in invalid.iter().chain(&valid) {

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::line::steps::{give_seed, leave};
-use crate::selling::steps::{code_of, redeem, yuan};
+use crate::selling::steps::{call_off, code_of, paid, part, redeem, refund, undo, yuan};
 use crate::support::{Event, Role, Shop, buyers, read_repository, repository, until};
 
 fn json_file(path: &str) -> Value {
@@ -80,11 +80,19 @@ async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_f
     more_time.json(&json!({ "pay_by": later })).await.expect(200);
     api.pay(&orders[0], "charge").await.expect(200);
     let used = redeem(&api, &code_of(&shop, &orders[0]).await, "receipt", None).await.expect(201);
+    undo(&api, &used).by_admin().await.expect(200);
     api.step(&orders[0], "refund").by_admin().await.expect(200);
     api.step(&orders[1], "cancel").by("bob").await.expect(200);
     shop.execute("UPDATE orders SET pay_by = now() WHERE status = 'confirmed'").await;
     let expired = shop.order_becomes(&orders[2], "expired").await;
     api.edit(&voucher, json!({ "name": "Tea" })).await.expect(200);
+    let called_off = shop.create_voucher_with(terms.clone()).await;
+    api.edit(&called_off, json!({ "max_quantity": 2, "stores": ["bund"], "redeem_from": past }))
+        .await
+        .expect(200);
+    let (two, _) = paid(&shop, &called_off, "ann", 2).await;
+    refund(&api, &two, part("return", 1)).await.expect(200);
+    call_off(&api, &called_off).await.expect(200);
     let unsold = shop.create_voucher_with(terms).await;
     api.delete(&format!("/v1/vouchers/{unsold}")).by_admin().await.expect(204);
     let draw = shop.create_draw(json!({ "total": 1, "seed_source": "a beacon" })).await;
@@ -113,6 +121,9 @@ async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_f
         ("order.paid", "the-cashier"),
         ("order.redeemed", "the-till"),
         ("order.refunded", "the-admin"),
+        ("order.redemption_undone", "the-admin"),
+        ("order.partly_refunded", "the-cashier"),
+        ("voucher.cancelled", "the-admin"),
         ("voucher.created", "the-admin"),
         ("voucher.deleted", "the-admin"),
     ] {
@@ -125,10 +136,7 @@ async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_f
         events.len()
     );
 
-    assert_eq!(
-        samples().iter().map(Event::kind).collect::<BTreeSet<_>>().len(),
-        documented().len()
-    );
+    assert_eq!(events.iter().map(Event::kind).collect::<BTreeSet<_>>().len(), documented().len());
     for sample in samples() {
         let (then, now) = (sample.json(), of_kind(sample.kind()));
         assert!(sample.headers.keys().all(|name| now.headers.contains_key(name)));

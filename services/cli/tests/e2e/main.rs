@@ -6,6 +6,7 @@
 
 mod audit;
 mod blocks;
+mod books;
 mod callers;
 mod commands;
 mod cost;

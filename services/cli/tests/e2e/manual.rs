@@ -44,6 +44,11 @@ async fn the_recipes_for_staff_print_what_they_say() {
 }
 
 #[tokio::test]
+async fn the_recipes_for_tills_and_books_print_what_they_say() {
+    expect_walkthrough("docs/books.md").await;
+}
+
+#[tokio::test]
 async fn the_served_reference_is_the_committed_one_and_needs_no_internet() {
     let shop = Shop::migrated().await;
     let api = shop.start("api").await.api();

@@ -60,6 +60,10 @@ impl Shop {
         self.number(&format!("SELECT count(*) FROM {rows}")).await
     }
 
+    pub async fn redemptions(&self) -> i64 {
+        self.count("order_history WHERE movement = 'redemption'").await
+    }
+
     /// Buyer to order id, for a voucher's orders that are confirmed and nothing more yet.
     pub async fn confirmed_orders(&self, voucher: &str) -> BTreeMap<String, String> {
         let sql = format!(

@@ -180,8 +180,8 @@ async fn a_redemption_that_the_standby_lacks_is_told_to_no_till() {
     let (order, code) = paid(shop, &voucher, "ann", 1).await;
     let call = |reference| redeem(&api, &code, reference, None);
 
-    let answer = stage.interrupt(call("first"), "redemptions", Cancel).await;
-    until("it is visible on the primary", async || shop.count("redemptions").await == 1).await;
+    let answer = stage.interrupt(call("first"), "order_history", Cancel).await;
+    until("it is visible on the primary", async || shop.redemptions().await == 1).await;
     let mut questions = reads(&stage, &voucher, &order);
     questions.extend([
         ("a repeat", call("first")),
@@ -192,7 +192,7 @@ async fn a_redemption_that_the_standby_lacks_is_told_to_no_till() {
     let told = stage.while_interrupting(Cancel, answers_that_tell(questions, &signs)).await;
 
     stage.fail_over().await;
-    assert_eq!(shop.count("redemptions").await, 0, "the standby should never have had it");
+    assert_eq!(shop.redemptions().await, 0, "the standby should never have had it");
     assert!(told.is_empty(), "the redemption is lost, and was told by {told:?}");
     assert!(!was_published(&stage, &order, "order.redeemed").await);
     answer.expect_problem(503, "outcome_unknown");

@@ -64,7 +64,7 @@ impl Sale {
         tokio::join!(loss, buying, redeeming);
         let halt = halt_of(shop).await;
         assert_eq!(json!([halt["halted"], halt["tills"], halt["by"]]), json!([true, true, null]));
-        assert_eq!((shop.count("reservations").await, shop.count("redemptions").await), (10, 0));
+        assert_eq!((shop.count("reservations").await, shop.redemptions().await), (10, 0));
         self.serve.logged("the shop is halted").await;
     }
 

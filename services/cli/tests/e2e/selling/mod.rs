@@ -1,6 +1,7 @@
 //! A real campaign: prices, several units, rebuys, members, payments, and redemption at the till.
 
 mod audit;
+mod batches;
 mod big_sale;
 mod codes;
 mod crowds;

@@ -42,6 +42,25 @@ pub fn refund(api: &Api, order: &str, terms: Value) -> Call {
     api.step(order, "refund").by_cashier().json(&terms)
 }
 
+/// The terms of a partial refund.
+pub fn part(reference: &str, quantity: i64) -> Value {
+    json!({ "reference": reference, "quantity": quantity })
+}
+
+/// Undoes the redemption that `done` told of. The caller adds the token.
+pub fn undo(api: &Api, done: &Answer) -> Call {
+    api.post(&format!("/v1/redemptions/{}/undo", done.field("id")))
+}
+
+pub fn call_off(api: &Api, voucher: &str) -> Call {
+    let cancel = api.post(&format!("/v1/vouchers/{voucher}/cancel"));
+    cancel.by_admin().json(&json!({ "reason": "No supplier" }))
+}
+
+pub fn replace_code(api: &Api, order: &str) -> Call {
+    api.post(&format!("/v1/orders/{order}/code/replace"))
+}
+
 pub fn read_code(api: &Api, order: &str) -> Call {
     api.get(&format!("/v1/orders/{order}/code"))
 }

@@ -33,7 +33,7 @@ async fn a_hundred_tills_that_present_one_code_for_three_units_make_three_redemp
     for (first, again) in answers.iter().zip(join_all((0..100).map(present)).await) {
         assert_eq!(first.body, again.body);
     }
-    assert_eq!(shop.count("redemptions").await, 3);
+    assert_eq!(shop.redemptions().await, 3);
     expect_clean_audit(&shop).await;
 }
 
@@ -71,7 +71,7 @@ async fn a_till_that_lost_its_answer_repeats_its_reference_and_hears_the_same() 
     let more = more.expect_problem(409, "already_redeemed");
     assert_eq!(more.body["redeemed_at"], first["redeemed_at"]);
     assert!(more.field("detail").contains("needs a new reference"));
-    assert_eq!(shop.count("redemptions").await, 2);
+    assert_eq!(shop.redemptions().await, 2);
 }
 
 #[tokio::test]

@@ -23,7 +23,7 @@ async fn shop_with_api() -> Shop {
 }
 
 /// Makes the call as `desk`, who works in support.
-fn by_desk(call: Call) -> Call {
+pub fn by_desk(call: Call) -> Call {
     call.bearer(&token("desk", "seckill:support"))
 }
 
@@ -37,7 +37,7 @@ async fn pay(shop: &Shop, order: &str, reference: &str) {
 }
 
 /// The items of every page of a list, read two at a time. `path` ends where a parameter can follow.
-async fn walk(shop: &Shop, caller: fn(Call) -> Call, path: &str) -> Vec<Value> {
+pub async fn walk(shop: &Shop, caller: fn(Call) -> Call, path: &str) -> Vec<Value> {
     let (mut items, mut cursor) = (Vec::new(), String::new());
     loop {
         let page = caller(shop.api().get(&format!("{path}limit=2{cursor}"))).await.expect(200).body;
@@ -48,7 +48,7 @@ async fn walk(shop: &Shop, caller: fn(Call) -> Call, path: &str) -> Vec<Value> {
 }
 
 /// One field of each item, as an array.
-fn each(items: &[Value], field: &str) -> Value {
+pub fn each(items: &[Value], field: &str) -> Value {
     items.iter().map(|item| item[field].clone()).collect()
 }
 
@@ -59,6 +59,6 @@ pub async fn history(shop: &Shop, thing: &str) -> (Vec<Value>, Value) {
     (entries, outline)
 }
 
-async fn stats(shop: &Shop, voucher: &str) -> Value {
+pub async fn stats(shop: &Shop, voucher: &str) -> Value {
     by_desk(shop.api().get(&format!("/v1/vouchers/{voucher}/stats"))).await.expect(200).body
 }

@@ -17,8 +17,8 @@ const ORDERS: &str = "
     LEFT JOIN codes c ON c.order_id = o.id
     ORDER BY o.seq";
 const REDEMPTIONS: &str = "
-    SELECT order_id::text, reference, quantity::bigint, redeemed_at
-    FROM redemptions ORDER BY order_version";
+    SELECT order_id::text, reference, quantity::bigint, at
+    FROM order_history WHERE movement = 'redemption' ORDER BY version";
 
 #[derive(Clone, Debug, Default)]
 pub struct Voucher {

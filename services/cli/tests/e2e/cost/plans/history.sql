@@ -43,9 +43,17 @@ WHERE n NOT BETWEEN 11 AND 15 AND n NOT BETWEEN 99991 AND 100000;
 WITH dead AS (DELETE FROM orders WHERE status = 'expired' AND hashtext(user_id) > 0 RETURNING orders)
 INSERT INTO former_orders SELECT (orders).* FROM dead;
 INSERT INTO codes SELECT order_id(n), md5(n::text) FROM generate_series(1, 199999, 3) n;
-INSERT INTO order_history SELECT order_id(n), 3, now(), 'paid', 'shop', '{}' FROM generate_series(1, 199999, 3) n;
-INSERT INTO redemptions
-SELECT order_id(n), 'receipt', voucher(greatest(1, n - 99999)), 1, now(), 4, 1 FROM generate_series(1, 199999, 3) n;
+INSERT INTO replaced_codes SELECT md5(n || ' before'), order_id(n) FROM generate_series(1, 199999, 3) n;
+INSERT INTO order_history (order_id, version, at, type, actor, changes, movement, voucher_id, quantity, reference, store,
+                           restocked, test)
+SELECT order_id(n), version, now() - (200000 - n) * interval '1 second', type, 'shop', '{}', movement,
+       voucher(greatest(1, n - 99999)), 1, CASE n % 2 WHEN 0 THEN 'cash' ELSE 'charge-' || n END,
+       CASE WHEN version = 4 THEN 'store-' || n % 5 END, 0, false
+FROM generate_series(1, 199999, 3) n, (VALUES (3, 'paid', 'payment'), (4, 'redeemed', 'redemption')) AS c (version, type, movement);
+INSERT INTO tills (id, name, store, pairing_hash, key_hash)
+SELECT order_id(n), 'Front desk', 'store-1', sha256(buyer(n)::bytea), sha256(voucher(n)::bytea) FROM generate_series(1, 50000) n;
+UPDATE quota SET cancelled_at = now(), is_calling_off = voucher_id = voucher(1)
+WHERE voucher_id = voucher(1) OR voucher_id > voucher(95000);
 INSERT INTO voucher_history SELECT voucher(n), 1, 1, now(), 'created', 'shop', '{}' FROM generate_series(1, 100000) n;
 
 -- Voucher 2 has a draw of 100,000 tickets and 20,000 later entries. Serving has got to rank 30,000, and
