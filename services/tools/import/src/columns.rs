@@ -20,6 +20,8 @@ pub enum Kind {
     SeedSource,
     /// Names of a token's claims.
     Claims,
+    /// Ids of stores.
+    Stores,
 }
 
 /// Whether a voucher can be without the field.
@@ -44,7 +46,9 @@ const COLUMNS: &[(&str, Kind, Presence)] = &[
     ("ends_at", Kind::Time, Presence::Optional),
     ("pay_within_seconds", Kind::Whole, Presence::Optional),
     ("line_pay_within_seconds", Kind::Whole, Presence::Optional),
+    ("redeem_from", Kind::Time, Presence::Optional),
     ("redeem_until", Kind::Time, Presence::Optional),
+    ("stores", Kind::Stores, Presence::Optional),
     ("max_quantity", Kind::Whole, Presence::Always),
     ("max_rebuys", Kind::Whole, Presence::Always),
     ("paused", Kind::Flag, Presence::Always),
@@ -73,6 +77,9 @@ pub const OTHER_WORDS: &[(&str, &str)] = &[
     ("closes", "ends_at"),
     ("expires", "ends_at"),
     ("expiry", "ends_at"),
+    ("branch", "stores"),
+    ("location", "stores"),
+    ("outlet", "stores"),
     ("stock", "total"),
     ("unique", "one_per"),
     ("vip", "members.scope"),

@@ -110,7 +110,7 @@ fn resembles(text: &str, kind: Kind) -> bool {
     let (text, word) =
         (&cells::half_width(text).replace(char::is_whitespace, " "), text.to_lowercase());
     match kind {
-        Kind::Text | Kind::Label => false,
+        Kind::Text | Kind::Label | Kind::Stores => false,
         Kind::SeedSource => word == DRAND,
         Kind::Claims => word.contains("phone_number"),
         Kind::Scope => SCOPE.is_match(text),

@@ -14,11 +14,11 @@ use crate::{
     selling::steps::{
         expect_clean_audit, expect_stock, paid, read_code, refund, replace_code, undo, yuan,
     },
-    support::{Answer, Api, Call, Shop, eventually},
+    support::{Answer, Api, Call, Shop, eventually, until},
 };
 
 const ORDERS: usize = 6;
-const UNITS: i64 = 100;
+const UNITS: i64 = 40;
 const KILLS: usize = 6;
 
 /// An order, and what the callers were told of it.
@@ -35,6 +35,7 @@ struct Race {
     shop: Shop,
     orders: Vec<Told>,
     is_over: Cell<bool>,
+    answers: Cell<usize>,
     lost_answers: Cell<usize>,
 }
 
@@ -46,6 +47,7 @@ impl Race {
             let answer =
                 request(apis.get(rand::random_range(0..apis.len().max(1)))?).try_send().await;
             self.lost_answers.set(self.lost_answers.get() + usize::from(answer.is_err()));
+            self.answers.update(|count| count + usize::from(answer.is_ok()));
             answer.ok().filter(|answer| answer.status != 503)
         })
         .await
@@ -62,7 +64,7 @@ impl Race {
             let answer = self.ask(request).await;
             match answer.kind() {
                 // Most are undone, so that units stay to be fought over.
-                "accepted" if random.random_bool(0.85) => {
+                "accepted" if random.random_bool(0.7) => {
                     self.ask(|api| undo(api, &answer).bearer(&till)).await.expect(200);
                     self.ask(request).await.expect_problem(409, "redemption_undone");
                 }
@@ -70,12 +72,12 @@ impl Race {
                 "already_redeemed" | "not_enough_left" | "code_not_found" => {}
                 _ => panic!("{}", answer.text),
             }
-            tokio::time::sleep(Duration::from_millis(random.random_range(0..1_000))).await;
+            tokio::time::sleep(Duration::from_millis(random.random_range(0..300))).await;
         }
     }
 
     async fn desk(&self, order: &Told) {
-        for number in (0..50).take_while(|_| !self.is_over.get()) {
+        for number in (0..20).take_while(|_| !self.is_over.get()) {
             let restock = number % 2 == 0;
             let terms = json!({ "quantity": 1, "reference": number, "restock": restock });
             let answer = self.ask(|api| refund(api, &order.id, terms.clone())).await;
@@ -106,13 +108,15 @@ async fn slow_no_unit_is_used_twice_or_both_used_and_refunded_and_the_stock_is_c
         let (id, code) = paid(&shop, &voucher, &user.to_string(), UNITS).await;
         orders.push(Told { id, code: code.into(), ..Told::default() });
     }
-    let race = Race { shop, orders, is_over: false.into(), lost_answers: 0.into() };
+    let race =
+        Race { shop, orders, is_over: false.into(), answers: 0.into(), lost_answers: 0.into() };
     let Race { shop, orders, .. } = &race;
 
     let kills = async {
         let mut apis = [first, second];
         for kill in 0..KILLS {
-            tokio::time::sleep(Duration::from_millis(1_500)).await;
+            let enough = race.answers.get() + 400;
+            until("the tills get on", async || race.answers.get() >= enough).await;
             apis[kill % 2].kill();
             apis[kill % 2] = shop.start("api").await;
         }
@@ -125,7 +129,7 @@ async fn slow_no_unit_is_used_twice_or_both_used_and_refunded_and_the_stock_is_c
         let (stored, [used, refunded]) =
             (shop.order(&told.id).await, [told.used.get(), told.refunded.get()]);
         assert_eq!([&stored["redeemed"], &stored["refunded"]], [used, refunded]);
-        assert!(used > 0 && refunded > 0 && used + refunded <= UNITS, "{stored}");
+        assert!(used + refunded <= UNITS, "{stored}");
     }
     let restocked: i64 = orders.iter().map(|it| it.restocked.get()).sum();
     let refunded: i64 = orders.iter().map(|it| it.refunded.get()).sum();
@@ -137,5 +141,9 @@ async fn slow_no_unit_is_used_twice_or_both_used_and_refunded_and_the_stock_is_c
         "{} redemptions, {undos} undos, {refunded} refunds, {lost} lost answers",
         shop.redemptions().await
     );
-    assert!(undos > 0 && lost > 0, "{undos} undos and {lost} lost answers prove too little");
+    assert!(undos > 0 && refunded > 0 && lost > 0, "the race proves too little");
+    assert!(
+        shop.count("orders WHERE redeemed + refunded = quantity").await > 0,
+        "no order was used up"
+    );
 }

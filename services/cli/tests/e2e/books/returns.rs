@@ -30,10 +30,9 @@ async fn an_undo_frees_the_units_and_a_retry_of_the_undone_request_uses_none() {
     let entries = journal(&shop, "store=bund").await;
     assert_eq!(each(&entries, "type"), json!(["redemption", "undo", "redemption", "undo"]));
     assert_eq!([&entries[3]["by"], &entries[3]["redemption_id"]], ["desk", &one.field("id")]);
-    assert_eq!(
-        history(&shop, &format!("orders/{order}")).await.0[4]["changes"]["reason"]["to"],
-        "Meant one"
-    );
+    let (story, _) = history(&shop, &format!("orders/{order}")).await;
+    let first_undo = story.iter().find(|entry| entry["type"] == "redemption_undone").unwrap();
+    assert_eq!(first_undo["changes"]["reason"]["to"], "Meant one");
     assert_eq!(stats(&shop, "tea").await["redeemed"], 0);
 
     let last = scan(&api, &bund, &code, "3", 1).await.expect(201);

@@ -164,7 +164,8 @@ async fn the_database_of_0_2_0_gives_the_same_answers_drains_and_passes_the_audi
     let api = shop.start("api").await.api();
     // What that release answered to an admin, by path, just before the dump.
     let answers: BTreeMap<String, Value> = serde_json::from_str(&file("0.2.0.json")).unwrap();
-    for (path, then) in &answers {
+    // Reading a code adds to the order's history, so it comes after that history.
+    for (path, then) in answers.iter().rev() {
         expect_kept(then, &api.get(path).by_admin().await.expect(200).body, path);
     }
 

@@ -13,7 +13,7 @@ async fn a_refund_or_a_cancel_of_one_unit_does_not_end_an_order_of_three() {
     let (anns, _) = paid(&shop, &voucher, "ann", 3).await;
     let bobs = win(&shop, &voucher, "bob", units(3)).await;
 
-    expect_invalid(refund(&api, &anns, units(1)).await, "quantity");
+    expect_invalid(refund(&api, &anns, units(1)).await, "reference");
     expect_invalid(api.step(&bobs, "cancel").by("bob").json(&units(1)).await, "quantity");
 
     assert_eq!(shop.order(&anns).await["status"], "paid");
@@ -32,7 +32,11 @@ async fn no_route_changes_anything_for_a_body_or_a_query_that_it_cannot_read() {
 
     let mut routes = 0;
     for (route, methods) in document["paths"].as_object().unwrap() {
-        let id = if route.starts_with("/v1/orders") { &order } else { &voucher };
+        let id = match route.split('/').nth(2) {
+            Some("vouchers") => &voucher,
+            Some("redemptions") => &format!("{order}_4"),
+            _ => &order,
+        };
         let path = route.replace("{id}", id).replace("{user_id}", "ann");
         for method in methods.as_object().unwrap().keys().filter(|method| *method != "get") {
             routes += 1;

@@ -34,7 +34,12 @@ async fn a_customer_who_was_charged_and_has_nothing_gets_an_order() {
     assert_eq!(each(&walk(&shop, by_desk, "/v1/orders?user_id=ann&").await, "id"), json!([late]));
     assert_eq!(
         history(&shop, &format!("orders/{late}")).await.1,
-        json!([["reserved", "ann"], ["confirmed", null], ["expired", null]])
+        json!([
+            ["reserved", "ann"],
+            ["confirmed", null],
+            ["expired", null],
+            ["payment_refused", "the-cashier"]
+        ])
     );
 
     let refused = grant(&shop, &voucher, json!({ "user_id": "ann" })).await;

@@ -5,9 +5,11 @@
 mod number;
 mod time;
 
+use std::collections::BTreeSet;
+
 use jiff::tz::TimeZone;
 use seckill_domain::{
-    Currency, MAX_AMOUNT, Price,
+    Currency, MAX_AMOUNT, Price, StoreId,
     line::{
         LineKind,
         drand::{DRAND, Round},
@@ -46,7 +48,10 @@ pub struct Context<'a> {
 }
 
 pub fn read(cell: &Cell, column: &Column, context: Context<'_>) -> Result<Value, String> {
-    let is_text = matches!(column.kind, Kind::Text | Kind::Label | Kind::Scope | Kind::SeedSource);
+    let is_text = matches!(
+        column.kind,
+        Kind::Text | Kind::Label | Kind::Scope | Kind::SeedSource | Kind::Stores
+    );
     let folded = half_width(&cell.value);
     let text = if is_text { cell.text() } else { &folded };
     if text.eq_ignore_ascii_case(NONE) {
@@ -70,7 +75,7 @@ pub fn read(cell: &Cell, column: &Column, context: Context<'_>) -> Result<Value,
              date; format the column as text, and enter it again"
                 .into(),
         ),
-        Kind::Label | Kind::Scope | Kind::SeedSource | Kind::Claims if means_nothing(text) => Err(format!(
+        Kind::Label | Kind::Scope | Kind::SeedSource | Kind::Claims | Kind::Stores if means_nothing(text) => Err(format!(
             "could mean this very text, or that there is none; for none, write {NONE}"
         )),
         _ if is_text && is_shortened(text) => Err(
@@ -84,6 +89,7 @@ pub fn read(cell: &Cell, column: &Column, context: Context<'_>) -> Result<Value,
         }
         Kind::Text | Kind::Label | Kind::Scope | Kind::SeedSource => Ok(text.into()),
         Kind::Claims => claims(text),
+        Kind::Stores => stores(&folded),
         Kind::Whole => number::scaled(text, 0).map(Value::from),
         Kind::Flag => flag(text).map(Value::from),
         Kind::Time => time::instant(text, context.zone).map(|time| time.to_string().into()),
@@ -126,10 +132,21 @@ pub fn flag(text: &str) -> Result<bool, String> {
     }
 }
 
-/// Takes whatever people put between the names, and also the api's JSON.
+/// Takes whatever people put between the items, and also the api's JSON.
+fn items(text: &str) -> impl Iterator<Item = &str> {
+    let parts = text.split(|c: char| c.is_whitespace() && c != ' ' || ",;、|[]\"'".contains(c));
+    parts.map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// In the order that the api gives them in, so that the same stores are no change.
+fn stores(text: &str) -> Result<Value, String> {
+    let ids: Result<BTreeSet<StoreId>, _> = items(text).map(str::parse).collect();
+    ids.map(|ids| json!(ids))
+        .map_err(|cause| format!("is not a list of stores with commas between: {cause}"))
+}
+
 fn claims(text: &str) -> Result<Value, String> {
-    let parts = text.split(|c: char| c.is_whitespace() && c != ' ' || ",;、|&+[]\"'".contains(c));
-    let names: Vec<&str> = parts.map(str::trim).filter(|name| !name.is_empty()).collect();
+    let names: Vec<&str> = text.split(['&', '+']).flat_map(items).collect();
     // A claim that no token has would shut every buyer out.
     let is_name =
         |name: &&str| !name.contains(' ') && flag(name).is_err() && name.parse::<f64>().is_err();
@@ -241,6 +258,19 @@ mod tests {
         assert_eq!(cell("one_per", NONE, ""), Ok(json!([])));
         for text in ["phone number", "yes", "2", "-"] {
             assert!(cell("one_per", text, "").is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn stores_are_a_list_however_it_is_written() {
+        for text in
+            ["bund,007", "007; bund; bund", "bund\n007", "ｂｕｎｄ，００７", r#"["bund", "007"]"#]
+        {
+            assert_eq!(cell("Stores", text, ""), Ok(json!(["007", "bund"])), "{text}");
+        }
+        assert_eq!(cell("stores", NONE, ""), Ok(Value::Null));
+        for text in ["New York", "H&M", "1.2", "all", "-", "1.01E+14"] {
+            assert!(cell("stores", text, "").is_err(), "{text}");
         }
     }
 

@@ -250,6 +250,11 @@ impl Tx {
             return Err(Error::Silent { operation, after: patience });
         };
         self.unanswered.fetch_sub(1, Relaxed);
+        let state = answer.as_ref().err().and_then(tokio_postgres::Error::code);
+        if state == Some(&SqlState::IN_FAILED_SQL_TRANSACTION) {
+            // An earlier statement of this round trip has the cause. Its error must be the one that is returned.
+            tokio::task::yield_now().await;
+        }
         answer.map_err(|source| {
             if source.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION) {
                 self.distrust_server();
