@@ -71,6 +71,75 @@ SELECT convert_vouchers(false);
 -- A voucher that release 0.1 stored was never awake. It gets its place among those that changed last.
 UPDATE quota SET awake_until = changed_at WHERE awake_until = '-infinity';
 
+-- step: resting_vouchers
+-- A voucher's place in the lists by state, stored when the reconciler stops checking it. So a sale writes
+-- nothing for those lists. It holds while the voucher is not `unchecked`, and until `rest_until`.
+ALTER TABLE quota
+    ADD COLUMN rest_phase      text COLLATE "C",
+    ADD COLUMN rest_until      timestamptz NOT NULL DEFAULT '-infinity',
+    ADD COLUMN rest_listed     boolean,
+    ADD COLUMN rest_created_at timestamptz;
+
+-- step: resting_by_id
+-- The id is an expression, so that a list cannot choose to walk the primary key for its order.
+CREATE INDEX CONCURRENTLY resting_by_id ON quota (rest_phase, rest_listed, (voucher_id || ''))
+WHERE NOT unchecked AND rest_phase IS NOT NULL
+
+-- step: resting_by_age
+CREATE INDEX CONCURRENTLY resting_by_age ON quota (rest_phase, rest_listed, rest_created_at, (voucher_id || ''))
+WHERE NOT unchecked AND rest_phase IS NOT NULL
+
+-- step: resting_by_end
+CREATE INDEX CONCURRENTLY resting_by_end ON quota (rest_until) WHERE NOT unchecked AND rest_until < 'infinity'
+
+-- step: all_by_age
+-- Takes over from `vouchers_by_age`. The condition holds for every voucher. Only the lists state it, so that a
+-- lookup by id which is planned on a tiny table cannot choose to walk this index.
+CREATE INDEX CONCURRENTLY all_by_age ON vouchers (created_at, id) WHERE total >= 0
+
+-- step: listed_by_age
+CREATE INDEX CONCURRENTLY listed_by_age ON vouchers (created_at, id) WHERE total >= 0 AND listed
+
+-- step: listed_by_id
+CREATE INDEX CONCURRENTLY listed_by_id ON vouchers (id) WHERE total >= 0 AND listed
+
+-- step: quota_owing_news
+CREATE INDEX CONCURRENTLY quota_owing_news ON quota (voucher_id) WHERE owes_back_in_stock
+
+-- step: outbox_by_staff
+-- For an erasure. A purchase and its confirmation add nothing to it.
+CREATE INDEX CONCURRENTLY outbox_by_staff ON outbox (staff) WHERE staff IS NOT NULL
+
+-- step: orders_of_payment
+-- Takes over from `orders_by_payment`.
+CREATE INDEX CONCURRENTLY orders_of_payment ON orders (payment_reference, status, created_at, id)
+WHERE payment_reference IS NOT NULL
+
+-- step: former_orders_of_payment
+CREATE INDEX CONCURRENTLY former_orders_of_payment ON former_orders (payment_reference, status, created_at, id)
+WHERE payment_reference IS NOT NULL
+
+-- step: reservations_before
+-- The highest seq from `low` to `high` whose reservation comes before the given place in the list by age, or `low`.
+-- Reservations get their seq and their time under one lock, so the two rise together and can be bisected.
+CREATE FUNCTION reservations_before(voucher text, low bigint, high bigint, at timestamptz, id uuid)
+RETURNS bigint STABLE LANGUAGE plpgsql AS $$
+DECLARE
+    -- The ends come first, since most searches have no bound between them.
+    first bigint := low + 1;
+    probe bigint := high;
+BEGIN
+    WHILE low < high LOOP
+        IF (SELECT (created_at, order_id) < (at, id) FROM reservations WHERE voucher_id = voucher AND seq = probe) THEN
+            low := probe;
+        ELSE
+            high := probe - 1;
+        END IF;
+        probe := CASE WHEN low < first THEN first ELSE (low + high + 1) / 2 END;
+    END LOOP;
+    RETURN low;
+END $$;
+
 -- step: roles_seen
 -- When a process of each role was last ready, for `seckill check`.
 CREATE TABLE roles_seen (role text PRIMARY KEY, seen_at timestamptz NOT NULL);
@@ -138,6 +207,14 @@ ALTER TABLE reservations ADD COLUMN test boolean NOT NULL DEFAULT false;
 -- step: test_orders
 ALTER TABLE orders ADD COLUMN test boolean NOT NULL DEFAULT false;
 ALTER TABLE former_orders ADD COLUMN test boolean NOT NULL DEFAULT false;
+
+-- step: real_orders_by_status
+-- Takes over from `orders_by_status`, so that no list passes over a rehearsal's orders.
+CREATE INDEX CONCURRENTLY real_orders_by_status ON orders (status, created_at, id) WHERE version > 1 AND NOT test
+
+-- step: real_former_orders_by_status
+CREATE INDEX CONCURRENTLY real_former_orders_by_status ON former_orders (status, created_at, id)
+WHERE version > 1 AND NOT test
 
 -- step: refunded_units
 ALTER TABLE orders ADD COLUMN refunded integer NOT NULL DEFAULT 0, ADD COLUMN refunded_at timestamptz;
@@ -331,6 +408,31 @@ ALTER TABLE quota
     DROP COLUMN max_rebuys,
     DROP COLUMN members_scope,
     DROP COLUMN members_until;
+
+DROP INDEX orders_by_status, former_orders_by_status, orders_by_payment, former_orders_by_payment, blocks_for_good,
+    vouchers_by_age;
+
+-- Each voucher's state while the shop is not halted, and when time alone will next change it. A voucher
+-- that is `drawing` has started and awaits its draw.
+CREATE VIEW voucher_phases AS
+SELECT voucher_id, unchecked, rest_until,
+       CASE WHEN cancelled_at IS NOT NULL THEN 'cancelled'
+            WHEN least(ends_at, redeem_until) <= now() THEN 'ended'
+            WHEN starts_at > now() THEN 'scheduled'
+            WHEN paused THEN 'paused'
+            WHEN line = 'draw' AND draw_stage <> 'drawn' THEN 'drawing'
+            WHEN free = 0 OR line <> 'off' AND 0 < ANY (waiting[:free]) THEN 'sold_out'
+            ELSE 'open'
+       END AS phase,
+       CASE WHEN least(ends_at, redeem_until) <= now() THEN 'infinity'
+            ELSE least(CASE WHEN starts_at > now() THEN starts_at END, ends_at, redeem_until, 'infinity')
+       END AS until
+FROM quota;
+
+-- So that a change by hand reaches the lists by state too.
+CREATE OR REPLACE TRIGGER wake_quota AFTER UPDATE OF total, listed, created_at ON vouchers FOR EACH ROW
+WHEN (coalesce(current_setting('seckill.version', true), '') = '')
+EXECUTE FUNCTION wake_quota('id');
 
 -- Every outbox row now has its events in the arrays. `shard` is that of the first.
 UPDATE outbox

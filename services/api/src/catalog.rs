@@ -11,24 +11,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use moka::{future, sync};
+use moka::sync;
 use seckill_domain::{Voucher, VoucherId, line::LineKind};
-use seckill_ledger::{Error, Ledger, VoucherSearch};
+use seckill_ledger::{Error, Ledger};
 use seckill_telemetry::metrics;
-use tokio::sync::Semaphore;
 
-use crate::{
-    lookup::Lookup,
-    problem::{Code, Problem},
-    workers::Workers,
-};
+use crate::{lookup::Lookup, problem::Code, voucher_pages::VoucherPages, workers::Workers};
 
-const FRESH: Duration = Duration::from_millis(250);
+pub(crate) const FRESH: Duration = Duration::from_millis(250);
 const QUERY_GAP: Duration = Duration::from_millis(20);
 const MAX_VOUCHERS: u64 = 20_000;
-const PAGE_QUERIES_AT_ONCE: usize = 2;
-const PAGE_QUEUE_LIMIT: Duration = Duration::from_secs(3);
-const MAX_PAGES: u64 = 32;
 
 struct Entry {
     voucher: Voucher,
@@ -79,9 +71,7 @@ pub(crate) struct Catalog {
     /// The cache alone would share a query only among requests for the same id. This shares one
     /// query among the requests for all ids.
     misses: Lookup<VoucherId, Arc<Entry>>,
-    ledger: Ledger,
-    pages: future::Cache<(VoucherSearch, usize), Arc<Vec<Voucher>>>,
-    page_queries: Arc<Semaphore>,
+    pub pages: VoucherPages,
 }
 
 impl Catalog {
@@ -95,9 +85,7 @@ impl Catalog {
         Self {
             vouchers,
             misses: Lookup::start(workers, "read_vouchers", for_misses, QUERY_GAP, load),
-            ledger: ledger.clone(),
-            pages: future::Cache::builder().max_capacity(MAX_PAGES).time_to_live(FRESH).build(),
-            page_queries: Arc::new(Semaphore::new(PAGE_QUERIES_AT_ONCE)),
+            pages: VoucherPages::new(ledger.clone()),
         }
     }
 
@@ -126,45 +114,22 @@ impl Catalog {
         self.get(id).await.map(|voucher| voucher.terms.line).unwrap_or_default()
     }
 
-    /// A page of the list, which anyone may poll too.
-    pub(crate) async fn page(
-        &self,
-        search: VoucherSearch,
-        limit: usize,
-    ) -> Result<Arc<Vec<Voucher>>, Problem> {
-        let key = (search.clone(), limit);
-        if let Some(page) = self.pages.get(&key).await {
-            return Ok(page);
-        }
-        let (ledger, queries) = (self.ledger.clone(), Arc::clone(&self.page_queries));
-        let read = async move {
-            let turn = tokio::time::timeout(PAGE_QUEUE_LIMIT, queries.acquire()).await;
-            let _turn = turn.map_err(|_| Code::Busy)?;
-            Ok(Arc::new(ledger.search_vouchers(&search, limit).await?))
-        };
-        // Everyone who asks for this page waits for the first caller's query. It runs in a task of
-        // its own, because it would otherwise start again whenever that caller hangs up.
-        let pages = self.pages.clone();
-        let shared = tokio::spawn(async move { pages.try_get_with(key, read).await });
-        shared.await.map_err(|_| Code::Internal)?.map_err(Arc::unwrap_or_clone)
-    }
-
     /// Takes in a voucher that this process has just written, so that its author reads it back.
     pub(crate) fn remember(&self, voucher: &Voucher) {
         self.vouchers.store(voucher.clone(), Instant::now());
-        self.pages.invalidate_all();
+        self.pages.forget();
     }
 
     /// For a change that affects every voucher.
     pub(crate) fn forget_states(&self) {
         self.vouchers.fresh.invalidate_all();
-        self.pages.invalidate_all();
+        self.pages.forget();
     }
 
     /// Drops a voucher that has been deleted.
     pub(crate) fn forget(&self, id: &VoucherId) {
         self.vouchers.existing.invalidate(id);
         self.vouchers.fresh.invalidate(id);
-        self.pages.invalidate_all();
+        self.pages.forget();
     }
 }

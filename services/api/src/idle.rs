@@ -12,32 +12,22 @@ use std::{
         Arc,
         atomic::{AtomicU64, Ordering},
     },
-    task::{Context, Poll, ready},
+    task::{Context, Poll},
     time::{Duration, Instant},
 };
 
 use hyper::rt::{Sleep, Timer};
-use tokio::sync::Semaphore;
 
 /// From a request's first byte, or from the opening of the connection.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
-/// How often an idle connection checks whether the limit on connections is reached. If so, it
-/// closes.
-const CROWDING_PAUSE: Duration = Duration::from_secs(10);
 
 /// The timer of one connection. The deadlines that hyper gives it are the ends of the idle time.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct IdleTimer {
     bytes_read: Arc<AtomicU64>,
-    /// The free places for connections.
-    places: Arc<Semaphore>,
 }
 
 impl IdleTimer {
-    pub(crate) fn new(places: Arc<Semaphore>) -> Self {
-        Self { bytes_read: Arc::default(), places }
-    }
-
     pub(crate) fn note_read(&self, bytes: &[u8]) {
         self.bytes_read.fetch_add(bytes.len() as u64, Ordering::Relaxed);
     }
@@ -46,15 +36,11 @@ impl IdleTimer {
         self.bytes_read.load(Ordering::Relaxed)
     }
 
-    /// The state that a wait begins in, and when it first has to wake.
+    /// The state that a wait begins in, and when it ends.
     fn begin(&self, idle_until: Instant) -> (State, Instant) {
-        let now = Instant::now();
         match self.bytes_read() {
-            0 => (State::ReadingHeaders, now + HEADER_TIMEOUT),
-            bytes_read => (
-                State::Idle { bytes_read, until: idle_until },
-                idle_until.min(now + CROWDING_PAUSE),
-            ),
+            0 => (State::ReadingHeaders, Instant::now() + HEADER_TIMEOUT),
+            bytes_read => (State::Idle { bytes_read }, idle_until),
         }
     }
 }
@@ -85,7 +71,7 @@ impl Timer for IdleTimer {
 
 #[derive(Clone, Copy)]
 enum State {
-    Idle { bytes_read: u64, until: Instant },
+    Idle { bytes_read: u64 },
     ReadingHeaders,
 }
 
@@ -102,19 +88,11 @@ impl Future for RequestWait {
     type Output = ();
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        while let State::Idle { bytes_read, until } = self.state {
-            let wake_at = if self.timer.bytes_read() > bytes_read {
-                self.state = State::ReadingHeaders;
-                Instant::now() + HEADER_TIMEOUT
-            } else {
-                ready!(self.sleep.as_mut().poll(context));
-                let now = Instant::now();
-                if now >= until || self.timer.places.available_permits() == 0 {
-                    return Poll::Ready(());
-                }
-                until.min(now + CROWDING_PAUSE)
-            };
-            self.sleep.as_mut().reset(wake_at.into());
+        if let State::Idle { bytes_read } = self.state
+            && self.timer.bytes_read() > bytes_read
+        {
+            self.state = State::ReadingHeaders;
+            self.sleep.as_mut().reset((Instant::now() + HEADER_TIMEOUT).into());
         }
         self.sleep.as_mut().poll(context)
     }

@@ -2,6 +2,7 @@
 
 mod auth;
 mod batch;
+mod capacity;
 mod catalog;
 mod changes;
 mod codes;
@@ -17,6 +18,7 @@ mod sale;
 mod server;
 mod settings;
 mod throttle;
+mod voucher_pages;
 mod workers;
 
 use std::{sync::Arc, time::Duration};

@@ -10,8 +10,9 @@ use seckill_domain::{
     published::Entry,
 };
 use seckill_ledger::{Error, Ledger};
+use tokio::sync::OwnedSemaphorePermit;
 
-use crate::{auth::Caller, lookup::Lookup, problem::Code, workers::Workers};
+use crate::{auth::Caller, capacity, lookup::Lookup, problem::Code, request, workers::Workers};
 
 /// The pauses grow slowly, because most orders are confirmed within the first few.
 const ORDER_PAUSES: ExponentialBuilder = ExponentialBuilder::new()
@@ -80,13 +81,27 @@ impl Reads {
 
     pub(crate) async fn await_confirmation(&self, order: Order, wait: Duration) -> Order {
         let is_reserved = |order: &Order| order.status == OrderStatus::Reserved;
+        let Some(_leave) = leave_to_wait(wait, is_reserved(&order)) else { return order };
         self.orders.watch(order.id, order, wait, ORDER_PAUSES, is_reserved).await
     }
 
     pub(crate) async fn await_turn(&self, entry: Entry, wait: Duration) -> Entry {
         let is_waiting = |entry: &Entry| entry.status == EntryStatus::Waiting;
+        let Some(_leave) = leave_to_wait(wait, is_waiting(&entry)) else { return entry };
         self.entries.watch(key_of(&entry), entry, wait, ENTRY_PAUSES, is_waiting).await
     }
+}
+
+/// `None` if there is nothing to wait for, or no room to wait in.
+fn leave_to_wait(wait: Duration, is_pending: bool) -> Option<OwnedSemaphorePermit> {
+    if wait.is_zero() || !is_pending {
+        return None;
+    }
+    let leave = capacity::long_poll();
+    if leave.is_none() {
+        request::answer_early();
+    }
+    leave
 }
 
 async fn orders(ledger: Ledger, ids: Vec<OrderId>) -> Result<HashMap<OrderId, Order>, Error> {

@@ -1,5 +1,5 @@
-//! What surrounds every request: its span, its duration, its language, the limits on its body,
-//! and the headers that all answers share.
+//! What surrounds every request: its span, its duration, its language, the limits on its body
+//! and on its answer, and the headers that all answers share.
 
 use std::{cell::Cell, sync::Arc, time::Instant};
 
@@ -12,7 +12,7 @@ use axum::{
 use seckill_domain::TraceContext;
 use seckill_telemetry::{RequestSpan, SpanIds, metrics};
 
-use crate::input;
+use crate::{capacity, input, problem::Problem};
 
 pub(crate) const PREFERENCE_APPLIED: HeaderName = HeaderName::from_static("preference-applied");
 
@@ -26,6 +26,8 @@ struct Current {
     span: SpanIds,
     /// The wait that the route has granted, or 0.
     wait_seconds: Cell<u64>,
+    is_answered_early: Cell<bool>,
+    is_by_staff: Cell<bool>,
 }
 
 /// The context of the request's span.
@@ -42,9 +44,22 @@ pub(crate) fn grant_wait(seconds: u64) {
     let _ = CURRENT.try_with(|current| current.wait_seconds.set(seconds));
 }
 
+/// Takes the granted wait back. The answer then says when to ask again.
+pub(crate) fn answer_early() {
+    let _ = CURRENT.try_with(|current| current.is_answered_early.set(true));
+}
+
+/// Gives the answer a place in the memory of staff, which buyers cannot use up.
+pub(crate) fn note_staff() {
+    let _ = CURRENT.try_with(|current| current.is_by_staff.set(true));
+}
+
 fn with_preference_applied(mut response: Response) -> Response {
-    let seconds = CURRENT.with(|current| current.wait_seconds.get());
-    if seconds > 0
+    let (seconds, is_early) =
+        CURRENT.with(|current| (current.wait_seconds.get(), current.is_answered_early.get()));
+    if is_early {
+        response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+    } else if seconds > 0
         && response.status().is_success()
         && let Ok(applied) = HeaderValue::try_from(format!("wait={seconds}"))
     {
@@ -64,13 +79,22 @@ pub(crate) async fn trace_request(request: Request, next: Next) -> Response {
         chinese: prefers_chinese(request.headers()),
         span: span.ids(),
         wait_seconds: Cell::new(0),
+        is_answered_early: Cell::new(false),
+        is_by_staff: Cell::new(false),
     };
     let answer = async {
-        match input::receive(request).await {
-            Ok(request) => with_preference_applied(next.run(request).await),
+        let request = match input::receive(request).await {
+            Ok(request) => request,
             // The rest of the body is still on the connection.
-            Err(problem) => ([(header::CONNECTION, "close")], problem).into_response(),
+            Err(problem) => return ([(header::CONNECTION, "close")], problem).into_response(),
+        };
+        capacity::begin_work();
+        let response = with_preference_applied(next.run(request).await);
+        if method != "GET" {
+            return response;
         }
+        let is_by_staff = CURRENT.with(|current| current.is_by_staff.get());
+        capacity::bound(response, is_by_staff).await.map_err(Problem::from).into_response()
     };
     let mut response = CURRENT.scope(current, answer).await;
     if matches!(method, "GET" | "HEAD") {

@@ -15,14 +15,15 @@ use hyper::{
     service::{Service, service_fn},
 };
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
-use tokio::{
-    net::{TcpListener, TcpSocket, TcpStream},
-    sync::Semaphore,
-};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::{io::InspectReader, sync::CancellationToken};
 
-use crate::{Settings, idle::IdleTimer};
+use crate::{
+    Settings,
+    capacity::{Capacity, Connection, Places},
+    idle::IdleTimer,
+};
 
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_HEADER_BYTES: usize = 64 * 1024;
@@ -47,30 +48,25 @@ pub(crate) async fn serve(
     settings: Settings,
     shutdown: CancellationToken,
 ) {
-    let (most, grace) =
-        (most_connections(&settings), Duration::from_millis(settings.shutdown_grace_ms));
+    let capacity = Capacity::new(most_connections(&settings));
+    let grace = Duration::from_millis(settings.shutdown_grace_ms);
     let idle = Duration::from_secs(settings.idle_timeout_seconds);
-    let places = Arc::new(Semaphore::new(most));
     let accepting = async {
         let mut warned = false;
-        while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+        loop {
             match listener.accept().await {
                 Ok((stream, _)) => {
-                    let timer = IdleTimer::new(Arc::clone(&places));
+                    let place = capacity.places.take().await;
                     // Each connection gets a child token. With a shared one, every poll of every
                     // connection would take the same lock.
-                    let connection = serve_connection(
-                        stream,
-                        router.clone(),
-                        shutdown.child_token(),
-                        grace,
-                        timer,
-                        idle,
-                    );
-                    tokio::spawn(async move {
-                        connection.await;
+                    let (router, shutdown) = (router.clone(), shutdown.child_token());
+                    let places = Arc::clone(&capacity.places);
+                    let connection = Arc::clone(&place.connection);
+                    tokio::spawn(Arc::clone(&capacity).scope(connection, async move {
+                        let own = &place.connection;
+                        serve_connection(stream, router, shutdown, grace, idle, &places, own).await;
                         drop(place);
-                    });
+                    }));
                 }
                 Err(error) => {
                     if !std::mem::replace(&mut warned, true) {
@@ -86,9 +82,9 @@ pub(crate) async fn serve(
         () = grace_ends(&shutdown, grace) => {}
     }
     drop(listener);
-    if tokio::time::timeout(DRAIN_TIMEOUT, places.acquire_many(most as u32)).await.is_err() {
+    if tokio::time::timeout(DRAIN_TIMEOUT, capacity.places.all_free()).await.is_err() {
         tracing::warn!(
-            connections = most - places.available_permits(),
+            connections = capacity.places.taken(),
             "closed connections that were still busy"
         );
     }
@@ -116,19 +112,22 @@ async fn serve_connection(
     router: Router,
     shutdown: CancellationToken,
     grace: Duration,
-    timer: IdleTimer,
     idle: Duration,
+    places: &Places,
+    own: &Connection,
 ) {
     if stream.set_nodelay(true).is_err() {
         return;
     }
+    let timer = IdleTimer::default();
     let mut stream = TimeoutWriter::new(InspectReader::new(stream, |bytes| timer.note_read(bytes)));
     stream.set_timeout(Some(WRITE_TIMEOUT));
     let stream = pin!(stream);
     let router = TowerToHyperService::new(router);
     let service = service_fn(|request| {
         router.call(request).map_ok(|mut response: Response| {
-            if shutdown.is_cancelled() {
+            own.wait_for_client();
+            if shutdown.is_cancelled() || places.is_crowded() {
                 response
                     .headers_mut()
                     .insert(header::CONNECTION, HeaderValue::from_static("close"));
@@ -146,6 +145,7 @@ async fn serve_connection(
     let ended = tokio::select! {
         biased;
         ended = connection.as_mut() => ended,
+        () = own.evicted() => return,
         () = grace_ends(&shutdown, grace) => {
             connection.as_mut().graceful_shutdown();
             connection.await

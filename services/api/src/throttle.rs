@@ -45,6 +45,10 @@ impl Throttle {
             return read.await;
         }
         let turn = Arc::clone(&self.turn).lock_owned().await;
+        if !self.is_rush() {
+            drop(turn);
+            return read.await;
+        }
         let began = Instant::now();
         let result = read.await;
         let pause = (began.elapsed() * PAUSE_FACTOR).min(LONGEST_PAUSE);

@@ -15,6 +15,7 @@ mod mend;
 mod purge;
 mod rebuild;
 mod resend;
+mod tidy;
 
 use futures_util::{FutureExt, future::join_all};
 use seckill_domain::{deadlines, line::drand::Chain};
@@ -60,6 +61,7 @@ pub fn start(
     let (checking, kafka) = (monitor("loss_check", Need::Optional), kafka.clone());
     let (purging, calling_off) =
         (monitor("purge", Need::Optional), monitor("call_off", Need::Optional));
+    let tidying = monitor("tidy", Need::Optional);
     let (serving, drawing) = (monitor("line", Need::Optional), monitor("draw", Need::Optional));
     let (fetching, forgetting) =
         (monitor("drand", Need::Optional), monitor("forget", Need::Optional));
@@ -88,6 +90,7 @@ pub fn start(
             async { while calling_off.turn(stop, call_off::step(&ledger)).await {} }.boxed(),
             async { while resending.turn(stop, resender.step()).await {} }.boxed(),
             async { while purging.turn(stop, purge::step(&ledger, &stock)).await {} }.boxed(),
+            async { while tidying.turn(stop, tidy::step(&ledger)).await {} }.boxed(),
             async { while measuring.turn(stop, surveyor.step()).await {} }.boxed(),
             async { while lagging.turn(stop, measure::lag(&inspector)).await {} }.boxed(),
             async { while probing.turn(stop, probe()).await {} }.boxed(),

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use seckill_domain::VoucherId;
 use seckill_events::Inspector;
-use seckill_ledger::{Ledger, StockLevel};
+use seckill_ledger::{BacklogCount, Ledger, StockLevel};
 use seckill_telemetry::{VoucherUnits, metrics};
 
 use crate::Error;
@@ -20,11 +20,12 @@ const COUNTED_BACKLOG: i64 = 100_000;
 pub(crate) struct Surveyor {
     ledger: Ledger,
     mismatched: Vec<VoucherId>,
+    backlog: BacklogCount,
 }
 
 impl Surveyor {
     pub(crate) fn new(ledger: Ledger) -> Self {
-        Self { ledger, mismatched: Vec::new() }
+        Self { ledger, mismatched: Vec::new(), backlog: BacklogCount::up_to(COUNTED_BACKLOG) }
     }
 
     pub(crate) async fn step(&mut self) -> Result<Duration, Error> {
@@ -59,7 +60,7 @@ impl Surveyor {
         let delays = self.ledger.line_delays().await?;
         metrics().line_delays(delays.serving_seconds, delays.drawing_seconds);
 
-        let backlog = self.ledger.backlog(COUNTED_BACKLOG).await?;
+        let backlog = self.ledger.backlog(&mut self.backlog).await?;
         metrics().outbox(backlog.waiting, backlog.oldest_seconds, backlog.parked);
         Ok(PAUSE)
     }

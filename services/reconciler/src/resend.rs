@@ -17,19 +17,22 @@ use std::{
 
 use seckill_domain::{OrderId, VoucherId};
 use seckill_events::{Inspector, Progress};
-use seckill_ledger::{Ledger, Unsettled};
+use seckill_ledger::{BacklogCount, Ledger, Unsettled};
 use seckill_telemetry::{Job, metrics};
 
 use crate::Error;
 
 const PAUSE: Duration = Duration::from_secs(1);
 const PAGE_ROWS: usize = 2_000;
-/// With more reservations than this in the outbox, the relay is behind, and the sweep waits for it.
+/// With this many events in the outbox, the relay is behind, and the sweep waits for it.
 const MOST_UNSENT: usize = 20_000;
+/// More than this are read only while Kafka answers, since no sweep can end without it.
+const FEW_UNSENT: i64 = 1_000;
 
 pub(crate) struct Resender {
     ledger: Ledger,
     inspector: Inspector,
+    backlog: BacklogCount,
     sweep: Option<Sweep>,
 }
 
@@ -50,7 +53,7 @@ enum Stage {
 impl Resender {
     pub(crate) fn new(ledger: Ledger, inspector: Inspector) -> Self {
         metrics().resent(0);
-        Self { ledger, inspector, sweep: None }
+        Self { ledger, inspector, backlog: BacklogCount::up_to(MOST_UNSENT as i64), sweep: None }
     }
 
     /// Moves the sweep on. An error starts it again.
@@ -83,9 +86,16 @@ impl Resender {
     }
 
     /// Waits only while the outbox is draining, so a row that is stuck there holds up nothing.
-    async fn await_outbox(&self, sweep: &mut Sweep) -> Result<Option<Stage>, Error> {
+    async fn await_outbox(&mut self, sweep: &mut Sweep) -> Result<Option<Stage>, Error> {
         if !self.is_still_open(&mut sweep.open).await? {
             return Ok(None);
+        }
+        let waiting = self.ledger.backlog(&mut self.backlog).await?.waiting;
+        if waiting == MOST_UNSENT as i64 {
+            return Ok(Some(Stage::AwaitingOutbox));
+        }
+        if waiting > FEW_UNSENT {
+            self.inspector.progress().await?;
         }
         let unsent =
             self.ledger.unsent_reservations(sweep.open.newest_outbox_id, MOST_UNSENT).await?;

@@ -3,4 +3,4 @@
 UPDATE draws d
 SET seed = n.seed, signature = n.signature, drawn_at = n.at
 FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[]) AS n (voucher_id, seed, signature, at)
-WHERE d.voucher_id = n.voucher_id
+WHERE d.ctid = (SELECT ctid FROM draws WHERE voucher_id = n.voucher_id)

@@ -1,11 +1,8 @@
 -- Drops an ended block on user $1. If $4, it also puts $2 in their place in up to $3 rows of each table that
 -- names who made a change, except in a customer's own orders. Returns the most rows that one table had.
-WITH waiting AS (
-    SELECT id FROM outbox WHERE id = ANY ((SELECT leftovers FROM outbox_window)::bigint[]) AND staff = $1
-    UNION ALL
-    SELECT id FROM outbox WHERE id > (SELECT floor FROM outbox_window) AND staff = $1
-), events AS (
-    UPDATE outbox SET staff = $2 WHERE id = ANY (ARRAY(SELECT id FROM waiting WHERE $4 LIMIT $3)) RETURNING 1
+WITH events AS (
+    UPDATE outbox SET staff = $2
+    WHERE id = ANY (ARRAY(SELECT id FROM outbox WHERE $4 AND staff = $1 LIMIT $3)) RETURNING 1
 ), of_orders AS (
     UPDATE order_history SET actor = $2
     WHERE ctid = ANY (ARRAY(

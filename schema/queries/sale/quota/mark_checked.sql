@@ -1,7 +1,9 @@
 -- Stops looking at up to $1 sleeping vouchers that are settled and whose counters agree. A change made
--- meanwhile has woken its voucher, which the lock's second look finds.
-UPDATE quota
-SET unchecked = false
+-- meanwhile has woken its voucher, which the lock's second look finds. It also stores their places in the lists by state.
+UPDATE quota q
+SET unchecked = false,
+    (rest_phase, rest_until) = (SELECT phase, until FROM voucher_phases p WHERE p.voucher_id = q.voucher_id),
+    (rest_listed, rest_created_at) = (SELECT listed, created_at FROM vouchers WHERE id = q.voucher_id)
 WHERE voucher_id = ANY (ARRAY(
     SELECT voucher_id
     FROM quota

@@ -7,4 +7,4 @@ SET draw_stage = n.stage, waiting = n.waiting::bigint[], tickets = n.tickets, ar
                        THEN least(q.line_due_at, n.due_at) ELSE n.due_at END
 FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::bigint[], $6::bigint[], $7::timestamptz[])
     AS n (voucher_id, stage, waiting, tickets, arrivals, placed, due_at)
-WHERE q.voucher_id = n.voucher_id
+WHERE q.ctid = (SELECT ctid FROM quota WHERE voucher_id = n.voucher_id)

@@ -1,4 +1,4 @@
--- Takes $2[i] units from the stock of voucher $1[i], for $4[i] new orders whose highest seq is $3[i].
+-- Takes $2[i] units from the locked stock of voucher $1[i], for $4[i] new orders whose highest seq is $3[i].
 -- A voucher with too little stock is left alone, and so is missing from the count of rows.
 UPDATE voucher_stock s
 SET stock = stock - t.units,
@@ -8,4 +8,4 @@ SET stock = stock - t.units,
     settled_seq = CASE WHEN confirmed + t.orders = greatest(highest_seq, t.seq)
                        THEN confirmed + t.orders ELSE settled_seq END
 FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[]) AS t (voucher_id, units, seq, orders)
-WHERE s.voucher_id = t.voucher_id AND s.stock >= t.units
+WHERE s.ctid = (SELECT ctid FROM voucher_stock WHERE voucher_id = t.voucher_id) AND s.stock >= t.units

@@ -3,7 +3,8 @@ SELECT id, created_at, revision, version, free, taken, extra_units, written_off,
        draw_stage, waiting, tickets, arrivals, placed, terms || to_jsonb(in_columns) AS terms,
        clock_timestamp() AS now, (SELECT history_id()) AS history,
        (SELECT ARRAY[is_halted, halts_tills, awaits_check] FROM shop_state) AS shop
-FROM vouchers
-JOIN quota ON voucher_id = id,
+FROM vouchers,
+-- OFFSET 0 fixes the order of the join. Planned on tiny tables, it could otherwise start from every quota.
+LATERAL (SELECT * FROM quota WHERE voucher_id = id OFFSET 0) AS quota,
 LATERAL (SELECT name, total, listed, starts_at, ends_at, redeem_until, paused, line, seed_source, group_id AS "group") AS in_columns
 WHERE id = ANY ($1::text[])

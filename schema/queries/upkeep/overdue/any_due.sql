@@ -1,2 +1,2 @@
 -- The time, and whether an overdue reservation is due.
-SELECT now(), coalesce(min(due_at) <= now(), false) AS any_due FROM overdue_reservations
+SELECT now(), (SELECT due_at <= now() FROM overdue_reservations ORDER BY due_at LIMIT 1) IS TRUE AS any_due

@@ -44,6 +44,7 @@ async fn let_in(caller: &Caller, app: &App) -> Result<(), Problem> {
         }
         (Caller::Buyer(_), _) => Ok(()),
         (Caller::Staff(account) | Caller::Till(account), _) => {
+            crate::request::note_staff();
             app.blocks.check(&account.user).await
         }
     }

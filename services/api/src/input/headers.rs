@@ -25,6 +25,7 @@ fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
 #[into_params(names("Prefer"), parameter_in = Header)]
 pub(crate) struct Wait(
     /// `wait=N` waits up to N seconds, at most 30, while the order is `reserved` or the entry is `waiting`.
+    /// An api with too many such requests answers at once, with `Retry-After`.
     /// A route that needs a confirmed order confirms it first, also while Kafka is down.
     #[param(value_type = Option<String>, nullable = false, example = "wait=5")]
     pub Duration,

@@ -53,6 +53,10 @@ pub(super) struct Page<T> {
 }
 
 impl<T> Page<T> {
+    pub(super) fn new(items: Vec<T>, next_cursor: Option<String>) -> Self {
+        Self { items, next_cursor }
+    }
+
     /// `rows` is read with one more than `limit`, which tells whether another page follows. Each
     /// comes with the cursor from which the rows after it can be read.
     pub(super) fn of(

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::support::{Shop, token};
+use crate::support::{Shop, token, until};
 
 /// The manual promises that every api has heard of a block by then.
 const PROMISED: Duration = Duration::from_secs(2);
@@ -110,4 +110,16 @@ async fn a_block_can_stop_only_buying_or_only_powers_and_is_never_narrowed_in_pa
     block("17", json!({})).await.expect(200);
     block("17", json!({ "stops": "powers" })).await.expect_problem(409, "user_blocked");
     assert_eq!(heard("17").await, [403, 403]);
+}
+
+#[tokio::test]
+async fn a_block_that_has_ended_is_deleted_and_the_others_stay() {
+    let shop = Shop::migrated().await;
+    shop.execute(
+        "INSERT INTO blocks (user_id, until) VALUES ('ended', now()), ('timed', now() + interval '1 day'), ('lasting', NULL)",
+    )
+    .await;
+    shop.start("reconciler").await;
+    until("it is deleted", async || shop.count("blocks WHERE user_id = 'ended'").await == 0).await;
+    assert_eq!(shop.count("blocks").await, 2);
 }

@@ -25,11 +25,13 @@ pub use orders::{
     CodeHolder, Confirmation, Erased, Expired, Grouping, JournalSearch, OrderSearch, Total,
     UserRecord,
 };
-pub use outbox::{Backlog, FloorMark, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
+pub use outbox::{Backlog, BacklogCount, FloorMark, OutboxLock, OutboxRow, ParkedEvent, SHARDS};
 pub use postgres::{
     Error, Findings, InvalidSettings, Progress, SchemaState, Settings, UnfitServer,
 };
-pub use sale::{Admission, Block, Count, Deleted, Halt, Money, Stats, VoucherOrder, VoucherSearch};
+pub use sale::{
+    Admission, Block, Count, Deleted, Halt, Money, Stats, VoucherOrder, VoucherPage, VoucherSearch,
+};
 pub use upkeep::{
     AuditSnapshot, DrandDraw, KnownBuyer, LineFault, Loss, LossCheck, OrderRef, Overdue, StaleCopy,
     StalledSale, StockLevel, Tally, Unsettled, UnsettledVoucher,

@@ -18,7 +18,7 @@ mod voucher_counter;
 pub use batch_span::{BatchSpans, Operation};
 pub use error::SetupError;
 pub use health::{Health, Monitor, Need};
-pub use metrics::{Metrics, Stage, VoucherUnits, metrics};
+pub use metrics::{Metrics, Shed, Stage, VoucherUnits, metrics};
 pub use ops::serve_ops;
 pub use request_span::{RequestSpan, SpanIds};
 pub use setup::{Telemetry, init_logs};

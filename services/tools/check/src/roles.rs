@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use seckill_domain::deadlines;
-use seckill_ledger::Ledger;
+use seckill_ledger::{BacklogCount, Ledger};
 
 use crate::Faults;
 
@@ -33,7 +33,7 @@ pub(crate) async fn examine(ledger: &Ledger) -> Faults {
         format!("no {role} is ready, so {harm}; start one, or read its /readyz")
     });
     let mut faults: Vec<_> = absent.collect();
-    let backlog = ledger.backlog(1).await?;
+    let backlog = ledger.backlog(&mut BacklogCount::up_to(1)).await?;
     if backlog.oldest_seconds > STUCK_SECONDS {
         let seconds = backlog.oldest_seconds;
         faults.push(format!("events have waited for {seconds:.0} s; read the relay's /readyz"));

@@ -1,6 +1,7 @@
 //! The events of one transaction share an outbox row, and each is still treated as if it had its own.
 
 use seckill_domain::{Buyer, Claim, Purchase, Scopes, TraceContext, Wish};
+use seckill_ledger::BacklogCount;
 
 use crate::support::{Event, Shop, buyers, until};
 
@@ -62,8 +63,8 @@ async fn bundles_are_counted_and_published_as_their_events() {
     }
     assert_eq!(shop.count("outbox").await, 6);
     let ledger = shop.ledger();
-    assert_eq!(ledger.backlog(10_000).await.unwrap().waiting, 4_500);
-    assert_eq!(ledger.backlog(100).await.unwrap().waiting, 100);
+    assert_eq!(ledger.backlog(&mut BacklogCount::up_to(10_000)).await.unwrap().waiting, 4_500);
+    assert_eq!(ledger.backlog(&mut BacklogCount::up_to(100)).await.unwrap().waiting, 100);
     let newest = ledger.newest_outbox_id().await.unwrap().unwrap();
     let unsent = ledger.unsent_reservations(newest, 10_000).await.unwrap();
     assert_eq!(unsent, Vec::from_iter(claims.iter().map(|claim| claim.order)));
@@ -124,7 +125,7 @@ async fn a_relay_leaves_the_events_of_a_bundle_that_are_in_the_shards_of_another
     let ours = "outbox WHERE shard > 7 OR events > 1";
     until("its own shards are published", async || shop.count(ours).await == 0).await;
     let theirs = shop.count("orders WHERE (hashtext(id::text) & 65535) % 16 <= 7").await;
-    assert_eq!(ledger.backlog(1_000).await.unwrap().waiting, 2 * theirs);
+    assert_eq!(ledger.backlog(&mut BacklogCount::up_to(1_000)).await.unwrap().waiting, 2 * theirs);
     assert_eq!(shop.topic("orders.v1").read().await.len() as i64, 2 * (200 - theirs));
 
     other.batch_execute("SELECT pg_advisory_unlock_all()").await.unwrap();

@@ -2,6 +2,7 @@
 //!
 //! These tests count rows, scripts and transactions. Times belong in the benchmark.
 
+mod backlog;
 mod bundles;
 mod floor;
 mod locks;

@@ -76,14 +76,6 @@ async fn slow_headers_do_not_get_the_idle_time() {
 }
 
 #[tokio::test]
-async fn idle_connections_make_room_when_every_place_is_taken() {
-    let shop = Shop::migrated().await;
-    let api = shop.start_with("api", &[AN_HOUR, ("SECKILL_MAX_CONNECTIONS", "2")]).await.api();
-    let _idle = [Connection::kept_alive(&api).await, Connection::kept_alive(&api).await];
-    api.get("/healthz").await.expect(200);
-}
-
-#[tokio::test]
 async fn a_crowd_cannot_take_the_files_that_the_api_needs_for_itself() {
     let shop = Shop::migrated().await;
     let mut limited = std::process::Command::new("sh");
@@ -94,8 +86,6 @@ async fn a_crowd_cannot_take_the_files_that_the_api_needs_for_itself() {
     }
     let role = shop.adopt("api", limited);
     role.ready().await;
-    // This leaves a connection open, which the call at the end uses again.
-    role.api().get("/healthz").await.expect(200);
 
     let mut crowd = Vec::new();
     for _ in 0..250 {

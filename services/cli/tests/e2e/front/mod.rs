@@ -2,6 +2,7 @@
 
 mod behind_nginx;
 mod claims;
+mod crowding;
 mod exports;
 mod headers;
 mod keep_alive;

@@ -9,15 +9,33 @@ fn by_anyone(call: Call) -> Call {
     call
 }
 
+/// `made` has each voucher's state and id, the oldest first.
+async fn expect_lists(shop: &Shop, made: &[(&str, &str)]) {
+    for state in ["", "scheduled", "paused", "sold_out", "open", "ended", "cancelled"] {
+        let filter = if state.is_empty() { String::new() } else { format!("state={state}&") };
+        let listed = async |sort: &str| {
+            let items = walk(shop, by_anyone, &format!("/v1/vouchers?{filter}{sort}")).await;
+            assert!(items.iter().all(|item| state.is_empty() || item["state"] == state));
+            each(&items, "id")
+        };
+        let matching = made.iter().filter(|voucher| state.is_empty() || voucher.0 == state);
+        let mut ids: Vec<_> = matching.map(|voucher| voucher.1).collect();
+        assert_eq!(listed("sort=created_at&").await, json!(ids));
+        ids.reverse();
+        assert_eq!(listed("sort=-created_at&").await, json!(ids));
+        ids.sort_unstable();
+        assert_eq!(listed("").await, json!(ids));
+    }
+}
+
 #[tokio::test]
 async fn vouchers_are_listed_by_state_and_by_age() {
     let shop = shop_with_api().await;
     let (future, past) = ("2100-01-01T00:00:00Z", "2020-01-01T00:00:00Z");
-    // Each voucher also meets the conditions of the states that rank below its own. The past sales
-    // make the searches for the other states give up their walk.
+    // Each voucher also meets the conditions of the states that rank below its own.
     let mut made = vec![("open", "z".to_owned(), json!({ "total": 1 }))];
     let ended = json!({ "total": 0, "paused": true, "ends_at": past });
-    made.extend((0..16).map(|number| ("ended", format!("m{number}"), ended.clone())));
+    made.extend((0..4).map(|number| ("ended", format!("m{number}"), ended.clone())));
     for letter in ["y", "b", "x"] {
         made.extend(
             [
@@ -34,21 +52,42 @@ async fn vouchers_are_listed_by_state_and_by_age() {
         shop.create_voucher_with(terms.clone()).await;
     }
 
-    for state in ["", "scheduled", "paused", "sold_out", "open", "ended"] {
-        let filter = if state.is_empty() { String::new() } else { format!("state={state}&") };
-        let listed = async |sort: &str| {
-            let items = walk(&shop, by_anyone, &format!("/v1/vouchers?{filter}{sort}")).await;
-            assert!(items.iter().all(|item| state.is_empty() || item["state"] == state));
-            each(&items, "id")
-        };
-        let matching = made.iter().filter(|voucher| state.is_empty() || voucher.0 == state);
-        let mut ids: Vec<_> = matching.map(|voucher| &voucher.1).collect();
-        assert_eq!(listed("sort=created_at&").await, json!(ids));
-        ids.reverse();
-        assert_eq!(listed("sort=-created_at&").await, json!(ids));
-        ids.sort();
-        assert_eq!(listed("").await, json!(ids));
-    }
+    let made: Vec<_> = made.iter().map(|(state, id, _)| (*state, id.as_str())).collect();
+    expect_lists(&shop, &made).await;
+
+    // Sleeping vouchers are found by the state that the reconciler has stored.
+    let reconciler = shop.start("reconciler").await;
+    let stale = "quota WHERE unchecked OR rest_until <= now()";
+    shop.execute("UPDATE quota SET awake_until = now()").await;
+    until("all rest", async || shop.count(stale).await == 0).await;
+    reconciler.stop().await;
+    shop.api().edit("z", json!({ "total": 0 })).await.expect(200);
+    let cancel = shop.api().post("/v1/vouchers/x-paused/cancel").by_admin();
+    cancel.json(&json!({ "reason": "a mistake" })).await.expect(200);
+    // Time passes for one of them, which wakes nothing.
+    shop.execute(
+        "SET session_replication_role = replica;
+         UPDATE quota SET ends_at = now(), rest_until = now() WHERE voucher_id = 'b-open';
+         RESET session_replication_role",
+    )
+    .await;
+    let now = |(state, id)| match id {
+        "z" => ("sold_out", id),
+        "x-paused" => ("cancelled", id),
+        "b-open" => ("ended", id),
+        _ => (state, id),
+    };
+    let made: Vec<_> = made.into_iter().map(now).collect();
+    expect_lists(&shop, &made).await;
+    shop.start("reconciler").await;
+    let ended = "quota WHERE voucher_id = 'b-open' AND rest_phase = 'ended' AND NOT unchecked";
+    until("the ended one rests again", async || shop.count(ended).await == 1).await;
+
+    shop.api().put("/v1/halt").by_admin().json(&json!({ "reason": "a drill" })).await.expect(200);
+    let halted =
+        |(state, id)| (if matches!(state, "open" | "sold_out") { "paused" } else { state }, id);
+    expect_lists(&shop, &Vec::from_iter(made.into_iter().map(halted))).await;
+
     let mixed = shop.api().get("/v1/vouchers?sort=-created_at&cursor=z").await;
     assert_eq!(mixed.expect_problem(400, "invalid_request").field("field"), "cursor");
 }

@@ -109,18 +109,27 @@ impl Departures {
 }
 
 /// Gives the user's entry to `alias`, and takes it out of the line. The caller stores the voucher.
+/// Its events that wait for the relay are among the outbox rows `waiting`.
 pub(crate) async fn erase(
     tx: &Tx,
     voucher: &mut Voucher,
     user: &UserId,
     alias: &UserId,
+    waiting: &[i64],
     trace: &TraceContext,
 ) -> Result<(), Error> {
     let found = super::read_entries(tx, &[(voucher.id.as_str(), user.as_str())]).await?;
     let Some(entry) = found.into_iter().flatten().next() else { return Ok(()) };
     let [old_key, new_key] = [user, alias].map(|user| Entry::key(&voucher.id, user));
-    let params: Params =
-        &[&voucher.id.as_str(), &user.as_str(), &alias.as_str(), &old_key, &new_key, &SHARDS];
+    let params: Params = &[
+        &voucher.id.as_str(),
+        &user.as_str(),
+        &alias.as_str(),
+        &old_key,
+        &new_key,
+        &SHARDS,
+        &waiting,
+    ];
     tx.execute(queries::ERASURE_RENAME_ENTRY, params).await?;
     let (front, mut departure) = (super::read_front(tx, voucher).await?, Departures::default());
     departure.add(voucher, &front, &mut Entry { user_id: alias.clone(), ..entry }, trace);

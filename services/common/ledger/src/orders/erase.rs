@@ -12,7 +12,7 @@ use seckill_schema::queries;
 use crate::{
     Confirmation, Error, Ledger, StaleCopy, limits, line,
     orders::{change, confirm},
-    outbox,
+    outbox::Whereabouts,
     postgres::{
         rows::{self, column},
         tx::{Params, Tx, TxSettings},
@@ -53,11 +53,24 @@ impl Ledger {
             return Ok(None);
         }
         let (alias, mut erased) = (UserId::for_erased(), Erased::default());
-        let found =
-            self.read(TxSettings::QUICK, queries::ERASURE_VOUCHERS, &[&user.as_str()]).await?;
-        for row in found.iter().filter(|_| who != Some(Who::Staff)) {
-            let voucher: VoucherId = rows::id(row, "voucher_id")?;
-            let part = locks::patiently(|| self.erase_from(&voucher, user, &alias, trace)).await?;
+        let mut vouchers = Vec::new();
+        let keys = async {
+            if who == Some(Who::Staff) {
+                return Ok(Vec::new());
+            }
+            let params: Params = &[&user.as_str()];
+            let found = self.read(TxSettings::QUICK, queries::ERASURE_VOUCHERS, params).await?;
+            vouchers = rows::each(&found, |row| rows::id::<VoucherId>(row, "voucher_id"))?;
+            let found = self.read(TxSettings::QUICK, queries::ERASURE_ORDER_IDS, params).await?;
+            let mut keys: Vec<String> =
+                rows::each(&found, |row| Ok(rows::order_id(row, "order_id")?.to_string()))?;
+            keys.extend(vouchers.iter().map(|voucher| Entry::key(voucher, user)));
+            Ok(keys)
+        };
+        let events = self.locate_events(keys).await?;
+        for voucher in &vouchers {
+            let part =
+                locks::patiently(|| self.erase_from(voucher, user, &alias, &events, trace)).await?;
             erased.orders += part.orders;
             erased.cancelled.extend(part.cancelled);
             erased.kept.extend(part.kept);
@@ -80,6 +93,7 @@ impl Ledger {
         id: &VoucherId,
         user: &UserId,
         alias: &UserId,
+        events: &Whereabouts,
         trace: &TraceContext,
     ) -> Result<Erased, Error> {
         let tx = self.begin(TxSettings::LOCKING).await?;
@@ -116,13 +130,13 @@ impl Ledger {
         let [old, new] =
             [user, alias].map(|user| format!("\"user_id\":{}", serde_json::json!(user)));
         let keys = column(&orders, |order| order.id.to_string());
-        outbox::unpack_keys(&tx, &[&keys[..], &[Entry::key(id, user)]].concat()).await?;
-        tx.execute(queries::ERASURE_RENAME_IN_EVENTS, &[&keys, &old, &new]).await?;
+        let waiting = events.unpack(&tx, &[&keys[..], &[Entry::key(id, user)]].concat()).await?;
+        tx.execute(queries::ERASURE_RENAME_IN_EVENTS, &[&keys, &old, &new, &waiting]).await?;
         self.store_records(&tx, &records).await?;
 
         let mut voucher = sale::by_ids(&tx, &[id.as_str()]).await?.remove(id).ok_or_else(gone)?;
         limits::erase(&tx, id, &orders, user, alias).await?;
-        line::erase(&tx, &mut voucher, user, alias, trace).await?;
+        line::erase(&tx, &mut voucher, user, alias, &waiting, trace).await?;
 
         voucher.counters.version += 1;
         voucher.counters.erasures += 1;

@@ -10,6 +10,8 @@ pub(crate) mod history;
 mod journal;
 mod read;
 mod records;
+mod reserved;
+mod shortlist;
 mod user;
 
 pub use self::{

@@ -6,6 +6,10 @@ use seckill_domain::{Order, OrderId, OrderStatus, UserId, VoucherId};
 use seckill_schema::queries;
 use uuid::Uuid;
 
+use super::{
+    reserved,
+    shortlist::{Place, Shortlist, place, sort},
+};
 use crate::{
     Error, Ledger,
     postgres::{
@@ -26,9 +30,6 @@ pub struct OrderSearch {
     pub created_before: Option<Timestamp>,
     pub newest_first: bool,
 }
-
-/// An order's place in a list.
-type Place = (Timestamp, Uuid);
 
 impl Ledger {
     /// Those of the orders that exist.
@@ -56,13 +57,13 @@ impl Ledger {
         tx.rollback().await?;
         let mut orders: Vec<Order> = rows::each(&found.prove(self).await?, rows::order)?;
         if !is_sorted {
-            sort(&mut orders, search, |order| (order.created_at, order.id.0));
+            sort(&mut orders, search.newest_first, |order| (order.created_at, order.id.0));
         }
         Ok(orders)
     }
 }
 
-/// The plain lists walk `reservations`, so they stay quick however many orders await the consumer.
+/// A voucher's whole list walks `reservations`, which is quicker than merging the statuses.
 async fn in_stored_order(
     tx: &Tx,
     search: &OrderSearch,
@@ -71,8 +72,8 @@ async fn in_stored_order(
 ) -> Result<Option<Unproven>, Error> {
     let OrderSearch {
         user: None,
-        voucher,
-        status,
+        voucher: Some(voucher),
+        status: None,
         payment_reference: None,
         created_from: None,
         created_before: None,
@@ -81,17 +82,8 @@ async fn in_stored_order(
     else {
         return Ok(None);
     };
-    let (after, voucher) =
-        (after.map(|id| id.0).unwrap_or_default(), voucher.as_ref().map(VoucherId::as_str));
-    let (query, params): (_, Params) = match (voucher, status) {
-        (None, None) => (queries::ORDERS_PAGE, &[&after, &limit]),
-        (Some(_), None) => (queries::ORDERS_PAGE_OF_VOUCHER, &[&after, &limit, &voucher]),
-        (Some(_), Some(OrderStatus::Reserved)) => {
-            (queries::ORDERS_PAGE_OF_VOUCHER_RESERVED, &[&after, &limit, &voucher])
-        }
-        _ => return Ok(None),
-    };
-    Unproven::read(tx, query, params).await.map(Some)
+    let params: Params = &[&after.map(|id| id.0).unwrap_or_default(), &limit, &voucher.as_str()];
+    Unproven::read(tx, queries::ORDERS_PAGE_OF_VOUCHER, params).await.map(Some)
 }
 
 async fn find(
@@ -126,15 +118,12 @@ async fn find(
         (None, None, Some(_)) => (queries::ORDERS_SEARCH_BY_VOUCHER, &all[..8]),
         (None, None, None) => (queries::ORDERS_SEARCH_BY_STATUS, &all[..7]),
     };
-    let mut found = tx.query(query, params).await?;
+    let mut page = Shortlist { low, high, newest_first: *newest_first, limit, places: Vec::new() };
+    page.offer(rows::each(&tx.query(query, params).await?, place)?);
     if user.is_none() && payment_reference.is_none() && statuses.contains(&OrderStatus::Reserved) {
-        let params = [&all[..6], &all[7..8]].concat();
-        found.extend(tx.query(queries::ORDERS_SEARCH_RESERVED, &params).await?);
+        reserved::offer(tx, voucher, &mut page).await?;
     }
-    let mut places: Vec<Place> =
-        rows::each(&found, |row| Ok((rows::get(row, "created_at")?, rows::get(row, "id")?)))?;
-    sort(&mut places, search, |place| *place);
-    Ok(places.into_iter().take(limit).map(|(_, id)| id).collect())
+    Ok(page.places.into_iter().map(|(_, id)| id).collect())
 }
 
 /// The places that the page lies strictly between.
@@ -157,11 +146,4 @@ async fn bounds(
         true => (low, high.min((created_at, id))),
         false => (low.max((created_at, id)), high),
     })
-}
-
-fn sort<T>(items: &mut [T], search: &OrderSearch, place: impl Fn(&T) -> Place) {
-    items.sort_unstable_by_key(place);
-    if search.newest_first {
-        items.reverse();
-    }
 }

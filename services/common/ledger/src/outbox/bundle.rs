@@ -6,10 +6,7 @@
 use seckill_schema::queries;
 
 use super::SHARDS;
-use crate::{
-    Error,
-    postgres::{rows, tx::Tx},
-};
+use crate::{Error, postgres::tx::Tx};
 
 /// The step of the outbox's sequence.
 pub(super) const MOST_EVENTS: usize = 1_024;
@@ -20,10 +17,4 @@ pub(super) async fn unpack(tx: &Tx, ids: &[i64]) -> Result<(), Error> {
         tx.execute(queries::OUTBOX_UNPACK, &[&ids, &SHARDS]).await?;
     }
     Ok(())
-}
-
-/// Gives each waiting event of these keys a row of its own, so that it can be changed.
-pub(crate) async fn unpack_keys(tx: &Tx, keys: &[String]) -> Result<(), Error> {
-    let found = tx.query(queries::OUTBOX_BUNDLES_OF_KEYS, &[&keys]).await?;
-    unpack(tx, &rows::each::<_, Vec<i64>>(&found, |row| rows::get(row, "id"))?).await
 }

@@ -7,10 +7,14 @@
 
 use seckill_domain::History;
 use seckill_schema::queries;
+use tokio_postgres::Row;
 
 use crate::{
     Error, Ledger,
-    postgres::{rows, tx::TxSettings},
+    postgres::{
+        rows,
+        tx::{Tx, TxSettings},
+    },
 };
 
 /// Rows that stay, such as parked ones, are listed beside the floor. More than this hold it down.
@@ -33,7 +37,7 @@ impl Ledger {
         let tx = self.begin_with_reads(TxSettings::RELAY).await?;
         let found = tx.query(queries::OUTBOX_FLOOR, &[]).await?;
         let row = rows::only(&found)?;
-        let (floor, drawn): (i64, i64) = (rows::get(row, "floor")?, rows::get(row, "drawn")?);
+        let (floor, drawn) = floor_and_drawn(row)?;
         if drawn < floor {
             // Someone has restarted the sequence.
             tx.execute(queries::OUTBOX_DROP_FLOOR, &[]).await?;
@@ -42,8 +46,7 @@ impl Ledger {
         if drawn == floor && !rows::get::<bool>(row, "has_leftovers")? {
             return tx.rollback().await.map(|()| None);
         }
-        let writers = tx.query(queries::OUTBOX_WRITERS, &[]).await?;
-        let writers = rows::each(&writers, |row| rows::get(row, "virtualtransaction"))?;
+        let writers = writers(&tx).await?;
         let next = FloorMark { id: drawn, history: rows::history(row)?, writers };
         match mark.filter(|mark| mark.history == next.history && mark.id <= drawn) {
             None => tx.rollback().await.map(|()| Some(next)),
@@ -56,4 +59,14 @@ impl Ledger {
             }
         }
     }
+}
+
+/// Reads the row of `outbox/floor`.
+pub(super) fn floor_and_drawn(row: &Row) -> Result<(i64, i64), Error> {
+    Ok((rows::get(row, "floor")?, rows::get(row, "drawn")?))
+}
+
+pub(super) async fn writers(tx: &Tx) -> Result<Vec<String>, Error> {
+    let found = tx.query(queries::OUTBOX_WRITERS, &[]).await?;
+    rows::each(&found, |row| rows::get(row, "virtualtransaction"))
 }

@@ -1,7 +1,9 @@
 //! The outbox: events are appended with the change that they tell of, and deleted once Kafka has them.
 
+mod backlog;
 mod bundle;
 mod floor;
+mod keys;
 mod lock;
 
 use std::time::Duration;
@@ -11,8 +13,9 @@ use seckill_domain::{Event, OrderId, UserId, history::Actor};
 use seckill_schema::queries;
 use tokio_postgres::Row;
 
-pub(crate) use self::bundle::unpack_keys;
+pub(crate) use self::keys::Whereabouts;
 pub use self::{
+    backlog::{Backlog, BacklogCount},
     floor::FloorMark,
     lock::{OutboxLock, OutboxRow},
 };
@@ -36,13 +39,6 @@ pub struct ParkedEvent {
     pub event_type: String,
     pub key: String,
     pub reason: String,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Backlog {
-    pub waiting: i64,
-    pub oldest_seconds: f64,
-    pub parked: i64,
 }
 
 /// Takes the transaction of the change, so that an event and its change commit together or not at all.
@@ -89,17 +85,6 @@ impl Ledger {
         let query = queries::OUTBOX_UNSENT_RESERVATIONS;
         let found = self.read(TxSettings::BROWSE, query, &[&id, &(most as i64)]).await?;
         rows::each(&found, |row| rows::order_id(row, "event_id"))
-    }
-
-    /// Counts no further than `most`, so that measuring a huge backlog does not slow its draining.
-    pub async fn backlog(&self, most: i64) -> Result<Backlog, Error> {
-        let found = self.read(TxSettings::BROWSE, queries::OUTBOX_BACKLOG, &[&most]).await?;
-        let row = rows::only(&found)?;
-        Ok(Backlog {
-            waiting: rows::get(row, "waiting")?,
-            oldest_seconds: rows::get(row, "oldest_seconds")?,
-            parked: rows::get(row, "parked")?,
-        })
     }
 
     pub async fn parked_events(&self) -> Result<Vec<ParkedEvent>, Error> {

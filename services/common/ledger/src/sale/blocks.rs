@@ -53,6 +53,11 @@ impl Ledger {
         self.write(queries::BLOCKS_DELETE, &[&user.as_str()]).await.map(drop)
     }
 
+    /// Deletes up to `limit` blocks that have ended, so that no list passes over them. Returns how many.
+    pub async fn delete_ended_blocks(&self, limit: u64) -> Result<u64, Error> {
+        self.tidy(queries::BLOCKS_DELETE_ENDED, limit).await
+    }
+
     /// The blocks in force, in order of user id.
     pub async fn block_page(
         &self,

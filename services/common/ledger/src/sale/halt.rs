@@ -44,7 +44,7 @@ impl Ledger {
         tx.execute(queries::HALT_LOCK, &[]).await?;
         tx.execute(queries::HALT_END, &[]).await?;
         tx.commit().await?;
-        for row in self.read(TxSettings::SURVEY, queries::HALT_OWING_NEWS, &[]).await? {
+        for row in self.read(TxSettings::BROWSE, queries::HALT_OWING_NEWS, &[]).await? {
             let id = rows::id(&row, "voucher_id")?;
             locks::patiently(|| self.announce_stock(&id, trace)).await?;
         }

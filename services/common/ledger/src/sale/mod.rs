@@ -18,7 +18,7 @@ pub use self::{
     blocks::Block,
     change::Deleted,
     halt::Halt,
-    read::{VoucherOrder, VoucherSearch},
+    read::{VoucherOrder, VoucherPage, VoucherSearch},
     stats::{Count, Money, Stats},
 };
 use crate::{

@@ -13,6 +13,16 @@ use crate::{
     },
 };
 
+/// Only metadata can make a voucher large. A page ends early once it has this much of it.
+const PAGE_BYTES: usize = 8 << 20;
+const READ_AT_ONCE: usize = 128;
+
+#[derive(Debug, Default)]
+pub struct VoucherPage {
+    pub vouchers: Vec<Voucher>,
+    pub has_more: bool,
+}
+
 /// Which vouchers to list.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct VoucherSearch {
@@ -57,7 +67,7 @@ impl Ledger {
         &self,
         search: &VoucherSearch,
         limit: usize,
-    ) -> Result<Vec<Voucher>, Error> {
+    ) -> Result<VoucherPage, Error> {
         let order = match search.order {
             VoucherOrder::ById => "id",
             VoucherOrder::OldestFirst => "created_at",
@@ -66,13 +76,27 @@ impl Ledger {
         let (after, at) = search.after.as_ref().map(|(id, at)| (id.as_str(), at)).unzip();
         let state = search.state.map(VoucherState::as_str);
         let tx = self.begin(TxSettings::SEARCH).await?;
-        let params: Params = &[&after, &(limit as i64), &search.with_unlisted, &state, &order, &at];
+        let params: Params =
+            &[&after, &(limit as i64 + 1), &search.with_unlisted, &state, &order, &at];
         let ids: Vec<VoucherId> =
             rows::each(&tx.query(queries::VOUCHERS_SEARCH, params).await?, |row| {
                 rows::id(row, "id")
             })?;
-        let mut found = by_ids(&tx, &column(&ids, VoucherId::as_str)).await?;
+        let (mut vouchers, mut bytes) = (Vec::new(), 0);
+        for ids in ids[..limit.min(ids.len())].chunks(READ_AT_ONCE) {
+            let mut found = by_ids(&tx, &column(ids, VoucherId::as_str)).await?;
+            for voucher in ids.iter().filter_map(|id| found.remove(id)) {
+                if bytes < PAGE_BYTES {
+                    let metadata = voucher.terms.metadata.iter();
+                    bytes += metadata.map(|(key, value)| key.len() + value.len()).sum::<usize>();
+                    vouchers.push(voucher);
+                }
+            }
+            if bytes >= PAGE_BYTES {
+                break;
+            }
+        }
         tx.rollback().await?;
-        Ok(ids.iter().filter_map(|id| found.remove(id)).collect())
+        Ok(VoucherPage { has_more: vouchers.len() < ids.len(), vouchers })
     }
 }

@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use seckill_domain::{Attempt, UserId, Voucher, VoucherId};
-use seckill_schema::queries;
+use seckill_schema::queries::{self, Query};
 
 use crate::{
     Error, Ledger,
@@ -94,8 +94,18 @@ impl Ledger {
 
     /// Stops checking up to `limit` sleeping vouchers that are in order. Returns how many.
     pub async fn mark_checked(&self, limit: u64) -> Result<u64, Error> {
+        self.tidy(queries::QUOTA_MARK_CHECKED, limit).await
+    }
+
+    /// Checks up to `limit` sleeping vouchers again, whose start or end has come. Returns how many.
+    pub async fn recheck(&self, limit: u64) -> Result<u64, Error> {
+        self.tidy(queries::QUOTA_RECHECK, limit).await
+    }
+
+    /// Runs a statement that changes up to `limit` rows, and that is simply run again if it is lost.
+    pub(crate) async fn tidy(&self, query: Query, limit: u64) -> Result<u64, Error> {
         let tx = self.begin(TxSettings::QUICK).await?;
-        let marked = tx.execute(queries::QUOTA_MARK_CHECKED, &[&limit.cast_signed()]).await?;
-        tx.commit_lazily().await.map(|()| marked)
+        let changed = tx.execute(query, &[&limit.cast_signed()]).await?;
+        tx.commit_lazily().await.map(|()| changed)
     }
 }

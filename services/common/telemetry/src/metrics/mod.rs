@@ -58,6 +58,14 @@ impl Stage {
     }
 }
 
+/// What an api gives up, so that it has room for other callers.
+#[derive(Debug, Clone, Copy)]
+pub enum Shed {
+    LongPoll,
+    Connection,
+    Read,
+}
+
 pub struct Metrics {
     meter: Meter,
     requests: Histogram<f64>,
@@ -69,6 +77,7 @@ pub struct Metrics {
     staff_actions: Counter<u64>,
     batch_size: Histogram<u64>,
     redis_bypassed: Counter<u64>,
+    shed: Counter<u64>,
     sent: Counter<u64>,
     consumed: Counter<u64>,
     processing: Histogram<f64>,
@@ -148,6 +157,10 @@ impl Metrics {
             redis_bypassed: counter(
                 "seckill.redis.bypassed",
                 "Buyers sent to Postgres because Redis failed",
+            ),
+            shed: counter(
+                "seckill.http.shed",
+                "Long polls answered early, stalled connections closed and reads refused, for lack of room",
             ),
             sent: counter("messaging.client.sent.messages", "Events that the relay tried to send"),
             consumed: counter(
@@ -278,6 +291,21 @@ impl Metrics {
     /// misses the counter's first value.
     pub fn redis_bypassed(&self, buyers: usize) {
         self.redis_bypassed.add(buyers as u64, &[]);
+    }
+
+    pub fn expect_shedding(&self) {
+        for what in [Shed::LongPoll, Shed::Connection, Shed::Read] {
+            self.shed(what, 0);
+        }
+    }
+
+    pub fn shed(&self, what: Shed, count: u64) {
+        let name = match what {
+            Shed::LongPoll => "long_poll",
+            Shed::Connection => "connection",
+            Shed::Read => "read",
+        };
+        self.shed.add(count, &[KeyValue::new("what", name)]);
     }
 
     pub fn dead_letters(&self, reason: &'static str, count: usize) {

@@ -1,13 +1,13 @@
 //! Listing vouchers.
 
 use axum::{
-    Json,
     extract::State,
-    http::{HeaderMap, StatusCode},
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
 };
 use jiff::Timestamp;
 use seckill_domain::{Voucher, VoucherId, VoucherState};
-use seckill_ledger::{VoucherOrder, VoucherSearch};
+use seckill_ledger::{VoucherOrder, VoucherPage, VoucherSearch};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -16,6 +16,7 @@ use crate::{
     input::{PageSize, Params},
     problem::Problem,
     routes::page::{ByAge, Page},
+    voucher_pages::Wanted,
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -36,8 +37,8 @@ pub(super) struct Search {
 
 /// List vouchers
 ///
-/// The answer may be 250 ms old. Those that are not `listed` are left out, unless the request has a valid
-/// token with `seckill:admin`.
+/// The answer may be 250 ms old, or 1 s if the request has no token. Those that are not `listed` are left out, unless
+/// the request has a valid token with `seckill:admin`. A page ends early once it has 8 MiB of metadata.
 #[utoipa::path(get, path = "/v1/vouchers", operation_id = "list_vouchers", tag = "Vouchers", params(Search),
     security((), ("token" = [])),
     responses((status = 200, description = "A page of vouchers", body = Page<Voucher>,
@@ -46,7 +47,7 @@ pub(super) async fn list(
     headers: HeaderMap,
     State(app): State<App>,
     Params(Search { state, sort, limit, cursor }): Params<Search>,
-) -> Result<Json<Page<Voucher>>, Problem> {
+) -> Result<Response, Problem> {
     let order = match sort {
         None => VoucherOrder::ById,
         Some(ByAge::OldestFirst) => VoucherOrder::OldestFirst,
@@ -62,8 +63,14 @@ pub(super) async fn list(
     let after = cursor.map(|cursor| read_cursor(&cursor, order).ok_or_else(invalid)).transpose()?;
     let with_unlisted = auth::is_admin(&headers, &app).await;
     let search = VoucherSearch { state, with_unlisted, order, after };
-    let vouchers = app.catalog.page(search, limit.0 + 1).await?;
-    Ok(Page::of(vouchers.iter().map(|voucher| (cursor_of(voucher, order), voucher.clone())), limit))
+    let has_token = headers.contains_key(header::AUTHORIZATION);
+    let json = app.catalog.pages.get(Wanted { search, limit: limit.0, has_token }, to_json).await?;
+    Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response())
+}
+
+fn to_json(search: &VoucherSearch, VoucherPage { vouchers, has_more }: VoucherPage) -> Vec<u8> {
+    let next = vouchers.last().filter(|_| has_more).map(|last| cursor_of(last, search.order));
+    serde_json::to_vec(&Page::new(vouchers, next)).expect("a voucher can be written as JSON")
 }
 
 /// A cursor of a list by age also holds the time, so that it still works if its voucher is deleted.

@@ -1,10 +1,10 @@
-//! The arguments that each statement is explained with, in terms of `names.sql` and `history.sql`.
+//! The arguments that each statement is explained with, in terms of `names.sql`, `history.sql` and `backlog.sql`.
 //!
 //! Batches have ten items and pages twenty, so that one limit on the work suits every statement.
 
-/// The audit reads everything by design, and an erasure all the events that wait for the relay. The
-/// search of vouchers is planned for its arguments, and has a test of its own. The findings read only the
-/// system's catalogs. The others run only when a process starts, migrates or is asked for a check.
+/// The audit reads everything by design. The search of vouchers is planned for its arguments, so it is
+/// measured in `routes.rs`. The findings read only the system's catalogs. The others run only when a
+/// process starts, migrates or is asked for a check.
 pub const EXEMPT: &[&str] = &[
     "upkeep/audit/broken_groups",
     "upkeep/audit/broken_histories",
@@ -18,16 +18,11 @@ pub const EXEMPT: &[&str] = &[
     "upkeep/audit/orphan_reservations",
     "upkeep/audit/overtaking_orders",
     "upkeep/audit/sold_while_halted",
-    "sale/halt/owing_news",
     "upkeep/audit/tallies",
     "upkeep/audit/unbacked_orders",
     "upkeep/audit/unbound_buyers",
     "upkeep/audit/unbalanced_orders",
     "upkeep/audit/used_after_cancel",
-    "orders/erasure/rename_actor",
-    "orders/erasure/rename_entry",
-    "orders/erasure/rename_in_events",
-    "outbox/bundles_of_keys",
     "postgres/steps",
     "postgres/version",
     "postgres/findings",
@@ -38,6 +33,7 @@ pub const EXEMPT: &[&str] = &[
 /// A statement may be here more than once.
 pub const CALLS: &[(&str, &str)] = &[
     ("sale/blocks/delete", "buyer(90000)"),
+    ("sale/blocks/delete_ended", "20"),
     ("sale/blocks/page", "'', 20"),
     ("sale/blocks/page", "buyer(99990), 20"),
     ("sale/blocks/put", "buyer(90000), NULL, 'a bot', NULL"),
@@ -61,6 +57,15 @@ pub const CALLS: &[(&str, &str)] = &[
     ("line/draws/seal", "vouchers(90000), ten(text 'seed'), ten(NULL::text), ten(now())"),
     ("line/draws/secrets", "vouchers(1)"),
     ("orders/erasure/orders", "buyer(90000), voucher(1)"),
+    ("orders/erasure/order_ids", "buyer(90000)"),
+    ("orders/erasure/orders", "buyer(0), voucher(51000)"),
+    ("orders/erasure/rename_actor", "buyer(90000), 'erased', 20, true"),
+    ("orders/erasure/rename_actor", "'shop', 'erased', 20, true"),
+    (
+        "orders/erasure/rename_entry",
+        "voucher(2), buyer(90000), 'erased', 'old', 'new', 16, numbers(150000)",
+    ),
+    ("orders/erasure/rename_in_events", "order_ids(150000)::text[], 'old', 'new', numbers(150000)"),
     ("orders/erasure/rename_orders", "ARRAY[order_id(90000)], 'erased', now(), buyer(90000)"),
     ("orders/erasure/vouchers", "buyer(90000)"),
     (
@@ -101,11 +106,21 @@ pub const CALLS: &[(&str, &str)] = &[
     ("orders/expire", "order_ids(1), now()"),
     ("orders/expiry_time", ""),
     ("orders/lock", "order_ids(150000)"),
-    ("orders/page", "order_id(0), 20"),
-    ("orders/page", "order_id(190000), 20"),
     ("orders/page_of_voucher", "order_id(0), 20, voucher(90000)"),
     ("orders/page_of_voucher", "order_id(90000), 20, voucher(1)"),
-    ("orders/page_of_voucher_reserved", "order_id(0), 20, voucher(1)"),
+    (
+        "orders/reserved/next",
+        "ARRAY[voucher(3), voucher(8)], '{1, 4001}', '{1, 1}', '{4001, 4001}', false, 10",
+    ),
+    (
+        "orders/reserved/next",
+        "ARRAY[voucher(3), voucher(8)], '{1, 4001}', '{1, 1}', '{4001, 4001}', true, 10",
+    ),
+    ("orders/reserved/runs", "'-infinity', order_id(0), 'infinity', order_id(0), NULL"),
+    (
+        "orders/reserved/runs",
+        "now() - interval '40 h', order_id(0), now() - interval '30 h', order_id(0), voucher(1)",
+    ),
     ("orders/retire", "order_ids(150000)"),
     (
         "orders/save",
@@ -145,8 +160,16 @@ pub const CALLS: &[(&str, &str)] = &[
         "'-infinity', order_id(0), 'infinity', order_id(0), false, 20, '{confirmed, paid, cancelled, expired, refunded}', voucher(90000)",
     ),
     (
-        "orders/search_reserved",
-        "'-infinity', order_id(0), 'infinity', order_id(0), false, 20, NULL",
+        "orders/search_by_payment",
+        "'-infinity', order_id(0), 'infinity', order_id(0), false, 20, '{refunded}', NULL, 'cash'",
+    ),
+    (
+        "orders/search_by_status",
+        "'-infinity', order_id(0), 'infinity', order_id(0), false, 20, '{confirmed}'",
+    ),
+    (
+        "orders/search_by_user",
+        "'-infinity', order_id(0), 'infinity', order_id(0), true, 20, '{confirmed}', voucher(51000), NULL, buyer(0)",
     ),
     ("orders/withdraw", "order_ids(150000)"),
     (
@@ -154,7 +177,7 @@ pub const CALLS: &[(&str, &str)] = &[
         "order_ids(1), ten(text 'seckill.order.paid'), order_ids(1)::text[], ten(text '{}'), \
          ten(now()), ten(text ''), ten(text ''), 16, NULL",
     ),
-    ("outbox/backlog", "20"),
+    ("outbox/count_parked", "20"),
     ("outbox/delete", "numbers(150000)"),
     ("outbox/drop_floor", ""),
     ("outbox/floor", ""),
@@ -165,6 +188,9 @@ pub const CALLS: &[(&str, &str)] = &[
     ("outbox/parked", ""),
     ("outbox/raise_floor", "200000, 20"),
     ("outbox/set_parked", "numbers(150000), 'Kafka refused it'"),
+    ("outbox/rows_of_keys", "order_ids(1)::text[], '{0, 199990}', '{10, 999999}'"),
+    ("outbox/stretch", "-1, 200000, 20"),
+    ("outbox/stretch", "150000, 150020, 999999"),
     ("outbox/unpack", "numbers(150000), 16"),
     ("outbox/unsent_reservations", "200000, 20"),
     ("outbox/writers", ""),
@@ -187,10 +213,12 @@ pub const CALLS: &[(&str, &str)] = &[
     ("sale/halt/end", ""),
     ("sale/halt/keep_out", ""),
     ("sale/halt/lock", ""),
+    ("sale/halt/owing_news", ""),
     ("sale/halt/read", ""),
     ("sale/quota/live", "3600, 0, 12"),
     ("sale/quota/lock", "vouchers(1)"),
     ("sale/quota/mark_checked", "20"),
+    ("sale/quota/recheck", "20"),
     ("sale/quota/save", "vouchers(1), ten(9), ten(9), ten(9), ten(9), ten(0), ten(0), ten(false)"),
     (
         "sale/quota/save_lines",
@@ -265,6 +293,7 @@ pub const CALLS: &[(&str, &str)] = &[
     ),
     ("sale/reservations/range", "voucher(1), 90000, 90020"),
     ("sale/reservations/standing", "ten(voucher(1)), buyers(99995)"),
+    ("sale/reservations/standing", "vouchers(51000), ten(buyer(0))"),
     ("sale/reservations/unconfirmed", "voucher(1), 99980, 100000"),
     ("postgres/barrier", ""),
     ("postgres/heartbeat", "5, 60, 10"),

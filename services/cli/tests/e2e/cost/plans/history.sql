@@ -2,18 +2,22 @@
 --
 -- Vouchers 1 to 10 are on sale, and the rest of the 100,000 sleep. Orders 1 to 100,000 are all of
 -- voucher 1, and each later one has a voucher to itself. Orders 11 to 15 are overdue reservations, and
--- 99,991 to 100,000 are on their way to the consumer.
+-- 99,991 to 100,000 are on their way to the consumer. Vouchers 11 to 5,000 are unlisted, few are paused,
+-- and those after 20,000 have ended.
 
 -- This skips the checks of foreign keys, which would take most of the time.
 SET session_replication_role = replica;
 
-INSERT INTO vouchers (id, name, total)
-SELECT voucher(n), 'Half price', CASE n WHEN 1 THEN 200000 ELSE 100 END FROM generate_series(1, 100000) n;
+INSERT INTO vouchers (id, name, total, listed, created_at)
+SELECT voucher(n), 'Half price', CASE n WHEN 1 THEN 200000 ELSE 100 END, n NOT BETWEEN 11 AND 5000, now() - n * interval '1 minute'
+FROM generate_series(1, 100000) n;
 
-INSERT INTO quota (voucher_id, free, taken, ends_at, paused, changed_at, awake_until, unchecked)
+INSERT INTO quota (voucher_id, free, taken, ends_at, paused, changed_at, awake_until, unchecked,
+                   rest_phase, rest_until, rest_listed, rest_created_at)
 SELECT voucher(n), CASE n WHEN 1 THEN 100000 ELSE 99 END, CASE n WHEN 1 THEN 100000 ELSE 1 END,
-       CASE WHEN n > 20000 THEN at END, false, at, CASE WHEN n <= 10 THEN now() + interval '1 day' ELSE at END,
-       n <= 15
+       CASE WHEN n > 20000 THEN at END, n % 5000 = 99, at, CASE WHEN n <= 10 THEN now() + interval '1 day' ELSE at END,
+       n <= 15,
+       CASE WHEN n > 20000 THEN 'ended' WHEN n % 5000 = 99 THEN 'paused' ELSE 'open' END, 'infinity', n NOT BETWEEN 11 AND 5000, at
 FROM generate_series(1, 100000) n, LATERAL (SELECT now() - n * interval '1 minute' AS at) t;
 
 INSERT INTO voucher_stock (voucher_id, stock, confirmed, highest_seq, settled_seq, searched_seq)
@@ -77,9 +81,9 @@ INSERT INTO persons SELECT order_id(n), n % 10 = 0, voucher(1), buyer(n) FROM ge
 
 INSERT INTO halts (since, until, reason, tills) VALUES (now() - interval '3 days', now() - interval '199995 s', 'a drill', false);
 
--- Nearly all blocks have ended or have no end.
+-- A few blocks have just ended, and most of the others have an end.
 INSERT INTO blocks (user_id, until)
-SELECT buyer(n), CASE WHEN n <= 5 THEN now() + interval '1 day' WHEN n <= 80000 THEN now() - interval '1 day' END
+SELECT buyer(n), CASE WHEN n BETWEEN 6 AND 15 THEN now() WHEN n <= 80000 THEN now() + interval '1 day' END
 FROM generate_series(1, 100000) n;
 
 -- Kafka has been down for a while, and two rows were parked before that.

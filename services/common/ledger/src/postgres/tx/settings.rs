@@ -46,7 +46,8 @@ impl TxSettings {
         isolation: "REPEATABLE READ READ ONLY",
         extra: concat!(
             by_index!(),
-            "; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL max_parallel_workers_per_gather = 0"
+            "; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_sort = off; \
+             SET LOCAL max_parallel_workers_per_gather = 0"
         ),
         ..Self::QUICK
     };

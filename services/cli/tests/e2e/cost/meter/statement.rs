@@ -4,11 +4,15 @@ use seckill_schema::queries;
 use serde_json::Value;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
+use super::reading;
 use crate::support::Shop;
+
+/// A bad plan can take hours.
+const LIMIT: &str = "SET LOCAL statement_timeout = '30s'";
 
 /// What one run of a statement read.
 pub struct Work {
-    /// Rows taken from tables, whether they were kept or not.
+    /// Rows and index entries, whether they were kept or not.
     pub rows: u64,
     /// Pages visited. This also shows a walk over index entries that match nothing.
     pub pages: u64,
@@ -16,7 +20,7 @@ pub struct Work {
 }
 
 /// A connection on which every statement is prepared under its name.
-pub struct Explainer {
+pub struct Statements {
     client: Client,
     settings: String,
 }
@@ -43,60 +47,57 @@ pub async fn planner_settings(shop: &Shop) -> String {
     shop.query(statements).await[0].get(0)
 }
 
-impl Explainer {
+impl Statements {
     pub async fn new(shop: &Shop, settings: String) -> Self {
-        let explainer = Self { client: shop.connect().await, settings };
+        let statements = Self { client: shop.connect().await, settings };
         for query in queries::ALL {
-            explainer.run(&format!("PREPARE \"{}\" AS {}", query.name, query.sql)).await;
+            statements.run(&format!("PREPARE \"{}\" AS {}", query.name, query.sql)).await;
         }
-        explainer
+        statements
     }
 
-    /// Has Postgres make the statement's plan, which it keeps until a table is analysed or altered.
-    pub async fn plan(&self, name: &str, arguments: &str) {
-        self.explain("", "COSTS", name, arguments).await;
+    /// Has Postgres plan these calls afresh. It keeps a plan until a table is analysed or altered.
+    pub async fn plan_all(&self, calls: &[(&str, &str)]) {
+        self.run("DISCARD PLANS").await;
+        for (name, arguments) in calls {
+            self.rolled_back("", &explain("COSTS", name, arguments)).await;
+        }
     }
 
     /// Runs `setup` and then the statement, and rolls both back.
     pub async fn measure(&self, setup: &str, name: &str, arguments: &str) -> Work {
-        let options = "ANALYZE, BUFFERS, TIMING off, COSTS off, FORMAT JSON";
-        let output = self.explain(setup, options, name, arguments).await;
-        let root = serde_json::from_str::<Value>(&output).unwrap()[0]["Plan"].take();
-        let plan = self.explain(setup, "COSTS off", name, arguments).await;
-        Work { rows: rows(&root), pages: pages(&root), plan }
+        let count = reading("pg_stat_get_xact_tuples_returned", &[]);
+        let run = explain("ANALYZE, BUFFERS, TIMING off, COSTS off, FORMAT JSON", name, arguments);
+        let output = self.rolled_back(setup, &format!("{count}; {run}; {count}")).await;
+        let [before, run, after] =
+            [0, 1, 2].map(|at| serde_json::from_str::<Value>(&output[at]).unwrap());
+        let plan = self.rolled_back(setup, &explain("COSTS off", name, arguments)).await.join("\n");
+        let rows = after.as_u64().unwrap() - before.as_u64().unwrap();
+        Work { rows, pages: pages(&run[0]["Plan"]), plan }
     }
 
-    async fn explain(&self, setup: &str, options: &str, name: &str, arguments: &str) -> String {
-        let arguments = if arguments.is_empty() { String::new() } else { format!("({arguments})") };
-        let explain = format!("EXPLAIN ({options}) EXECUTE \"{name}\" {arguments}");
-        self.run(&format!("BEGIN; {} {setup}; {explain}; ROLLBACK", self.settings)).await
+    async fn rolled_back(&self, setup: &str, sql: &str) -> Vec<String> {
+        self.run(&format!("BEGIN; {} {setup}; {LIMIT}; {sql}; ROLLBACK", self.settings)).await
     }
 
-    async fn run(&self, sql: &str) -> String {
+    async fn run(&self, sql: &str) -> Vec<String> {
         let messages = self.client.simple_query(sql).await;
         let messages = messages.unwrap_or_else(|error| panic!("{sql}: {error:?}"));
         let lines = messages.iter().filter_map(|message| match message {
             SimpleQueryMessage::Row(row) => row.get(0),
             _ => None,
         });
-        lines.collect::<Vec<_>>().join("\n")
+        lines.map(str::to_owned).collect()
     }
 }
 
-fn children(node: &Value) -> impl Iterator<Item = &Value> {
-    node["Plans"].as_array().into_iter().flatten()
-}
-
-fn rows(node: &Value) -> u64 {
-    let number = |name: &str| node[name].as_f64().unwrap_or(0.0);
-    let each_loop = number("Actual Rows") + number("Rows Removed by Filter");
-    let reads_a_table = node.get("Relation Name").is_some() && node["Node Type"] != "ModifyTable";
-    let own = if reads_a_table { each_loop * number("Actual Loops") } else { 0.0 };
-    own as u64 + children(node).map(rows).sum::<u64>()
+fn explain(options: &str, name: &str, arguments: &str) -> String {
+    let arguments = if arguments.is_empty() { String::new() } else { format!("({arguments})") };
+    format!("EXPLAIN ({options}) EXECUTE \"{name}\" {arguments}")
 }
 
 /// A node's count includes those below it, except for a `WITH` that writes and that nothing reads.
 fn pages(node: &Value) -> u64 {
     let own = ["Shared Hit Blocks", "Shared Read Blocks"].map(|name| node[name].as_u64().unwrap());
-    children(node).map(pages).fold(own.iter().sum(), u64::max)
+    node["Plans"].as_array().into_iter().flatten().map(pages).fold(own.iter().sum(), u64::max)
 }
