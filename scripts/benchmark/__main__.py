@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 
 from . import broker_death, logins, offer, release, replication
 from .against_release import Comparison
-from .cost import flush, history, locked_rows, snapshot, status_page
+from .cost import flush, history, locked_rows, snapshot
 from .line import draw, returns
 from .measures import Measures
-from .orders import life
+from .orders import bulkheads, life
 from .processes import clean_up_on_sigterm
 from .sizes import FULL, SMALL, Sizes
 from .staff import catalogue, pages, reads
@@ -24,7 +24,6 @@ SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
     "snapshot": snapshot.measure,
     "locked_rows": locked_rows.measure,
     "flush": flush.measure,
-    "status_page": status_page.measure,
     "offer": offer.measure,
     "staff_reads": reads.measure,
     "pages": pages.measure,
@@ -39,6 +38,7 @@ ALL = [*SALE, *SIZED]
 QUICK = ["one_voucher", "sold_out", "history", "locked_rows", "pages"]
 COMPARED: dict[str, Callable[[Comparison], Iterator[Row]]] = {
     "life": life.measure,
+    "bulkheads": bulkheads.measure,
     "refusals": Comparison.refusals,
     "delays": Comparison.delays,
 }

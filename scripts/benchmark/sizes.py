@@ -10,13 +10,15 @@ class Sizes:
     orders_beside_snapshot: int
     lone_orders: int
     winners_before_flush: int
-    stored_orders: int
     searched_orders: int
     large_sale: int
     imported_rows: int
     entries: int
     returned_units: int
     buyers_after_kill: int
+    cancelling_buyers: int
+    reserved_orders: int
+    large_vouchers: int
     idle_seconds: int
     turn_seconds: int
     turn_pairs: int
@@ -33,13 +35,15 @@ FULL = Sizes(
     orders_beside_snapshot=200_000,
     lone_orders=31,
     winners_before_flush=10_000,
-    stored_orders=1_000_000,
     searched_orders=3_000_000,
     large_sale=200_000,
     imported_rows=10_000,
     entries=1_000_000,
     returned_units=1_000,
     buyers_after_kill=200,
+    cancelling_buyers=3_000,
+    reserved_orders=500_000,
+    large_vouchers=1_000,
     idle_seconds=10,
     turn_seconds=3,
     turn_pairs=8,
@@ -54,13 +58,15 @@ SMALL = Sizes(
     orders_beside_snapshot=20_000,
     lone_orders=11,
     winners_before_flush=1_000,
-    stored_orders=50_000,
     searched_orders=50_000,
     large_sale=20_000,
     imported_rows=1_000,
     entries=50_000,
     returned_units=100,
     buyers_after_kill=20,
+    cancelling_buyers=300,
+    reserved_orders=20_000,
+    large_vouchers=100,
     idle_seconds=3,
     turn_seconds=1,
     turn_pairs=2,
