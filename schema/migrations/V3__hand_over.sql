@@ -262,12 +262,25 @@ END $$;
 CREATE TRIGGER book BEFORE INSERT OR UPDATE OF type ON order_history FOR EACH ROW
 WHEN (NEW.type IN ('paid', 'refunded', 'redeemed')) EXECUTE FUNCTION book();
 
--- step: booked_refunds
--- A step of its own, because it keeps the refunded orders locked, and a rebuy may be waiting for one.
-UPDATE order_history SET type = type WHERE type = 'refunded' AND movement IS NULL;
-
--- step: booked_payments
-UPDATE order_history SET type = type WHERE type IN ('paid', 'redeemed') AND movement IS NULL;
+-- step: booked_history
+-- A few rows at a time, since a refund, a rebuy or an erasure may be waiting for one of them.
+DO $$
+DECLARE
+    done  uuid := '00000000-0000-0000-0000-000000000000';
+    up_to uuid;
+BEGIN
+    LOOP
+        SELECT order_id INTO up_to
+        FROM (SELECT order_id FROM order_history WHERE order_id > done ORDER BY order_id LIMIT 1000) part
+        ORDER BY order_id DESC LIMIT 1;
+        EXIT WHEN up_to IS NULL;
+        SET LOCAL lock_timeout = '100 ms';
+        UPDATE order_history SET type = type
+        WHERE order_id > done AND order_id <= up_to AND type IN ('paid', 'refunded', 'redeemed') AND movement IS NULL;
+        done := up_to;
+        COMMIT;
+    END LOOP;
+END $$
 
 -- step: order_history_by_place
 -- Takes over as the key.

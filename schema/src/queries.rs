@@ -57,6 +57,8 @@ queries! {
     ORDERS_BY_IDS = "orders/by_ids",
     CALL_OFF_DUE = "orders/call_off/due",
     CALL_OFF_FINISH = "orders/call_off/finish",
+    CALL_OFF_KEEP_OUT = "orders/call_off/keep_out",
+    CALL_OFF_LOCK = "orders/call_off/lock",
     CODES_FIND = "orders/codes/find",
     CODES_MAKE = "orders/codes/make",
     CODES_OF_ORDERS = "orders/codes/of_orders",

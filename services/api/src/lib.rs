@@ -100,7 +100,7 @@ pub fn start(
         drand: settings.drand.chain(),
         stats: routes::StatsReader::new(),
         throttle,
-        tills: auth::Tills::start(for_powers, &mut workers),
+        tills: auth::Tills::start(for_powers, for_buyers.clone(), &mut workers),
         edits: ledger.with_own_pool(ledger.pool_size().min(EDIT_CONNECTIONS)),
         for_buyers,
         ledger: ledger.clone(),

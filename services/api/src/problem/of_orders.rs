@@ -45,6 +45,7 @@ impl From<OrderRefusal> for Problem {
                 .with(|details| details.redeemed_at = Some(at)),
             Undone => Code::RedemptionUndone.because("another redemption needs a new reference"),
             CodeReplaced => Code::CodeNotFound.because("the code has been replaced with a new one"),
+            TooManyCodes => Code::Forbidden.because("the order has changed too often; ask support for a new code"),
             Halted => Code::Halted.into(),
             VoucherCancelled => Code::VoucherCancelled.into(),
             AlreadyRedeemed { at } => Self::from(Code::AlreadyRedeemed).with(|details| details.redeemed_at = Some(at)),

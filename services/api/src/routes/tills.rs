@@ -94,12 +94,8 @@ async fn pair(
     State(app): State<App>,
     JsonBody(Pairing { pairing_code }): JsonBody<Pairing>,
 ) -> Result<Json<PairedTill>, Problem> {
-    let find = async {
-        let Some(code) = redemption::Code::read(&pairing_code.0) else { return Ok(None) };
-        Ok(app.for_buyers.unpaired_till(SecretHash::of_pairing_code(&code)).await?)
-    };
     let unknown = || Code::CodeNotFound.because("a pairing code works once, and for 15 minutes");
-    let id = app.tills.pairings.check(&(), find).await?.ok_or_else(unknown)?;
+    let id = app.tills.awaiting(&pairing_code.0).await?.ok_or_else(unknown)?;
     let (key, hash) = till::new_key();
     let till = app.edits.pair_till(id, hash).await?.ok_or_else(unknown)?;
     metrics().staff_action("pair_till");

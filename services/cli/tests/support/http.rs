@@ -191,7 +191,14 @@ impl Shop {
     /// The name may be left out of `fields`.
     pub async fn create_voucher_with(&self, mut fields: Value) -> String {
         fields.as_object_mut().unwrap().entry("name").or_insert("Half price".into());
-        self.api().post("/v1/vouchers").by_admin().json(&fields).await.expect(201).field("id")
+        self.api()
+            .post("/v1/vouchers")
+            .by_admin()
+            .json(&fields)
+            .patiently()
+            .await
+            .expect(201)
+            .field("id")
     }
 
     pub async fn voucher(&self, id: &str) -> Value {

@@ -34,11 +34,14 @@ impl Ledger {
         rows::each(&self.read(TxSettings::QUICK, queries::TILLS_PAGE, params).await?, till)
     }
 
-    /// The till that this pairing code still works for.
-    pub async fn unpaired_till(&self, pairing: SecretHash) -> Result<Option<TillId>, Error> {
-        let params: Params = &[&&pairing.0[..], &TIME_TO_PAIR.as_secs_f64()];
+    /// The tills that these pairing codes still work for.
+    pub async fn unpaired_tills(
+        &self,
+        pairings: &[SecretHash],
+    ) -> Result<HashMap<SecretHash, TillId>, Error> {
+        let params: Params = &[&column(pairings, |hash| &hash.0[..]), &TIME_TO_PAIR.as_secs_f64()];
         let found = self.read(TxSettings::QUICK, queries::TILLS_UNPAIRED, params).await?;
-        found.first().map(|row| rows::get(row, "id").map(TillId)).transpose()
+        rows::each(&found, |row| Ok((hash(row, "pairing_hash")?, TillId(rows::get(row, "id")?))))
     }
 
     /// `None` if the till has been paired or revoked meanwhile.
@@ -56,13 +59,13 @@ impl Ledger {
         let tx = self.begin(TxSettings::QUICK).await?;
         let found = tx.query(queries::TILLS_OF_KEYS, &[&column(keys, |key| &key.0[..])]).await?;
         tx.commit_lazily().await?;
-        rows::each(&found, |row| {
-            let hash = rows::get::<&[u8]>(row, "key_hash")?.try_into();
-            let hash =
-                hash.map_err(|_| Error::Inconsistent("the hash of a till's key is malformed"))?;
-            Ok((SecretHash(hash), till(row)?))
-        })
+        rows::each(&found, |row| Ok((hash(row, "key_hash")?, till(row)?)))
     }
+}
+
+fn hash(row: &Row, name: &str) -> Result<SecretHash, Error> {
+    let hash = rows::get::<&[u8]>(row, name)?.try_into();
+    hash.map(SecretHash).map_err(|_| Error::Inconsistent("a till's hash is malformed"))
 }
 
 fn till(row: &Row) -> Result<Till, Error> {

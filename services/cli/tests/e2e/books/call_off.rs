@@ -57,6 +57,27 @@ async fn a_cancellation_holds_from_its_answer_on_although_no_reconciler_runs() {
     expect_clean_audit(&shop).await;
 }
 
+#[tokio::test]
+async fn a_cancelled_voucher_that_is_locked_holds_up_no_other() {
+    let shop = Shop::migrated().await;
+    shop.start_all(["api", "relay", "consumer"]).await;
+    let mut orders = Vec::new();
+    for id in ["locked", "other"] {
+        shop.create_voucher_with(json!({ "id": id, "total": 1 })).await;
+        orders.push(shop.confirmed_order(id, "ann").await);
+        call_off(&shop.api(), id).await.expect(200);
+    }
+    let operator = shop.connect().await;
+    operator
+        .batch_execute("BEGIN; SELECT FROM voucher_stock WHERE voucher_id = 'locked' FOR UPDATE")
+        .await
+        .unwrap();
+    shop.start("reconciler").await;
+    shop.order_becomes(&orders[1], "cancelled").await;
+    drop(operator);
+    shop.order_becomes(&orders[0], "cancelled").await;
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn the_work_on_its_orders_survives_a_kill_and_waits_for_those_that_kafka_still_has() {
     const ORDERS: usize = 1_200;

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
+use seckill_domain::redemption::Code;
 use serde_json::json;
 
 use super::{journal, scan, three_teas, till_in};
@@ -118,9 +119,10 @@ async fn a_pairing_code_dies_with_time_or_its_till_and_cannot_be_guessed_quickly
     }
 
     let (good, began) = (new_till(&api, "bund").await.field("pairing_code"), Instant::now());
-    let guesses = join_all((0..200).map(|_| pair(&api, "3467-9ACD-EFHJ-KMNP").patiently())).await;
+    let guess = |code: String| pair(&api, &code).patiently();
+    let guesses = join_all((0..200).map(|_| guess(Code::generate().expose_in_groups()))).await;
     let told = guesses.iter().filter(|answer| answer.status != 429).count() as u64;
     assert!(told <= 31 + began.elapsed().as_secs(), "{told} guesses were answered");
-    tokio::time::sleep(Duration::from_millis(1_100)).await;
+    // A stranger's guesses shut no right code out.
     pair(&api, &good).await.expect(200);
 }

@@ -126,7 +126,9 @@ async fn the_figures_count_orders_and_units_of_every_status_and_wait_for_no_lock
                  SELECT FROM orders FOR UPDATE";
     sale.batch_execute(locks).await.unwrap();
     let mut figures = stats(&shop, &voucher).await;
-    figures.as_object_mut().unwrap().remove("as_of").unwrap();
+    let [_, sales] =
+        ["as_of", "sales"].map(|name| figures.as_object_mut().unwrap().remove(name).unwrap());
+    assert_eq!(sales[3], json!({ "at": last.body["created_at"], "orders": 4 }));
     let by_status = |[reserved, paid, cancelled, refunded]: [u8; 4]| {
         json!({ "reserved": reserved, "confirmed": 0, "paid": paid, "cancelled": cancelled,
                 "expired": 0, "refunded": refunded })
@@ -134,6 +136,7 @@ async fn the_figures_count_orders_and_units_of_every_status_and_wait_for_no_lock
     let expected = json!({
         "orders": by_status([1, 1, 1, 1]), "units": by_status([3, 3, 2, 1]), "redeemed": 2,
         "revenue": { "EUR": 1500 }, "sold_out_at": last.body["created_at"], "waiting": 0,
+        "refunded_value": { "EUR": 500 }, "unredeemed_value": { "EUR": 500 },
     });
     assert_eq!(figures, expected);
     assert_eq!(export(&shop, "", &["redeemed"]).await, json!([["0"], ["2"], ["0"], ["0"]]));

@@ -31,6 +31,9 @@ impl Case<'_> {
     pub(super) fn pay(self, payment: &Payment) -> Ruling {
         let (order, due) = (self.order, self.order.total_price());
         let is_wrong = payment.total_price.is_some_and(|given| Some(given) != due);
+        // Leaving the amount out must not get a payment in that was refused for its amount.
+        let was_wrong =
+            payment.total_price.is_none() && self.refused().any(|it| *it == payment.reference);
         match (order.status, self.due_end()) {
             _ if payment.customer.as_ref() == Some(&order.user_id) => Err(OrderRefusal::OwnPayment),
             (OrderStatus::Confirmed, _) if order.is_free() => Err(OrderRefusal::Free),
@@ -38,6 +41,9 @@ impl Case<'_> {
             (OrderStatus::Confirmed, Some(end)) => Err(OrderRefusal::of_status(end)),
             (OrderStatus::Paid, _) if !self.was_paid_by(&payment.reference) => self.refuse(),
             (OrderStatus::Confirmed | OrderStatus::Paid, _) if is_wrong => {
+                Err(OrderRefusal::WrongAmount { due })
+            }
+            (OrderStatus::Confirmed, _) if was_wrong && due.is_some() => {
                 Err(OrderRefusal::WrongAmount { due })
             }
             (OrderStatus::Confirmed, _) => {
@@ -117,9 +123,13 @@ impl Case<'_> {
         let mut earlier = self.dossier.entries(MovementKind::Refund);
         let is_over = self.order.status == OrderStatus::Refunded;
         if is_over && refund.quantity.is_none() {
+            let Some(last) = earlier.next_back().map(|it| &it.movement) else {
+                return Some(Ok(None));
+            };
+            let is_another = refund.reference.is_some() && refund.reference != last.reference;
             // Units that are on sale again are the opposite of what the caller asks for.
-            let is_on_sale = earlier.next_back().is_some_and(|last| last.movement.restocked > 0);
-            return Some(if is_on_sale && !refund.restock { self.refuse() } else { Ok(None) });
+            let is_too_late = last.restocked > 0 && !refund.restock;
+            return Some(if is_another || is_too_late { self.refuse() } else { Ok(None) });
         }
         let same = |it: &&journal::Entry| it.movement.reference == refund.reference;
         let Some(first) = earlier.find(same).filter(|_| refund.reference.is_some()) else {

@@ -47,6 +47,7 @@ pub enum OrderRefusal {
     },
     Undone,
     CodeReplaced,
+    TooManyCodes,
     Halted,
     VoucherCancelled,
     AlreadyRedeemed {

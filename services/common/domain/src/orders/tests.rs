@@ -138,6 +138,7 @@ fn a_wrong_amount_is_refused_and_noted_and_can_be_put_right() {
         (story.amounts(MovementKind::RefusedPayment), story.dossier.order.version),
         (vec![100], 2)
     );
+    assert_eq!(story.ask(pay("one")), Err(No::WrongAmount { due: yuan(300) }));
     assert_eq!(story.ask(charge(300)), Ok(Some(EventKind::OrderPaid)));
     assert_eq!(story.ask(refund(None, true)), Ok(Some(EventKind::OrderRefunded)));
 }
@@ -189,6 +190,21 @@ fn an_order_ends_when_its_last_unit_is_refunded() {
     assert_eq!(story.redeem("a", Some(2)), Err(No::NotEnoughLeft { available: 1 }));
     assert_eq!(story.ask(refund_part("r2", 1, true)), Ok(Some(EventKind::OrderRefunded)));
     assert_eq!((story.freed, story.dossier.order.written_off), (1, 2));
+    let whole = |reference: &str| {
+        let reference = Some(reference.into());
+        OrderChange::Refund(super::Refund { reference, restock: true, ..Default::default() })
+    };
+    assert_eq!([story.ask(whole("r2")), story.ask(whole("r3"))], [Ok(None), Err(No::Refunded)]);
+}
+
+#[test]
+fn a_buyer_cannot_replace_a_code_without_end_and_support_still_can() {
+    let mut story = Story::paid();
+    let author = Author { actor: Some(Actor::Buyer("ann".parse().unwrap())), ..Author::default() };
+    let request = ChangeRequest::of(&story.dossier.order, ReplaceCode(Code::generate()), author);
+    let results = (0..1_000).map(|_| story.dossier.apply(&request, &story.voucher).0.result);
+    assert_eq!(results.last(), Some(Err(No::TooManyCodes)));
+    assert_eq!(story.ask(ReplaceCode(Code::generate())), Ok(Some(EventKind::OrderUpdated)));
 }
 
 #[test]

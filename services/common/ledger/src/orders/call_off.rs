@@ -1,5 +1,7 @@
 //! Cancels a voucher. That holds from its commit on, and its orders follow in the background.
 
+use std::sync::LazyLock;
+
 use seckill_domain::{
     Author, ChangeRequest, Event, EventKind, OrderChange, Outcome, TraceContext, Voucher,
     VoucherId, history::HistoryEntry,
@@ -10,7 +12,7 @@ use super::history;
 use crate::{
     Batch, Error, Ledger, outbox,
     postgres::{
-        rows,
+        rows::{self, column},
         tx::{Params, TxSettings},
     },
     sale::{self, locks},
@@ -34,8 +36,8 @@ impl Ledger {
         trace: &TraceContext,
     ) -> Result<Option<(Voucher, bool)>, Error> {
         let tx = self.begin(TxSettings::LOCKING).await?;
-        // Payments and tills lock no voucher. As for a halt, this waits for those that are under way.
-        tx.execute(queries::HALT_LOCK, &[]).await?;
+        // Payments and tills lock no row of the voucher, so this is what waits for those under way.
+        tx.execute(queries::CALL_OFF_LOCK, &[&id.as_str()]).await?;
         let Some(before) = self.lock_gate(&tx, id).await? else {
             return tx.rollback().await.map(|()| None);
         };
@@ -58,26 +60,33 @@ impl Ledger {
         tx.commit().await.map(|()| Some((after, true)))
     }
 
-    /// Cancels up to `limit` confirmed orders of cancelled vouchers. `None` if there is none at present.
-    /// `trace` is asked only if there are any.
+    /// Cancels up to `limit` confirmed orders of cancelled vouchers, passing over vouchers that someone
+    /// keeps locked. `None` if there is none at present. `trace` is asked only if there are any.
     pub async fn call_off_orders(
         &self,
         limit: usize,
         trace: impl FnOnce() -> TraceContext,
     ) -> Result<Option<Batch<Outcome>>, Error> {
-        let due = self.read(TxSettings::QUICK, queries::CALL_OFF_DUE, &[&(limit as i64)]).await?;
-        if due.is_empty() {
-            return self.write(queries::CALL_OFF_FINISH, &[]).await.map(|_| None);
+        let (trace, mut passed_over) = (LazyLock::new(trace), Vec::new());
+        loop {
+            let params: Params = &[&(limit as i64), &column(&passed_over, VoucherId::as_str)];
+            let due = self.read(TxSettings::QUICK, queries::CALL_OFF_DUE, params).await?;
+            if due.is_empty() {
+                return self.write(queries::CALL_OFF_FINISH, &[]).await.map(|_| None);
+            }
+            let author = Author { trace: trace.clone(), ..Author::default() };
+            let requests: Vec<ChangeRequest> = rows::each(&due, |row| {
+                Ok(ChangeRequest {
+                    order: rows::order_id(row, "id")?,
+                    restocks: Some(rows::id(row, "voucher_id")?),
+                    change: OrderChange::End,
+                    author: author.clone(),
+                })
+            })?;
+            match self.change_orders(&requests).await {
+                Err(Error::Locked(vouchers)) => passed_over.extend(vouchers),
+                result => return result.map(Some),
+            }
         }
-        let author = Author { trace: trace(), ..Author::default() };
-        let requests: Vec<ChangeRequest> = rows::each(&due, |row| {
-            Ok(ChangeRequest {
-                order: rows::order_id(row, "id")?,
-                restocks: Some(rows::id(row, "voucher_id")?),
-                change: OrderChange::End,
-                author: author.clone(),
-            })
-        })?;
-        self.change_orders(&requests).await.map(Some)
     }
 }

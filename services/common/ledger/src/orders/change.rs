@@ -2,7 +2,7 @@
 //!
 //! The requests are applied in arrival order under the orders' locks, so a batch means what they would have
 //! meant one after the other. It waits for no order's lock, and only a batch that can put units back on sale
-//! locks a voucher. So a payment waits for nothing but its own commit.
+//! locks a voucher. So a payment waits for no other change of an order, and for no halt.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -85,7 +85,13 @@ impl Ledger {
     async fn lock_and_find(&self, tx: &Tx, requests: &[ChangeRequest]) -> Result<Found, Error> {
         let ids = column(requests, |request| request.order);
         let stocks = sale::distinct(requests.iter().filter_map(|it| it.restocks.as_ref()));
-        let lock_orders = in_order(tx.execute(queries::HALT_KEEP_OUT, &[]), lock(tx, &ids));
+        let at_tills: Vec<_> =
+            requests.iter().filter(|it| it.is_at_till()).map(|it| it.order).collect();
+        // A halt stops only the tills.
+        let keep_halt_out = async {
+            if at_tills.is_empty() { Ok(0) } else { tx.execute(queries::HALT_KEEP_OUT, &[]).await }
+        };
+        let lock_orders = in_order(keep_halt_out, lock(tx, &ids));
         let (_, locked) = match stocks.is_empty() {
             true => lock_orders.await?,
             false => self.lock_and_read(tx, Lock::Stock, &stocks, lock_orders).await?.1,
@@ -110,10 +116,12 @@ impl Ledger {
         let of_vouchers: Vec<VoucherId> =
             dossiers.values().flatten().map(|it| it.order.voucher_id.clone()).collect();
         let of_vouchers = sale::distinct(of_vouchers.iter());
-        let at_tills: Vec<_> =
-            requests.iter().filter(|it| it.is_at_till()).map(|it| it.order).collect();
-        let (vouchers, mut codes, mut histories) = tokio::try_join!(
-            sale::by_ids(tx, &of_vouchers),
+        let params: Params = &[&of_vouchers];
+        let ((_, vouchers), mut codes, mut histories) = tokio::try_join!(
+            in_order(
+                tx.execute(queries::CALL_OFF_KEEP_OUT, params),
+                sale::by_ids(tx, &of_vouchers)
+            ),
             codes::of_orders(tx, &at_tills),
             journal::of_orders(tx, &ids)
         )?;

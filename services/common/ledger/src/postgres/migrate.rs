@@ -113,6 +113,11 @@ impl<R: Fn(Progress)> Session<R> {
     }
 
     async fn apply(&self, step: &'static str, sql: &str, record: &str) -> Result<(), Error> {
+        if sql.contains("COMMIT;") {
+            // It commits its work in parts, and skips those that are done when it runs again.
+            self.retrying(step, || self.tx.run(step, sql)).await?;
+            return self.transact(step, record).await;
+        }
         if !sql.contains("INDEX CONCURRENTLY") {
             return self.transact(step, &format!("{sql}\n;{record}")).await;
         }
@@ -134,6 +139,14 @@ impl<R: Fn(Progress)> Session<R> {
             let ended = ended.await;
             result.and(ended)
         };
+        self.retrying(operation, attempt).await
+    }
+
+    async fn retrying<F: Future<Output = Result<(), Error>>>(
+        &self,
+        operation: &'static str,
+        attempt: impl FnMut() -> F,
+    ) -> Result<(), Error> {
         let lock_errors = [SqlState::LOCK_NOT_AVAILABLE, SqlState::T_R_DEADLOCK_DETECTED];
         attempt
             .retry(RETRIES)

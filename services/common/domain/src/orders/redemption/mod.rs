@@ -11,11 +11,15 @@ pub use receipt::{Redemption, RedemptionId};
 use super::change::{Case, Ruling};
 use crate::{
     EventKind, Order, OrderRefusal, OrderStatus,
+    history::Actor,
     journal::{Movement, MovementKind},
 };
 
 /// How long a till can undo its own redemption.
 pub const TIME_TO_UNDO: SignedDuration = SignedDuration::from_mins(15);
+
+/// Each new code is stored for good, so a buyer gets none for an order that has changed this often.
+const MOST_VERSIONS: i32 = 200;
 
 /// What a till asks for.
 #[derive(Debug, Clone)]
@@ -130,6 +134,10 @@ impl Case<'_> {
     /// It makes a new version, so that a restore which brings the old code back is noticed.
     pub(in crate::orders) fn replace_code(self) -> Ruling {
         self.check_usable()?;
+        if self.order.version >= MOST_VERSIONS && matches!(self.author.actor, Some(Actor::Buyer(_)))
+        {
+            return Err(OrderRefusal::TooManyCodes);
+        }
         let mut record = self.change(EventKind::OrderUpdated, |_| {});
         record.entry.kind = "code_replaced".into();
         Ok(Some(record))
