@@ -10,6 +10,7 @@ x-seckill: &seckill
     SECKILL_REDIS_URL: redis://redis:6379
     SECKILL_KAFKA_BROKERS: kafka:29092
     SECKILL_JWT_SECRET: ${SECKILL_JWT_SECRET:?see docs/deploying.md}
+    SECKILL_WEBHOOK_ALLOW: ${SECKILL_WEBHOOK_ALLOW:-}
     OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: http://collector:4318/v1/traces
     OTEL_TRACES_SAMPLER_ARG: ${OTEL_TRACES_SAMPLER_ARG:-0.01}
 
@@ -95,6 +96,10 @@ services:
   reconciler:
     <<: *role
     command: [reconciler]
+
+  notifier:
+    <<: *role
+    command: [notifier]
 
   # Its image has no program to run a health check with.
   collector:

@@ -227,3 +227,60 @@ tests:
               summary: A draw has not been made 15 minutes after its start, so its voucher sells nothing.
               runbook: docs/operations.md#seckilldrawoverdue
       - {alertname: SeckillDrawOverdue, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_webhook_state{webhook="a", state="failing"}', values: _x5 1x9 stale}
+      - {series: 'seckill_webhook_state{webhook="b", state="paused"}', values: 1x35}
+    alert_rule_test:
+      - {alertname: SeckillWebhookFailing, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillWebhookFailing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page, webhook: a}
+            exp_annotations:
+              summary: The webhook a does not get its events.
+              runbook: docs/operations.md#seckillwebhookfailing
+      - {alertname: SeckillWebhookFailing, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_webhook_lag_seconds{webhook="a"}', values: 0x4 1000x9 0x20}
+      - {series: 'seckill_webhook_state{webhook="a", state="active"}', values: 1x35}
+      - {series: 'seckill_webhook_lag_seconds{webhook="b"}', values: 1000x35}
+    alert_rule_test:
+      - {alertname: SeckillWebhookBehind, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillWebhookBehind
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: ticket, webhook: a}
+            exp_annotations:
+              summary: The webhook a is more than 15 minutes behind.
+              runbook: docs/operations.md#seckillwebhookbehind
+      - {alertname: SeckillWebhookBehind, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_webhook_lag_seconds{webhook="a"}', values: 300000x4 310000x9 0x20}
+      - {series: 'seckill_kafka_retention_seconds', values: 604800x35}
+    alert_rule_test:
+      - {alertname: SeckillWebhookNearRetention, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillWebhookNearRetention
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page, webhook: a}
+            exp_annotations:
+              summary: Kafka will soon drop events that the webhook a has not got.
+              runbook: docs/operations.md#seckillwebhooknearretention
+      - {alertname: SeckillWebhookNearRetention, eval_time: 30m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'seckill_webhook_undelivered{webhook="a", kind="given_up"}', values: 0x4 2x9 0x20}
+      - {series: 'seckill_webhook_undelivered{webhook="a", kind="retrying"}', values: 5x35}
+    alert_rule_test:
+      - {alertname: SeckillWebhookUndelivered, eval_time: 4m, exp_alerts: []}
+      - alertname: SeckillWebhookUndelivered
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: ticket, webhook: a}
+            exp_annotations:
+              summary: The webhook a has events that were given up or missed.
+              runbook: docs/operations.md#seckillwebhookundelivered
+      - {alertname: SeckillWebhookUndelivered, eval_time: 30m, exp_alerts: []}

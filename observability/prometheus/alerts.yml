@@ -117,3 +117,29 @@ groups:
         annotations:
           summary: A draw has not been made 15 minutes after its start, so its voucher sells nothing.
           runbook: docs/operations.md#seckilldrawoverdue
+      - alert: SeckillWebhookFailing
+        expr: max by (webhook) (seckill_webhook_state{state!~"active|paused"}) > 0
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: The webhook {{ $labels.webhook }} does not get its events.
+          runbook: docs/operations.md#seckillwebhookfailing
+      - alert: SeckillWebhookBehind
+        expr: max by (webhook) (seckill_webhook_lag_seconds) > 900 and on (webhook) seckill_webhook_state{state="active"}
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: The webhook {{ $labels.webhook }} is more than 15 minutes behind.
+          runbook: docs/operations.md#seckillwebhookbehind
+      - alert: SeckillWebhookNearRetention
+        expr: max by (webhook) (seckill_webhook_lag_seconds) > scalar(min(last_over_time(seckill_kafka_retention_seconds[1h]))) / 2
+        labels: {severity: page}
+        annotations:
+          summary: Kafka will soon drop events that the webhook {{ $labels.webhook }} has not got.
+          runbook: docs/operations.md#seckillwebhooknearretention
+      - alert: SeckillWebhookUndelivered
+        expr: max by (webhook) (seckill_webhook_undelivered{kind=~"given_up|missed"}) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: The webhook {{ $labels.webhook }} has events that were given up or missed.
+          runbook: docs/operations.md#seckillwebhookundelivered

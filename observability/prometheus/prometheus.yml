@@ -15,3 +15,5 @@ scrape_configs:
     static_configs: [{targets: ["consumer:9464"]}]
   - job_name: seckill-reconciler
     static_configs: [{targets: ["reconciler:9464"]}]
+  - job_name: seckill-notifier
+    static_configs: [{targets: ["notifier:9464"]}]

@@ -333,6 +333,59 @@ ALTER TABLE quota
 -- step: quota_calling_off
 CREATE INDEX CONCURRENTLY quota_calling_off ON quota (cancelled_at) WHERE is_calling_off
 
+-- step: webhooks
+CREATE TABLE webhooks (
+    id              uuid PRIMARY KEY,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    url             text        NOT NULL,
+    -- Null means all.
+    types           text[],
+    secret          text        NOT NULL,
+    -- Each earlier secret, with the time until which it signs too.
+    old_secrets     jsonb       NOT NULL DEFAULT '{}',
+    stopped         text CHECK (stopped IN ('paused', 'gone')),
+    revision        bigint      NOT NULL DEFAULT 1,
+    -- The id of a sample that is yet to be sent.
+    sample          uuid,
+    -- The token of the notifier that serves it, and when that last wrote the columns below.
+    holder          uuid,
+    settled_at      timestamptz NOT NULL DEFAULT now(),
+    positions       jsonb       NOT NULL DEFAULT '[]',
+    behind_since    timestamptz,
+    strikes         integer     NOT NULL DEFAULT 0,
+    failing_since   timestamptz,
+    held_until      timestamptz,
+    retrying        bigint      NOT NULL DEFAULT 0,
+    given_up        bigint      NOT NULL DEFAULT 0,
+    missed          bigint      NOT NULL DEFAULT 0,
+    last_success_at timestamptz,
+    last_error      text,
+    last_error_at   timestamptz
+);
+
+-- Events that an endpoint has not accepted, and that its position has passed.
+CREATE TABLE webhook_failures (
+    webhook_id  uuid        NOT NULL REFERENCES webhooks ON DELETE CASCADE,
+    event_id    uuid        NOT NULL,
+    type        text        NOT NULL,
+    occurred_at timestamptz NOT NULL,
+    -- The event's value as JSON, without its user.
+    fields      text        NOT NULL,
+    user_id     text COLLATE "C",
+    traceparent text        NOT NULL,
+    tracestate  text,
+    failed_at   timestamptz NOT NULL DEFAULT now(),
+    attempts    integer     NOT NULL DEFAULT 1,
+    last_error  text        NOT NULL,
+    -- How many of its retries it has used, and when the next is due. One that is given up has none.
+    retries     integer     NOT NULL,
+    next_at     timestamptz,
+    not_before  timestamptz,
+    PRIMARY KEY (webhook_id, event_id)
+);
+CREATE INDEX webhook_failures_due ON webhook_failures (webhook_id, next_at) WHERE next_at IS NOT NULL;
+CREATE INDEX webhook_failures_by_user ON webhook_failures (user_id);
+
 -- step: halts
 -- Each time that the shop was halted. The one in force has no end.
 CREATE TABLE halts (

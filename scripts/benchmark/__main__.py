@@ -5,7 +5,7 @@ import resource
 import time
 from collections.abc import Callable, Iterator
 
-from . import broker_death, logins, offer, release, replication
+from . import broker_death, logins, offer, release, replication, webhooks
 from .against_release import Comparison
 from .cost import flush, history, locked_rows, snapshot
 from .line import draw, returns
@@ -33,6 +33,7 @@ SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
     "standby": replication.measure,
     "logins": logins.measure,
     "broker_death": broker_death.measure,
+    "webhooks": webhooks.measure,
 }
 ALL = [*SALE, *SIZED]
 QUICK = ["one_voucher", "sold_out", "history", "locked_rows", "pages"]

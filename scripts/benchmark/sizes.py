@@ -19,6 +19,7 @@ class Sizes:
     cancelling_buyers: int
     reserved_orders: int
     large_vouchers: int
+    webhook_events: int
     idle_seconds: int
     turn_seconds: int
     turn_pairs: int
@@ -44,6 +45,7 @@ FULL = Sizes(
     cancelling_buyers=3_000,
     reserved_orders=500_000,
     large_vouchers=1_000,
+    webhook_events=500_000,
     idle_seconds=10,
     turn_seconds=3,
     turn_pairs=8,
@@ -67,6 +69,7 @@ SMALL = Sizes(
     cancelling_buyers=300,
     reserved_orders=20_000,
     large_vouchers=100,
+    webhook_events=10_000,
     idle_seconds=3,
     turn_seconds=1,
     turn_pairs=2,

@@ -49,6 +49,7 @@ struct Shared {
     /// For the reads that any buyer can cause.
     for_buyers: Ledger,
     stock: Stock,
+    egress: seckill_egress::Settings,
     auth: auth::Authenticator,
     blocks: auth::Blocks,
     catalog: catalog::Catalog,
@@ -98,6 +99,7 @@ pub fn start(
         reads: reads::Reads::start(&for_buyers, &for_powers, &mut workers),
         sale: sale::Sale::start(settings, &ledger, &stock, &throttle, &mut workers),
         drand: settings.drand.chain(),
+        egress: settings.egress.clone(),
         stats: routes::StatsReader::new(),
         throttle,
         tills: auth::Tills::start(for_powers, for_buyers.clone(), &mut workers),

@@ -5,8 +5,16 @@ use utoipa::OpenApi;
 
 use crate::{problem, routes};
 
-const GROWING_ENUMS: [&str; 7] =
-    ["Code", "EntryStatus", "LineKind", "MovementKind", "OrderStatus", "Source", "VoucherState"];
+const GROWING_ENUMS: &[&str] = &[
+    "Code",
+    "EntryStatus",
+    "LineKind",
+    "MovementKind",
+    "OrderStatus",
+    "Source",
+    "VoucherState",
+    "WebhookState",
+];
 
 #[derive(OpenApi)]
 #[openapi(
@@ -23,6 +31,7 @@ const GROWING_ENUMS: [&str; 7] =
         (name = "Tills", description = "Devices that redeem codes with a key of their own"),
         (name = "Journal", description = "The money and the goods that have moved"),
         (name = "Blocks", description = "Users who may not buy, or have lost their powers"),
+        (name = "Webhooks", description = "Telling the shop's back end of every change"),
         (name = "Halt", description = "Stopping the whole shop"),
         (name = "Users", description = "Personal data")
     )

@@ -66,6 +66,9 @@ pub struct Settings {
     pub staff: StaffSettings,
 
     #[command(flatten)]
+    pub egress: seckill_egress::Settings,
+
+    #[command(flatten)]
     pub drand: DrandChain,
 }
 

@@ -54,14 +54,16 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Serve the REST API
-    Api(roles::ApiArgs),
+    Api(Box<roles::ApiArgs>),
     /// Publish the outbox to Kafka
     Relay(roles::RelayArgs),
     /// Confirm orders from Kafka
     Consumer(roles::ConsumerArgs),
     /// Keep Redis in step, expire unpaid orders and resend lost reservations
     Reconciler(roles::ReconcilerArgs),
-    /// Run all four roles in one process
+    /// Deliver events to the shop's webhooks
+    Notifier(roles::NotifierArgs),
+    /// Run all roles in one process
     Serve(Box<roles::ServeArgs>),
     /// Create or upgrade the schema and the topics. Safe to repeat
     Migrate(migrate::Args),
@@ -69,7 +71,7 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  seckill dev\n  set -a; . .seckill/env; set +a; seckill audit    # in another terminal"
     )]
-    Dev(dev::Args),
+    Dev(Box<dev::Args>),
     /// Run one sale on private servers, audit it, and exit
     #[command(after_help = "Example:\n  seckill demo --buyers 100000 --units 5000")]
     Demo(demo::Args),

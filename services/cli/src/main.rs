@@ -42,13 +42,14 @@ async fn dispatch(Cli { namespace, log, command }: Cli) -> anyhow::Result<Verdic
     rlimit::increase_nofile_limit(u64::MAX)?;
     let namespace = &namespace;
     match command {
-        Command::Api(args) => Roles::from(args).run(namespace).await,
+        Command::Api(args) => Roles::from(*args).run(namespace).await,
         Command::Relay(args) => Roles::from(args).run(namespace).await,
         Command::Consumer(args) => Roles::from(args).run(namespace).await,
         Command::Reconciler(args) => Roles::from(args).run(namespace).await,
+        Command::Notifier(args) => Roles::from(args).run(namespace).await,
         Command::Serve(args) => Roles::from(*args).run(namespace).await,
         Command::Migrate(args) => migrate::run(&args, namespace).await,
-        Command::Dev(args) => dev::run(args, namespace).await,
+        Command::Dev(args) => dev::run(*args, namespace).await,
         Command::Demo(args) => demo::run(&args, namespace).await,
         Command::Import(args) => seckill_import::run(&args).await,
         Command::Status(args) => seckill_status::run(&args).await,

@@ -16,6 +16,7 @@ mod purge;
 mod rebuild;
 mod resend;
 mod tidy;
+mod webhooks;
 
 use futures_util::{FutureExt, future::join_all};
 use seckill_domain::{deadlines, line::drand::Chain};
@@ -69,6 +70,8 @@ pub fn start(
     let mut rebuilder = rebuild::Rebuilder::new(ledger.clone(), stock.clone());
     let mut resender = resend::Resender::new(ledger.clone(), inspector.clone());
     let mut surveyor = measure::Surveyor::new(ledger.clone());
+    let watching = monitor("webhooks", Need::Optional);
+    let mut watcher = webhooks::Watcher::new(ledger.clone(), kafka.clone());
     let mut expirer = expire::Expirer::new(ledger.clone(), stock.clone());
     Ok(async move {
         let stop = &shutdown;
@@ -93,6 +96,7 @@ pub fn start(
             async { while tidying.turn(stop, tidy::step(&ledger)).await {} }.boxed(),
             async { while measuring.turn(stop, surveyor.step()).await {} }.boxed(),
             async { while lagging.turn(stop, measure::lag(&inspector)).await {} }.boxed(),
+            async { while watching.turn(stop, watcher.step()).await {} }.boxed(),
             async { while probing.turn(stop, probe()).await {} }.boxed(),
         ]);
         stop.run_until_cancelled(tasks).await;

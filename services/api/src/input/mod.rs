@@ -8,4 +8,4 @@ mod url;
 pub(crate) use body::{JsonBody, NoBody, UnlabelledJson, parse, receive};
 pub(crate) use fields::{Line, LooseId, MinorUnits, Quantity, Time, Whole};
 pub(crate) use headers::{IdentityHeader, ListForm, Wait, if_match, most_wanted, prefers};
-pub(crate) use url::{IdInPath, PageSize, Params};
+pub(crate) use url::{IdInPath, PageSize, Params, PathId};

@@ -45,6 +45,8 @@ codes! {
     UserBlocked "user_blocked" 403 "This account is blocked" "该账号已被限制",
     VoucherNotFound "voucher_not_found" 404 "No such voucher" "优惠券不存在",
     OrderNotFound "order_not_found" 404 "No such order" "订单不存在",
+    WebhookNotFound "webhook_not_found" 404 "No such webhook" "Webhook 不存在",
+    TooManyWebhooks "too_many_webhooks" 409 "There are too many webhooks" "Webhook 数量已达上限",
     InvalidRequest "invalid_request" 400 "The request is not valid" "请求无效",
     RouteNotFound "route_not_found" 404 "No such route" "接口不存在",
     MethodNotAllowed "method_not_allowed" 405 "The route does not take this method" "不支持该请求方法",

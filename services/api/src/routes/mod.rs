@@ -9,6 +9,7 @@ mod page;
 mod sale;
 mod spreadsheet;
 mod tills;
+mod webhooks;
 
 use axum::{Router, middleware, routing::get};
 use seckill_domain::Voucher;
@@ -34,6 +35,7 @@ pub(crate) fn described() -> OpenApiRouter<App> {
         .merge(line::routes())
         .merge(journal::routes())
         .merge(tills::routes())
+        .merge(webhooks::routes())
 }
 
 pub(crate) fn router(app: App, cors: Option<CorsLayer>) -> Router {

@@ -1,4 +1,4 @@
-//! `seckill dev`: private servers, a migration, and all four roles, until a signal.
+//! `seckill dev`: private servers, a migration, and all roles, until a signal.
 
 mod env_file;
 mod invitation;
@@ -39,6 +39,8 @@ pub struct Args {
     #[command(flatten)]
     reconciler: seckill_reconciler::Settings,
     #[command(flatten)]
+    notifier: seckill_notifier::Settings,
+    #[command(flatten)]
     ops: OpsArgs,
 }
 
@@ -63,7 +65,7 @@ pub async fn run(args: Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
 }
 
 async fn serve(
-    Args { servers_only, mut api, relay, reconciler, ops, .. }: Args,
+    Args { servers_only, mut api, relay, reconciler, notifier, ops, .. }: Args,
     namespace: &Namespace,
     mut variables: Settings,
     env_file: &Path,
@@ -84,8 +86,14 @@ async fn serve(
     }
     api.tokens.jwt_secret = settings_from::<TokenSettings>(&variables)?.jwt_secret;
     let (signer, for_tokens) = (Signer::new(&api.tokens)?, token_variables(&api.tokens));
-    let roles =
-        Roles::from(ServeArgs { api, relay, reconciler, servers: settings_from(&variables)?, ops });
+    let roles = Roles::from(ServeArgs {
+        api,
+        relay,
+        reconciler,
+        notifier,
+        servers: settings_from(&variables)?,
+        ops,
+    });
     let running = roles.start(namespace, shutdown.clone()).await?;
     running.ready().await?;
     let Some(address) = running.api_address else { return running.finish().await };

@@ -49,7 +49,14 @@ role_args! {
     RelayArgs { relay: seckill_relay::Settings, postgres: seckill_ledger::Settings, kafka: seckill_events::Settings }
     ConsumerArgs { postgres: seckill_ledger::Settings, kafka: seckill_events::Settings }
     ReconcilerArgs { reconciler: seckill_reconciler::Settings, drand: seckill_api::DrandChain, servers: servers::Servers }
-    ServeArgs { api: seckill_api::Settings, relay: seckill_relay::Settings, reconciler: seckill_reconciler::Settings, servers: servers::Servers }
+    NotifierArgs {
+        notifier: seckill_notifier::Settings, egress: seckill_egress::Settings,
+        postgres: seckill_ledger::Settings, kafka: seckill_events::Settings
+    }
+    ServeArgs {
+        api: seckill_api::Settings, relay: seckill_relay::Settings, notifier: seckill_notifier::Settings,
+        reconciler: seckill_reconciler::Settings, servers: servers::Servers
+    }
 }
 
 impl From<ApiArgs> for Roles {
@@ -78,15 +85,24 @@ impl From<ReconcilerArgs> for Roles {
     }
 }
 
+impl From<NotifierArgs> for Roles {
+    fn from(NotifierArgs { notifier, egress, postgres, kafka, ops }: NotifierArgs) -> Self {
+        let roles = vec![Role::Notifier(notifier, egress, kafka)];
+        Self { command: "notifier", roles, postgres, ops }
+    }
+}
+
 impl From<ServeArgs> for Roles {
-    fn from(ServeArgs { api, relay, reconciler, servers, ops }: ServeArgs) -> Self {
+    fn from(ServeArgs { api, relay, reconciler, notifier, servers, ops }: ServeArgs) -> Self {
         let servers::Servers { postgres, redis, kafka } = servers;
         let draws = Box::new((reconciler, api.drand.chain()));
+        let notifier = Role::Notifier(notifier, api.egress.clone(), kafka.clone());
         let roles = vec![
             Role::Api(Box::new(api), redis.clone()),
             Role::Relay(relay, kafka.clone()),
             Role::Consumer(kafka.clone()),
             Role::Reconciler(redis, kafka, draws),
+            notifier,
         ];
         Self { command: "serve", roles, postgres, ops }
     }

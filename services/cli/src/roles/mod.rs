@@ -1,4 +1,4 @@
-//! Starts one role or all four, with their telemetry and the operators' port, and stops them.
+//! Starts one role or all of them, with their telemetry and the operators' port, and stops them.
 
 mod args;
 mod watch;
@@ -14,7 +14,9 @@ use seckill_telemetry::{Health, Monitor, Need, Telemetry};
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
-pub use self::args::{ApiArgs, ConsumerArgs, OpsArgs, ReconcilerArgs, RelayArgs, ServeArgs};
+pub use self::args::{
+    ApiArgs, ConsumerArgs, NotifierArgs, OpsArgs, ReconcilerArgs, RelayArgs, ServeArgs,
+};
 use crate::{exit::Verdict, servers, signals};
 
 /// Short, since it is part of the pause in an upgrade.
@@ -29,6 +31,7 @@ enum Role {
         seckill_events::Settings,
         Box<(seckill_reconciler::Settings, Chain)>,
     ),
+    Notifier(seckill_notifier::Settings, seckill_egress::Settings, seckill_events::Settings),
 }
 
 /// The roles of one process.
@@ -109,8 +112,8 @@ impl Roles {
         if let Some(kafka) = self.roles.iter().find_map(Role::kafka) {
             watch::kafka(Kafka::new(kafka, namespace)?, health);
         }
-        // A relay counts nothing by voucher.
-        if !matches!(self.roles[..], [Role::Relay(..)]) {
+        // These count nothing by voucher.
+        if !matches!(self.roles[..], [Role::Relay(..) | Role::Notifier(..)]) {
             watch::next_sales(ledger.clone());
         }
         Ok(())
@@ -140,10 +143,10 @@ async fn await_schema(ledger: &Ledger, starting: &Monitor) -> anyhow::Result<Sch
 }
 
 impl Role {
-    /// An api is known by its heartbeat instead.
+    /// An api is known by its heartbeat instead, and a notifier by its endpoints.
     fn name_in_roll_call(&self) -> Option<&'static str> {
         match self {
-            Self::Api(..) => None,
+            Self::Api(..) | Self::Notifier(..) => None,
             Self::Relay(..) => Some("relay"),
             Self::Consumer(_) => Some("consumer"),
             Self::Reconciler(..) => Some("reconciler"),
@@ -153,15 +156,16 @@ impl Role {
     fn redis(&self) -> Option<&seckill_stock::Settings> {
         match self {
             Self::Api(_, redis) | Self::Reconciler(redis, ..) => Some(redis),
-            Self::Relay(..) | Self::Consumer(_) => None,
+            Self::Relay(..) | Self::Consumer(_) | Self::Notifier(..) => None,
         }
     }
 
     fn kafka(&self) -> Option<&seckill_events::Settings> {
         match self {
-            Self::Relay(_, kafka) | Self::Consumer(kafka) | Self::Reconciler(_, kafka, _) => {
-                Some(kafka)
-            }
+            Self::Relay(_, kafka)
+            | Self::Consumer(kafka)
+            | Self::Reconciler(_, kafka, _)
+            | Self::Notifier(.., kafka) => Some(kafka),
             Self::Api(..) => None,
         }
     }
@@ -174,6 +178,7 @@ impl Role {
             }
             Self::Relay(_, kafka) => kafka.check_for_producer()?,
             Self::Consumer(kafka) => kafka.check_for_consumer()?,
+            Self::Notifier(.., kafka) => kafka.check()?,
             Self::Reconciler(redis, kafka, _) => {
                 redis.check()?;
                 kafka.check()?;
@@ -223,6 +228,12 @@ impl Role {
                 running.tasks.spawn(seckill_reconciler::start(
                     &settings, chain, ledger, stock, &kafka, health, shutdown,
                 )?)
+            }
+            Self::Notifier(notifier, egress, kafka) => {
+                let kafka = Kafka::new(&kafka, namespace)?;
+                running.tasks.spawn(seckill_notifier::start(
+                    notifier, egress, ledger, kafka, health, shutdown,
+                ))
             }
         };
         Ok(())

@@ -19,6 +19,7 @@ const CALLERS: [(&str, &str); 7] = [
 ];
 const BUYER: [u16; 7] = [200, 200, 200, 200, 403, 200, 200];
 const ADMIN: [u16; 7] = [403, 403, 403, 403, 403, 403, 200];
+const ADMIN_FINDS_NONE: [u16; 7] = [403, 403, 403, 403, 403, 403, 404];
 const SUPPORT: [u16; 7] = [403, 403, 403, 403, 403, 200, 200];
 
 /// Each route that needs a token, and the status for each of [`CALLERS`]. The order is refunded, so a
@@ -60,6 +61,16 @@ const ROUTES: &[(&str, &str, [u16; 7])] = &[
     ("GET", "/v1/blocked-users", ADMIN),
     ("POST", "/v1/users/{user_id}/erase", ADMIN),
     ("POST", "/v1/vouchers/{id}/cancel", ADMIN),
+    ("POST", "/v1/webhooks", [403, 403, 403, 403, 403, 403, 422]),
+    ("GET", "/v1/webhooks", ADMIN),
+    ("GET", "/v1/webhooks/{id}", ADMIN_FINDS_NONE),
+    ("PATCH", "/v1/webhooks/{id}", ADMIN_FINDS_NONE),
+    ("DELETE", "/v1/webhooks/{id}", ADMIN_FINDS_NONE),
+    ("POST", "/v1/webhooks/{id}/test", ADMIN_FINDS_NONE),
+    ("POST", "/v1/webhooks/{id}/rotate", ADMIN_FINDS_NONE),
+    ("POST", "/v1/webhooks/{id}/retry", ADMIN_FINDS_NONE),
+    ("GET", "/v1/webhooks/{id}/failures", ADMIN_FINDS_NONE),
+    ("DELETE", "/v1/webhooks/{id}/failures", ADMIN_FINDS_NONE),
     ("PUT", "/v1/halt", ADMIN),
     ("GET", "/v1/halt", SUPPORT),
     ("DELETE", "/v1/halt", [403, 403, 403, 403, 403, 403, 204]),
@@ -76,7 +87,7 @@ async fn every_route_against_every_kind_of_caller() {
     let draw = shop.create_draw(json!({ "total": 1 })).await;
     shop.queue(&draw, &["ann"]).await;
     let id_in = |route: &str| match route {
-        _ if route.starts_with("/v1/orders") => &order,
+        _ if route.starts_with("/v1/orders") || route.starts_with("/v1/webhooks") => &order,
         _ if route.contains("/entries") || route.ends_with("/draw") => &draw,
         _ => &voucher,
     };

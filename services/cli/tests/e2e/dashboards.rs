@@ -6,11 +6,11 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Api, Event, Role, Shop, buyers, eventually, queue_events, read_repository, repository, token,
-    until,
+    ALLOW_LOOPBACK, Api, Event, Receiver, Role, Shop, buyers, eventually, queue_events,
+    read_repository, repository, token, until,
 };
 
-const ROLES: [&str; 4] = ["api", "relay", "consumer", "reconciler"];
+const ROLES: [&str; 5] = ["api", "relay", "consumer", "reconciler", "notifier"];
 const SOLD: &str =
     r#"sum(max by (voucher) (seckill_voucher_units{voucher=~"$voucher", state="sold"}))"#;
 
@@ -18,7 +18,7 @@ struct Prometheus(Api);
 
 impl Prometheus {
     /// Runs on the shipped configuration, with its targets pointed at `roles`.
-    fn scraping(shop: &Shop, roles: &[Role; 4]) -> Self {
+    fn scraping(shop: &Shop, roles: &[Role; 5]) -> Self {
         let mut config =
             read_repository("observability/prometheus/prometheus.yml").replace("5s", "500ms");
         for (name, role) in ROLES.iter().zip(roles) {
@@ -58,6 +58,9 @@ fn panel_queries() -> Vec<String> {
     for name in ["sale", "pipeline"] {
         let text = read_repository(&format!("observability/grafana/dashboards/{name}.json"));
         for panel in serde_json::from_str::<Value>(&text).unwrap()["panels"].as_array().unwrap() {
+            if panel["type"] == "row" {
+                continue;
+            }
             assert!(
                 panel["description"].is_string()
                     && panel["fieldConfig"]["defaults"]["unit"].is_string()
@@ -72,17 +75,22 @@ fn panel_queries() -> Vec<String> {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_troubled_sale_moves_every_query_of_every_panel() {
-    let shop = Shop::migrated().await;
+    let shop = Shop::on(vec![(ALLOW_LOOPBACK.0, ALLOW_LOOPBACK.1.into())]).await;
     let roles = shop.start_all(ROLES).await;
-    let [api, relay, consumer, _] = &roles;
+    let [api, relay, consumer, ..] = &roles;
     let prometheus = Prometheus::scraping(&shop, &roles);
     shop.create_voucher_with(json!({ "id": "tea", "total": 100 })).await;
     let orders: Vec<_> = shop.rush("tea", &buyers(0..20)).await.winners().into_values().collect();
     shop.settle().await;
     // A rate needs a first sample to rise from.
-    until("all four are scraped", async || prometheus.values("sum(up)").await == [4.0]).await;
+    until("all five are scraped", async || prometheus.values("sum(up)").await == [5.0]).await;
     prometheus.sees("seckill_confirm_delay_seconds_count").await;
     prometheus.sees("messaging_client_sent_messages_total").await;
+
+    // An endpoint that is down.
+    let receiver = Receiver::start().await;
+    receiver.answers(|_| 503);
+    shop.add_webhook(&receiver.url, &[]).await;
 
     // A pipeline that stands still: first the relay, then the consumer.
     let (stop, go) = (nix::sys::signal::Signal::SIGSTOP, nix::sys::signal::Signal::SIGCONT);

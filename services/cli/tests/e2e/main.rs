@@ -45,3 +45,4 @@ mod surroundings;
 mod topologies;
 mod traces;
 mod upgrade;
+mod webhooks;

@@ -1,20 +1,24 @@
 //! The docs and the OpenAPI document say what the product does.
 
-use crate::support::{Shop, read_repository, repository};
+use crate::support::{ALLOW_LOOPBACK, Shop, examples_bin, read_repository, repository};
 
 /// Runs the shell blocks of a page, and compares their output with its lines that start with `#>`.
 async fn expect_walkthrough(page: &str) {
-    let shop = Shop::open().await;
+    let shop = Shop::migrated().await;
+    shop.start_with("serve", &[ALLOW_LOOPBACK]).await;
     let page = read_repository(page);
     let script: String =
         page.split("```sh\n").skip(1).filter_map(|block| block.split("```").next()).collect();
     let promised: Vec<_> = script.lines().filter_map(|line| line.strip_prefix("#> ")).collect();
     assert!(promised.len() > 10);
 
-    let run = shop
-        .shell(&format!("export SECKILL_URL={}\n{script}", shop.api().url()))
-        .await
-        .expect_code(0);
+    let setup = format!(
+        "export SECKILL_URL={} EXAMPLES='{}' PATH='{}':$PATH; trap 'kill $(jobs -p) 2>/dev/null || true' EXIT",
+        shop.api().url(),
+        repository().join("docs/examples").display(),
+        examples_bin().display()
+    );
+    let run = shop.shell(&format!("{setup}\n{script}")).await.expect_code(0);
     assert_eq!(run.stdout.lines().collect::<Vec<_>>(), promised);
 }
 

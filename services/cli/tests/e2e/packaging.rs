@@ -32,7 +32,7 @@ fn each_driver_is_known_to_one_crate_and_the_api_cannot_reach_kafka() {
     for driver in ["tokio-postgres", "deadpool-postgres"] {
         assert_eq!(users_of(driver), ["seckill-ledger"]);
     }
-    for role in ["relay", "consumer", "reconciler"] {
+    for role in ["relay", "consumer", "reconciler", "notifier"] {
         assert_eq!(users_of(&format!("seckill-{role}")), ["seckill"]);
     }
     // These tools sign tokens or check vouchers as the api does.
@@ -50,6 +50,7 @@ fn each_driver_is_known_to_one_crate_and_the_api_cannot_reach_kafka() {
             "seckill-audit",
             "seckill-check",
             "seckill-consumer",
+            "seckill-notifier",
             "seckill-reconciler",
             "seckill-relay"
         ]

@@ -144,6 +144,19 @@ impl Topic {
         admin.delete_topics(&[&self.name], &options).await.unwrap().remove(0).unwrap();
     }
 
+    /// Drops every message, as the end of their retention would.
+    pub async fn drop_messages(&self) {
+        let mut ends = TopicPartitionList::new();
+        for partition in 0..self.leaders().await.len() as i32 {
+            ends.add_partition_offset(&self.name, partition, Offset::End).unwrap();
+        }
+        let admin: AdminClient<_> = self.config.create().unwrap();
+        admin
+            .delete_records(&ends, &AdminOptions::new().operation_timeout(Some(ASK)))
+            .await
+            .unwrap();
+    }
+
     /// Sets the largest batch of messages that the topic takes.
     pub async fn limit_bytes(&self, most: &str) {
         self.configure("max.message.bytes", most).await;

@@ -10,3 +10,10 @@ pub fn read_repository(path: &str) -> String {
     std::fs::read_to_string(repository().join(path))
         .unwrap_or_else(|error| panic!("{path}: {error}"))
 }
+
+/// The folder of a Python that has what the manual's examples import. `scripts/install` makes it.
+pub fn examples_bin() -> PathBuf {
+    let cache = std::env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty());
+    let cache = cache.map_or_else(|| std::env::home_dir().unwrap().join(".cache"), PathBuf::from);
+    cache.join("seckill/examples/bin")
+}

@@ -38,7 +38,7 @@ pub struct Shop {
 }
 
 impl Shop {
-    /// A migrated shop with all four roles running in one `seckill serve`.
+    /// A migrated shop with all roles running in one `seckill serve`.
     pub async fn open() -> Self {
         let shop = Self::migrated().await;
         shop.start("serve").await;

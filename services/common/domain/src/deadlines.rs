@@ -52,6 +52,13 @@ pub const LOSS_CHECK: Duration = Duration::from_secs(3);
 /// It waits this long if no reconciler begins that check.
 pub const UNATTENDED_LOSS_CHECK: Duration = Duration::from_secs(10);
 
+/// How often a notifier stores how far an endpoint has got, and reads its terms.
+pub const WEBHOOK_SETTLEMENT: Duration = Duration::from_secs(1);
+/// It starts requests only for this long after that. An edit or a deletion waits as long, and then holds.
+pub const WEBHOOK_PERMIT: Duration = Duration::from_secs(2);
+/// After this time with no settlement, another notifier takes the endpoint over.
+pub const WEBHOOK_LEASE: Duration = Duration::from_secs(5);
+
 const _: () = {
     const fn is_shorter(first: Duration, second: Duration) -> bool {
         first.as_millis() < second.as_millis()
@@ -69,4 +76,6 @@ const _: () = {
         "a relay keeps its shards for as long as its events may be in flight"
     );
     assert!(is_shorter(HEARTBEAT, OUTAGE), "an api that is alive causes no grace");
+    assert!(is_shorter(WEBHOOK_SETTLEMENT, WEBHOOK_PERMIT), "deliveries go on without a gap");
+    assert!(is_shorter(WEBHOOK_PERMIT, WEBHOOK_LEASE), "one notifier at a time starts requests");
 };

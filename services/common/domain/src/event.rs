@@ -1,7 +1,7 @@
 //! The events that other teams consume, before they are given their Kafka form.
 
 use jiff::Timestamp;
-use strum::{EnumString, IntoStaticStr};
+use strum::{EnumString, IntoStaticStr, VariantArray};
 use uuid::Uuid;
 
 use crate::{Order, OrderStatus, TraceContext, UserId, Voucher, line::Entry, published};
@@ -23,7 +23,7 @@ impl Topic {
 }
 
 /// What happened. Its text is the CloudEvents `type`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
 pub enum EventKind {
     #[strum(serialize = "seckill.order.reserved")]
     OrderReserved,
@@ -68,6 +68,10 @@ pub enum EventKind {
 }
 
 impl EventKind {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::VARIANTS.iter().copied()
+    }
+
     /// An order took this status.
     pub fn of_status(status: OrderStatus) -> Self {
         match status {

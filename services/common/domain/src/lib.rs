@@ -16,6 +16,7 @@ mod sale;
 pub mod spreadsheet;
 pub mod till;
 mod trace;
+pub mod webhook;
 
 pub use event::{Event, EventKind, Topic};
 pub use id::{GroupId, InvalidId, OrderId, StoreId, UserId, VoucherId};

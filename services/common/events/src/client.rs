@@ -97,6 +97,30 @@ impl Kafka {
     }
 }
 
+/// Closing a client blocks, so it gets a thread of its own.
+pub(crate) struct Closing<T: Send + 'static>(Option<T>);
+
+impl<T: Send> Closing<T> {
+    pub(crate) fn new(client: T) -> Self {
+        Self(Some(client))
+    }
+}
+
+impl<T: Send> std::ops::Deref for Closing<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0.as_ref().expect("the client is taken only on drop")
+    }
+}
+
+impl<T: Send> Drop for Closing<T> {
+    fn drop(&mut self) {
+        let client = self.0.take();
+        std::thread::spawn(move || drop(client));
+    }
+}
+
 /// Runs one of librdkafka's blocking calls off the async threads.
 pub(crate) async fn blocking<T: Send + 'static>(call: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(call).await {

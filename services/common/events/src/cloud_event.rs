@@ -92,6 +92,33 @@ impl<'a> Envelope<'a> {
     pub(crate) fn text(&self, name: &str) -> Option<&'a str> {
         std::str::from_utf8(self.0.iter().rfind(|header| header.key == name)?.value?).ok()
     }
+
+    fn trace(&self) -> TraceContext {
+        // The trace headers are stored in Postgres, where a NUL byte would fail the whole batch.
+        let printable = |name| {
+            self.text(name).filter(|text| text.len() <= 512 && !text.contains(char::is_control))
+        };
+        TraceContext {
+            parent: printable("traceparent").unwrap_or_default().into(),
+            state: printable("tracestate").map(Into::into),
+        }
+    }
+}
+
+/// The event that [`encode`] was given, without its staff and its seal. `None` for any other message.
+pub(crate) fn event(message: &impl Message) -> Option<Event> {
+    let envelope = Envelope::of(message);
+    let text = |bytes| std::str::from_utf8(bytes).ok().map(str::to_owned);
+    Some(Event {
+        id: envelope.text("ce_id")?.parse().ok()?,
+        kind: envelope.text("ce_type")?.parse().ok()?,
+        key: text(message.key().unwrap_or_default())?,
+        payload: text(message.payload()?)?,
+        time: envelope.text("ce_time")?.parse().ok()?,
+        trace: envelope.trace(),
+        staff: None,
+        seal: None,
+    })
 }
 
 pub(crate) fn decode(envelope: &Envelope, value: Option<&[u8]>) -> Content {
@@ -129,18 +156,10 @@ fn reservation(envelope: &Envelope, value: Option<&[u8]>) -> Result<Content, Fau
             Reason::UnknownVersion.because(format!("a reservation has version {}", order.version))
         );
     }
-    // The trace headers are stored in Postgres, where a NUL byte would fail the whole batch.
-    let printable = |name| {
-        envelope.text(name).filter(|text| text.len() <= 512 && !text.contains(char::is_control))
-    };
-    let trace = TraceContext {
-        parent: printable("traceparent").unwrap_or_default().into(),
-        state: printable("tracestate").map(Into::into),
-    };
     Ok(Content::Reservation(Claim {
         order: order.id,
         voucher: order.voucher_id,
         user: order.user_id,
-        trace,
+        trace: envelope.trace(),
     }))
 }

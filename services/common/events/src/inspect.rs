@@ -19,7 +19,7 @@ use seckill_domain::Topic;
 
 use crate::{
     Error, Kafka,
-    client::{Context, blocking},
+    client::{Closing, Context, blocking},
     partitions::Partitions,
     properties::Kind,
 };
@@ -34,18 +34,8 @@ pub(crate) type Client = BaseConsumer<Context>;
 #[derive(Clone)]
 pub struct Inspector {
     kafka: Kafka,
-    client: Arc<Closing>,
+    client: Arc<Closing<Client>>,
     is_new: Arc<AtomicBool>,
-}
-
-/// Closing a client blocks, so it gets a thread of its own.
-struct Closing(Option<Client>);
-
-impl Drop for Closing {
-    fn drop(&mut self) {
-        let client = self.0.take();
-        std::thread::spawn(move || drop(client));
-    }
 }
 
 /// How far the consumer group has got in the orders topic, by partition. It leaves out the
@@ -96,7 +86,7 @@ impl Progress {
 impl Kafka {
     pub fn inspector(&self) -> Result<Inspector, Error> {
         let (client, _) = self.client(Kind::Inspector { group: self.group() })?;
-        let (client, is_new) = (Arc::new(Closing(Some(client))), Arc::new(AtomicBool::new(true)));
+        let (client, is_new) = (Arc::new(Closing::new(client)), Arc::new(AtomicBool::new(true)));
         Ok(Inspector { kafka: self.clone(), client, is_new })
     }
 }
@@ -159,18 +149,18 @@ impl Inspector {
         Ok(progress)
     }
 
-    fn timeout(&self) -> Duration {
+    pub(crate) fn timeout(&self) -> Duration {
         if self.is_new.swap(false, Ordering::Relaxed) { FIRST_TIMEOUT } else { TIMEOUT }
     }
 
-    async fn ask<T: Send + 'static>(
+    pub(crate) async fn ask<T: Send + 'static>(
         &self,
         operation: &'static str,
         question: impl FnOnce(&Client) -> KafkaResult<T> + Send + 'static,
     ) -> Result<T, Error> {
         let closing = Arc::clone(&self.client);
         blocking(move || {
-            let client = closing.0.as_ref().expect("the client is taken only on drop");
+            let client = &**closing;
             let answer = question(client);
             drain_complaints(client);
             if answer.is_ok() {
@@ -207,7 +197,7 @@ pub(crate) fn list(topic: &str, ids: &[i32], offset: Offset) -> KafkaResult<Topi
     Ok(list)
 }
 
-fn offsets(list: &TopicPartitionList) -> KafkaResult<BTreeMap<i32, i64>> {
+pub(crate) fn offsets(list: &TopicPartitionList) -> KafkaResult<BTreeMap<i32, i64>> {
     let mut offsets = BTreeMap::new();
     for element in list.elements() {
         element.error()?;

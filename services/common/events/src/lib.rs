@@ -6,6 +6,8 @@ mod client;
 mod cloud_event;
 mod dead_letter;
 mod discard;
+mod extents;
+mod feed;
 mod inspect;
 mod leaders;
 mod partitions;
@@ -25,6 +27,7 @@ use seckill_domain::{Namespace, Topic};
 
 pub use cloud_event::{Content, Fault, Reason};
 pub use dead_letter::DeadLetter;
+pub use feed::{Feed, News, Receipt};
 pub use inspect::{Inspector, Progress};
 pub use produce::{Delivery, Producer};
 pub use read::Message;

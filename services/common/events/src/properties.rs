@@ -42,6 +42,11 @@ pub(crate) enum Kind<'a> {
     Reader {
         group: &'a str,
     },
+    /// Follows topics from given offsets. It names the one group that the login is sure to be allowed,
+    /// and neither joins it nor commits to it.
+    Feed {
+        group: &'a str,
+    },
 }
 
 pub(crate) fn config(settings: &Settings, kind: Kind) -> ClientConfig {
@@ -77,6 +82,16 @@ pub(crate) fn config(settings: &Settings, kind: Kind) -> ClientConfig {
             .set("auto.offset.reset", "earliest")
             .set("fetch.queue.backoff.ms", "10")
             .set("fetch.wait.max.ms", "50"),
+        Kind::Feed { group } => config
+            .set("group.id", group)
+            .set("enable.auto.commit", "false")
+            .set("enable.auto.offset.store", "false")
+            // Any other value would skip dropped messages in silence.
+            .set("auto.offset.reset", "error")
+            .set("fetch.queue.backoff.ms", "50")
+            // An endpoint that is down keeps this queue full, with one fetch more.
+            .set("queued.min.messages", "2000")
+            .set("queued.max.messages.kbytes", "4096"),
     };
     if !matches!(kind, Kind::Admin | Kind::Producer) {
         config.set("fetch.max.bytes", fetch_bytes(settings).to_string());

@@ -13,10 +13,10 @@ const PATIENCE: Duration = Duration::from_secs(6);
 
 /// Since when each partition has had messages waiting and delivered none.
 #[derive(Default)]
-pub(crate) struct Stalls(BTreeMap<i32, Instant>);
+pub(crate) struct Stalls<Partition = i32>(BTreeMap<Partition, Instant>);
 
-impl Stalls {
-    pub(crate) fn delivered(&mut self, partitions: impl Iterator<Item = i32>) {
+impl<Partition: Copy + Ord> Stalls<Partition> {
+    pub(crate) fn delivered(&mut self, partitions: impl Iterator<Item = Partition>) {
         for id in partitions {
             self.0.remove(&id);
         }
@@ -25,9 +25,9 @@ impl Stalls {
     /// Takes the partitions that have messages waiting now, and names one that has stalled.
     pub(crate) fn behind(
         &mut self,
-        partitions: impl Iterator<Item = i32>,
+        partitions: impl Iterator<Item = Partition>,
         now: Instant,
-    ) -> Option<i32> {
+    ) -> Option<Partition> {
         self.0 = partitions.map(|id| (id, self.0.get(&id).copied().unwrap_or(now))).collect();
         self.0.iter().find(|(_, since)| now - **since > PATIENCE).map(|(id, _)| *id)
     }

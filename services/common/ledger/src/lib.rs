@@ -14,6 +14,7 @@ mod postgres;
 mod sale;
 mod tills;
 mod upkeep;
+mod webhooks;
 
 use std::sync::Arc;
 
@@ -35,6 +36,9 @@ pub use sale::{
 pub use upkeep::{
     AuditSnapshot, DrandDraw, KnownBuyer, LineFault, Loss, LossCheck, OrderRef, Overdue, StaleCopy,
     StalledSale, StockLevel, Tally, Unsettled, UnsettledVoucher,
+};
+pub use webhooks::{
+    Assignment, Claimed, FailedTry, Lease, Settlement, StoredFailure, Unseen, WebhookEdit,
 };
 
 use crate::postgres::{

@@ -18,13 +18,14 @@ use crate::trace::{self, tracer};
 /// The SDK keeps no more links on a span.
 const MAX_LINKS: usize = 128;
 
-/// What a batch does, named by the OpenTelemetry database and messaging conventions.
+/// What a batch does, named by the OpenTelemetry database, messaging and HTTP conventions.
 #[derive(Debug, Clone, Copy)]
 pub enum Operation<'a> {
     RedisScript(&'static str),
     PostgresTransaction(&'static str),
     Send { topic: &'a str },
     Process { topic: &'a str, group: &'a str },
+    Webhook { host: &'a str },
 }
 
 impl Operation<'_> {
@@ -60,6 +61,11 @@ impl Operation<'_> {
                 attributes.push(text("messaging.consumer.group.name", group));
                 (format!("process {topic}"), SpanKind::Consumer, attributes)
             }
+            Self::Webhook { host } => {
+                let attributes =
+                    vec![text("http.request.method", "POST"), text("server.address", host)];
+                ("POST".to_owned(), SpanKind::Client, attributes)
+            }
         };
         SpanBuilder::from_name(name).with_kind(kind).with_attributes(attributes)
     }
@@ -67,7 +73,9 @@ impl Operation<'_> {
     fn batch_span(self, size: usize) -> SpanBuilder {
         let mut span = self.span();
         let size_key = match self {
-            Self::Send { .. } | Self::Process { .. } => "messaging.batch.message_count",
+            Self::Send { .. } | Self::Process { .. } | Self::Webhook { .. } => {
+                "messaging.batch.message_count"
+            }
             Self::RedisScript(_) | Self::PostgresTransaction(_) => "db.operation.batch.size",
         };
         span.attributes.get_or_insert_default().push(KeyValue::new(size_key, size as i64));
@@ -94,6 +102,18 @@ impl BatchSpans {
         let spans = Self::start(operation, members.iter().map(|member| &**member));
         for (index, span) in &spans.members {
             *members[*index] = trace::inject(span.span_context());
+        }
+        spans
+    }
+
+    /// The same for work that serves one member, which needs no span for a batch.
+    pub fn enter_alone(operation: Operation, member: &mut TraceContext) -> Self {
+        let mut spans = Self::default();
+        if member.is_sampled() {
+            let parent = trace::extract(&member.parent, member.state.as_deref());
+            let span = tracer().build_with_context(operation.span(), &parent);
+            *member = trace::inject(span.span_context());
+            spans.members.insert(0, span);
         }
         spans
     }

@@ -9,6 +9,7 @@ pub mod lost;
 mod pipeline;
 mod redis_copy;
 mod report;
+mod webhooks;
 
 use seckill_domain::{VoucherId, line::drand::Chain};
 use seckill_events::Kafka;
@@ -37,6 +38,9 @@ pub async fn examine(
     drand::check(&snapshot.drand_draws, chain, &mut report);
     pipeline::check(ledger, kafka, &snapshot, voucher, &mut report).await?;
     redis_copy::check(ledger, stock, voucher, &mut report).await?;
+    if voucher.is_none() {
+        webhooks::check(&ledger.webhooks().await?, &mut report);
+    }
     report.ok = report.broken.is_empty();
     Ok(report)
 }

@@ -34,6 +34,7 @@ pub struct Summary {
 pub struct Finding {
     /// A stable name for what was checked.
     pub check: &'static str,
+    /// Empty if the finding is about no voucher.
     pub voucher: String,
     pub detail: String,
     pub rows: Vec<String>,
@@ -80,11 +81,9 @@ impl fmt::Display for Report {
         some_of(f, "  in flight: ", self.in_flight.iter().cloned(), SHOWN_ROWS)?;
         some_of(f, "  NOT CHECKED: ", self.skipped.iter().cloned(), SHOWN_ROWS)?;
         for Finding { check, voucher, detail, rows } in &self.broken {
-            writeln!(
-                f,
-                "  BROKEN {check}: {}",
-                printable(&format!("voucher {voucher}: {detail}"))
-            )?;
+            let owner =
+                if voucher.is_empty() { String::new() } else { format!("voucher {voucher}: ") };
+            writeln!(f, "  BROKEN {check}: {}", printable(&(owner + detail)))?;
             some_of(f, "    ", rows.iter().cloned(), SHOWN_ROWS)?;
         }
         match (self.broken.len(), self.skipped.is_empty()) {

@@ -6,6 +6,7 @@ mod report;
 mod roles;
 mod sales;
 mod servers;
+mod webhooks;
 
 use seckill_events::Kafka;
 use seckill_ledger::{Ledger, SchemaState};
@@ -26,7 +27,8 @@ pub async fn examine(ledger: &Ledger, stock: &Stock, kafka: &Kafka) -> Report {
         if schema != SchemaState::Current {
             return (postgres, None);
         }
-        (postgres, Some(tokio::join!(roles::examine(ledger), sales::examine(ledger))))
+        let sale = async { tokio::join!(roles::examine(ledger), sales::examine(ledger)) };
+        (postgres, Some(tokio::join!(sale, webhooks::examine(ledger, kafka))))
     };
     let ((postgres, shop), redis, topics) =
         tokio::join!(shop, stock.findings(), servers::kafka(kafka));
@@ -34,8 +36,10 @@ pub async fn examine(ledger: &Ledger, stock: &Stock, kafka: &Kafka) -> Report {
     report.add("Postgres", Some(postgres));
     report.add("Redis", Some(redis));
     report.add("Kafka", Some(topics));
-    let (roles, sales) = shop.unzip();
+    let (sale, webhooks) = shop.unzip();
+    let (roles, sales) = sale.unzip();
     report.add("Roles", roles);
     report.add("Sales", sales);
+    report.add("Webhooks", webhooks);
     report
 }

@@ -21,7 +21,7 @@ impl Stage {
         Self { shop: Shop::on(pair.settings()).await, pair, _scratch: scratch }
     }
 
-    /// With all four roles running.
+    /// With all roles running.
     pub async fn open() -> Self {
         let stage = Self::new().await;
         stage.shop.start("serve").await;

@@ -2,7 +2,7 @@
 
 use crate::support::{Shop, read_repository};
 
-const ROLES: [&str; 4] = ["api", "relay", "consumer", "reconciler"];
+const ROLES: [&str; 5] = ["api", "relay", "consumer", "reconciler", "notifier"];
 /// How long a stopping api waits for the requests in hand, after its grace.
 const DRAIN_SECONDS: u64 = 20;
 

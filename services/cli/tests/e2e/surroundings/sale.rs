@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Event, Shop, buyers, read_repository, until};
+use crate::support::{ALLOW_LOOPBACK, Event, Receiver, Shop, buyers, read_repository, until};
 
 pub fn manual() -> String {
     read_repository("docs/servers.md")
@@ -18,7 +18,7 @@ pub fn block(language: &str) -> String {
 /// Runs the roles and the commands with `settings`, and asserts that no server refused them anything.
 /// The test itself goes on looking through the shop's own settings.
 pub async fn run_whole_sale(shop: &Shop, settings: &[(&str, &str)]) {
-    let serve = shop.start_with("serve", settings).await;
+    let serve = shop.start_with("serve", &[settings, &[ALLOW_LOOPBACK]].concat()).await;
     let (api, voucher) = (serve.api(), shop.create_voucher(20).await);
     let answers = shop.rush(&voucher, &buyers(0..60)).await;
     shop.settle().await;
@@ -26,6 +26,9 @@ pub async fn run_whole_sale(shop: &Shop, settings: &[(&str, &str)]) {
     let orders: Vec<String> = answers.winners().into_values().collect();
     assert_eq!(orders.len(), 20);
 
+    let (receiver, mut statuses) = (Receiver::start().await, [500].into_iter());
+    receiver.answers(move |_| statuses.next().unwrap_or(204));
+    shop.add_webhook(&receiver.url, &["order.paid"]).await;
     api.pay(&orders[0], "first").patiently().await.expect(200);
     api.step(&orders[0], "refund").by_admin().patiently().await.expect(200);
     api.step(&orders[1], "cancel").by_admin().patiently().await.expect(200);
@@ -48,6 +51,7 @@ pub async fn run_whole_sale(shop: &Shop, settings: &[(&str, &str)]) {
     let audit = run(&["audit", "--json"]).await.json();
     assert_eq!(audit["skipped"], json!([]));
 
+    receiver.accepts(1).await;
     let flawless = json!({ "ready": true, "reasons": [], "degraded": [], "warnings": [] });
     until("every task works", async || serve.ops().get("/readyz").await.body == flawless).await;
     serve.stop().await;

@@ -38,6 +38,9 @@ pub struct Entry {
     pub created_at: Timestamp,
     /// 1 when the buyer first enters, and one higher each time they enter, leave or are served.
     pub version: i32,
+    /// Present if its voucher is for a rehearsal.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub test: bool,
 }
 
 impl Entry {
@@ -72,6 +75,7 @@ impl Entry {
             commitment: front.commitment.clone(),
             created_at,
             version,
+            test: voucher.terms.test,
         }
     }
 }

@@ -76,6 +76,9 @@ impl Ledger {
             erased.kept.extend(part.kept);
             erased.copies.extend(part.copies);
         }
+        if who != Some(Who::Staff) {
+            self.rename_in_failures(user, &alias).await?;
+        }
         let as_staff = who != Some(Who::Customer);
         let params: Params = &[&user.as_str(), &alias.as_str(), &ROWS_AT_ONCE, &as_staff];
         loop {

@@ -1,6 +1,7 @@
 //! Every metric of seckill. Each label has a bounded set of values.
 
 mod shop;
+mod webhooks;
 
 use std::{
     sync::{Arc, LazyLock},
@@ -89,6 +90,7 @@ pub struct Metrics {
     barrier_wait: Histogram<f64>,
     server_warnings: Gauge<u64>,
     shop: ShopGauges,
+    webhooks: webhooks::WebhookMetrics,
 }
 
 impl Metrics {
@@ -194,6 +196,7 @@ impl Metrics {
                 .with_description("Risky settings that the last check found on a server")
                 .build(),
             shop: ShopGauges::new(&meter),
+            webhooks: webhooks::WebhookMetrics::new(&meter),
             meter,
         }
     }

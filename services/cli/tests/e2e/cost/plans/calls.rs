@@ -5,6 +5,7 @@
 /// The audit reads everything by design. The search of vouchers is planned for its arguments, so it is
 /// measured in `routes.rs`. The findings read only the system's catalogs. The others run only when a
 /// process starts, migrates or is asked for a check.
+/// Those that go through all of one webhook's failures are bounded by the limit on them.
 pub const EXEMPT: &[&str] = &[
     "upkeep/audit/broken_groups",
     "upkeep/audit/broken_histories",
@@ -28,6 +29,10 @@ pub const EXEMPT: &[&str] = &[
     "postgres/findings",
     "sale/vouchers/search",
     "upkeep/check/stalled_sales",
+    "webhooks/failures/count",
+    "webhooks/failures/discard",
+    "webhooks/failures/retry",
+    "webhooks/failures/wake",
 ];
 
 /// A statement may be here more than once.
@@ -194,6 +199,26 @@ pub const CALLS: &[(&str, &str)] = &[
     ("outbox/unpack", "numbers(150000), 16"),
     ("outbox/unsent_reservations", "200000, 20"),
     ("outbox/writers", ""),
+    ("webhooks/all", ""),
+    ("webhooks/claim", "order_id(1), 5"),
+    ("webhooks/create", "order_id(99), 'url', NULL, 'secret', 20"),
+    ("webhooks/delete", "order_id(20)"),
+    ("webhooks/edit", "order_id(1), 'url', true, NULL, true, NULL"),
+    ("webhooks/lock", "NULL"),
+    ("webhooks/rotate", "order_id(1), 'secret', 60, 4"),
+    (
+        "webhooks/settle",
+        "order_id(1), order_id(1), order_id(2), 1, '[]', NULL, 0, 0, NULL, NULL, false, NULL, NULL, NULL, NULL",
+    ),
+    ("webhooks/failures/delete", "order_id(1), order_ids(5000)"),
+    ("webhooks/failures/due", "order_id(1), order_ids(1), false, 20"),
+    ("webhooks/failures/page", "order_id(1), order_id(5000), 20"),
+    (
+        "webhooks/failures/put",
+        "order_id(1), order_ids(9995), ten(text 'paid'), ten(now()), ten(text '{}'), buyers(9995), (order_ids(9995))[:5], \
+         ten(voucher(2)), ten(text ''), ten(text ''), ten(text '500'), ten(1), ten(now()), ten(now()), 'erased'",
+    ),
+    ("webhooks/failures/rename", "buyer(5000), 'erased'"),
     ("upkeep/check/next_sales", "40"),
     ("upkeep/check/roles_seen", ""),
     ("upkeep/check/see_roles", "'{relay, consumer}'"),

@@ -86,6 +86,12 @@ INSERT INTO blocks (user_id, until)
 SELECT buyer(n), CASE WHEN n BETWEEN 6 AND 15 THEN now() WHEN n <= 80000 THEN now() + interval '1 day' END
 FROM generate_series(1, 100000) n;
 
+-- Two of the webhooks have as many failures as they may.
+INSERT INTO webhooks (id, holder, url, secret) SELECT order_id(n), order_id(n), 'url', 'secret' FROM generate_series(1, 20) n;
+INSERT INTO webhook_failures (webhook_id, event_id, type, occurred_at, fields, user_id, traceparent, last_error, retries, next_at)
+SELECT order_id(w), order_id(n), 'paid', now(), '{}', buyer(n), '', '500', 1, now() + (n - 100) * interval '1 minute'
+FROM generate_series(1, 2) w, generate_series(1, 10000) n;
+
 -- Kafka has been down for a while, and two rows were parked before that.
 DELETE FROM outbox;
 INSERT INTO outbox (id, event_ids, times, shard, types, keys, payloads, traceparents, tracestates, parked_reason)
