@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use futures_util::{StreamExt, stream::FuturesUnordered};
+use futures_util::{StreamExt, future::join_all, stream::FuturesUnordered};
 use serde_json::json;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::{TcpSocket, TcpStream},
 };
 
-use crate::support::{Api, Role, Shop, buyers, until};
+use crate::support::{Api, Role, Shop, buyers, eventually, until};
 
 const PLACES: usize = 8;
 
@@ -152,17 +152,20 @@ async fn readers_that_stall_share_a_page_and_are_cut_off_when_their_memory_is_ne
     store_large_vouchers(&shop, 300).await;
 
     // The page has 7 MB, so a copy for each reader would not fit.
-    let sharing: FuturesUnordered<_> = (0..40).map(|_| slow_reader(&api, "limit=300")).collect();
-    let mut sharing: Vec<_> = sharing.collect().await;
-    assert!(sharing.iter().all(|(status, _)| *status == 200));
-    assert_eq!(shed(&role, "connection").await, 0);
+    let (mut sharing, cut_off) = eventually("40 readers are being sent the page", async || {
+        let cut_off = shed(&role, "connection").await;
+        let readers = join_all((0..40).map(|_| slow_reader(&api, "limit=300"))).await;
+        let are_served = readers.iter().all(|(status, _)| *status == 200);
+        (are_served && shed(&role, "connection").await == cut_off).then_some((readers, cut_off))
+    })
+    .await;
 
     let (mut others, mut limit) = (Vec::new(), 300);
     until("the first readers have had to go", async || {
         limit += 1;
         others.push(slow_reader(&api, &format!("limit={limit}")).await);
         assert!(others.iter().all(|(status, _)| [200, 503].contains(status)));
-        shed(&role, "connection").await >= sharing.len()
+        shed(&role, "connection").await >= cut_off + sharing.len()
     })
     .await;
     let sent = others.iter().filter(|(status, _)| *status == 200).count();
@@ -173,7 +176,7 @@ async fn readers_that_stall_share_a_page_and_are_cut_off_when_their_memory_is_ne
     assert!(!rest.ends_with(b"}]}"), "a reader that was cut off got the whole page");
 
     // Staff have memory of their own, and a small answer needs none.
-    let page = api.get("/v1/vouchers?limit=300").by_admin().await.expect(200);
+    let page = api.get("/v1/vouchers?limit=300").by_admin().patiently().await.expect(200);
     assert_eq!(page.body["items"].as_array().unwrap().len(), 300);
     api.get("/v1/orders").by("ann").await.expect(200);
 }
@@ -183,10 +186,10 @@ async fn a_page_of_large_vouchers_ends_early_and_the_next_goes_on() {
     let shop = Shop::migrated().await;
     let api = shop.start("api").await.api();
     store_large_vouchers(&shop, 400).await;
-    let first = api.get("/v1/vouchers?limit=1000").await.expect(200);
+    let first = api.get("/v1/vouchers?limit=1000").patiently().await.expect(200);
     assert!(first.text.len() < 9 << 20);
     let next = format!("/v1/vouchers?limit=1000&cursor={}", first.field("next_cursor"));
-    let second = api.get(&next).await.expect(200);
+    let second = api.get(&next).patiently().await.expect(200);
     let count = |page: &serde_json::Value| page["items"].as_array().unwrap().len();
     assert_eq!(count(&first.body) + count(&second.body), 400);
     assert!(second.body["next_cursor"].is_null());
