@@ -2,6 +2,7 @@
 //!
 //! Each promise has a module with one `judge`, and a line in [`all`].
 
+mod books;
 mod line;
 mod one_order;
 mod outages;
@@ -59,5 +60,6 @@ pub fn all(history: &History) -> Vec<Verdict> {
         outages::judge(history),
         line::judge(history),
         redeemed::judge(history),
+        books::judge(history),
     ]
 }

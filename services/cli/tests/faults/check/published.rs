@@ -15,7 +15,7 @@ pub fn judge(history: &History) -> Verdict {
             let mut places = (0..events.len()).filter(|place| events[*place].version == version);
             let (place, under_another_id) = (places.next(), places.next().is_some());
             let in_order = place.is_some_and(|place| {
-                events[place].change == *change
+                events[place].change == event_of(change)
                     && events[..place].iter().all(|earlier| earlier.version < version)
             });
             let excused =
@@ -54,6 +54,11 @@ pub fn judge(history: &History) -> Verdict {
         "changes; {repeats} were delivered again, and {taken} went unread with a deleted topic"
     );
     verdict
+}
+
+/// The last word of the type of a change's event.
+pub(super) fn event_of(change: &str) -> &str {
+    if change == "code_replaced" { "updated" } else { change }
 }
 
 fn judge_entries(history: &History, verdict: &mut Verdict) {

@@ -1,9 +1,10 @@
-//! Promise 6: a buyer who repeats is told their latest order, and a till that repeats hears its first answer.
+//! Promise 6: a buyer who repeats is told their latest order, and a till that repeats hears its first answer,
+//! until that redemption is undone.
 
 use std::collections::HashMap;
 
 use super::{STALE_FOR, Verdict};
-use crate::history::{History, TillTold, Told, Visit, Word};
+use crate::history::{Change, Heard, History, TillTold, Told, Visit, Word};
 
 pub fn judge(history: &History, words: &[Word]) -> Verdict {
     let mut verdict = Verdict::on(6, "Repeating is safe");
@@ -55,15 +56,26 @@ fn judge_buyers(history: &History, words: &[Word], verdict: &mut Verdict) -> usi
 }
 
 fn judge_tills(history: &History, verdict: &mut Verdict) {
-    let mut firsts: HashMap<_, (&Visit, &String)> = HashMap::new();
+    let mut firsts: HashMap<_, (&Visit, &String, i64)> = HashMap::new();
     for visit in &history.visits {
-        let key = (&visit.order, &visit.reference);
+        let key = (&visit.order, &visit.till, &visit.reference);
         match (firsts.get(&key), &visit.told) {
-            (None, TillTold::Redeemed { text, .. }) => drop(firsts.insert(key, (visit, text))),
+            (None, TillTold::Redeemed { text, redemption, .. }) => {
+                firsts.insert(key, (visit, text, redemption.version));
+            }
             (None, _) | (_, TillTold::Busy | TillTold::Nothing) => {}
-            (Some((first, first_text)), told) => {
-                let holds = matches!(told, TillTold::Redeemed { text, is_repeat, .. }
-                    if text == *first_text && (*is_repeat || visit.sent <= first.answered));
+            (Some(&(first, first_text, version)), told) => {
+                let requests = history.requests_of(&visit.order).iter();
+                let mut undos = requests.filter(|it| it.change == Change::Undo { version });
+                let holds = match told {
+                    TillTold::Redeemed { text, is_repeat, .. } => {
+                        text == first_text
+                            && (*is_repeat || visit.sent <= first.answered)
+                            && !undos.any(|it| it.heard == Heard::Done && it.answered < visit.sent)
+                    }
+                    TillTold::Undone => undos.any(|it| it.sent <= visit.answered),
+                    _ => false,
+                };
                 verdict.check(holds, || format!("{visit:?} repeats {first:?}"));
             }
         }

@@ -1,10 +1,12 @@
-//! Promise 3: whatever was told of an order, its code or its redemptions is still stored at the end, and
+//! Promise 3: whatever was told of an order, its codes, its redemptions or their undos is still stored at the end, and
 //! nothing is stored that its caller was refused.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::Verdict;
-use crate::history::{Asks, History, Order, Said, TillTold, Told, Word};
+use crate::history::{
+    Asks, Change, Heard, History, Moved, Order, Said, TillTold, Told, Visit, Word,
+};
 
 pub fn judge(history: &History, words: &[Word]) -> Verdict {
     let mut verdict = Verdict::on(3, "A win is never taken back");
@@ -19,18 +21,20 @@ pub fn judge(history: &History, words: &[Word]) -> Verdict {
     verdict.remark = format!("times that an order was told: {}", Vec::from_iter(counts).join(", "));
 
     for (id, code) in &history.codes {
-        let stored = orders.get(&**id).and_then(|order| order.code.as_ref());
-        let holds = stored == Some(&code.replace('-', ""));
-        verdict.require(holds, || format!("{id} was given the code {code}, but has {stored:?}"));
+        let (order, plain) = (orders.get(&**id), code.replace('-', ""));
+        let holds = order
+            .is_some_and(|it| it.code.iter().chain(&it.replaced_codes).any(|own| *own == plain));
+        verdict.require(holds, || format!("{code} was told for {id}, but stored: {order:?}"));
     }
     for visit in &history.visits {
         let order = orders.get(&*visit.order);
-        let holds = order.is_some_and(|order| match &visit.told {
-            TillTold::Redeemed { redemption, .. } => order.redemptions.contains(redemption),
-            TillTold::TooFewLeft(left) => order.wish.quantity - order.redeemed() <= *left,
-            _ => true,
-        });
+        let holds = order.is_some_and(|order| is_true(history, visit, order));
         verdict.require(holds, || format!("{visit:?}, but stored: {order:?}"));
+    }
+    for order in &history.orders {
+        verdict.require(keeps_undos_and_replacements(history, order), || {
+            format!("{:?}, but stored: {order:?}", history.requests_of(&order.id))
+        });
     }
 
     let unexpected = history.clicks.iter().filter(|it| matches!(it.told, Told::Unexpected(_)));
@@ -41,17 +45,51 @@ pub fn judge(history: &History, words: &[Word]) -> Verdict {
 }
 
 fn stands(history: &History, word: &Word, order: &Order) -> bool {
-    let Said { status, quantity, total_price, pay_by, redeemed } = &word.said;
+    let Said { status, quantity, total_price, pay_by, version, redeemed, refunded } = &word.said;
     let price = history.vouchers[&order.voucher].price;
     (&order.voucher, &order.user) == (&word.voucher, &word.user)
         && order.reached("confirmed").is_some()
-        && status.as_ref().is_none_or(|status| order.reached(status).is_some())
+        && status.as_ref().is_none_or(|it| order.reached(it).is_some() || order.notes.contains(it))
         // An answer that has the quantity is a whole order, so it has the price too.
         && quantity.is_none_or(|quantity| {
             quantity == order.wish.quantity && *total_price == price.map(|price| price * quantity)
         })
         && *pay_by <= order.pay_by
-        && *redeemed <= order.redeemed()
+        && version.is_none_or(|version| {
+            version <= order.life.len() as i64 && order.counts_at(version) == (*redeemed, *refunded)
+        })
+}
+
+fn is_true(history: &History, visit: &Visit, order: &Order) -> bool {
+    match &visit.told {
+        TillTold::Redeemed { redemption, .. } => order.has_redemption(redemption),
+        TillTold::TooFewLeft(left) => {
+            order.wish.quantity - order.most_spent_by(visit.answered) <= *left
+        }
+        TillTold::Undone => order.booked(Moved::Redemption).any(|it| {
+            (&it.by, &it.reference) == (&visit.till, &visit.reference)
+                && order.is_undone(it.version)
+        }),
+        TillTold::WrongStore => !history.vouchers[&order.voucher].is_good_in(visit.store.as_ref()),
+        TillTold::CodeUnknown => {
+            order.reached("code_replaced").is_some_and(|at| at <= visit.answered)
+        }
+        TillTold::NotRedeemed | TillTold::Busy | TillTold::Nothing => true,
+    }
+}
+
+/// Each replacement makes a new code, so there are at least as many as were told.
+fn keeps_undos_and_replacements(history: &History, order: &Order) -> bool {
+    let requests = history.requests_of(&order.id);
+    let replacements = requests.iter().filter(|it| it.change == Change::ReplaceCode);
+    let told = replacements.clone().filter(|it| it.heard == Heard::Done).count();
+    let possible = replacements.filter(|it| it.may_be_done()).count();
+    let stored = order.life.iter().filter(|(change, _)| change == "code_replaced").count();
+    (told..=possible).contains(&stored)
+        && requests.iter().all(|request| match (&request.change, request.heard) {
+            (Change::Undo { version }, Heard::Done) => order.is_undone(*version),
+            _ => true,
+        })
 }
 
 fn only_what_was_asked_for(history: &History, verdict: &mut Verdict) {
@@ -69,7 +107,8 @@ fn only_what_was_asked_for(history: &History, verdict: &mut Verdict) {
         let was_asked_for = may_have_won.contains(&(&order.voucher, &order.user, &order.wish))
             || entered.contains(&(&order.voucher, &order.user, order.wish.quantity));
         verdict.require(was_asked_for, || format!("{order:?} was refused, or never asked for"));
-        let holds = order.reached("refunded").is_none() || history.restocks.contains_key(&order.id);
+        let holds =
+            order.booked(Moved::Refund).all(|it| history.restocks.contains_key(&it.reference));
         verdict.require(holds, || format!("nobody asked to refund the payment of {order:?}"));
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use tokio::{io::AsyncWriteExt, net::TcpStream, time::sleep};
 
 use super::{Crowd, PROBE, Win};
-use crate::history::{Click, Errand, Said, Told, Way, Wish, Word};
+use crate::history::{Change, Click, Errand, Heard, Request, Said, Told, Way, Wish, Word};
 use crate::support::{Answer, Api, Call, token};
 
 const MORE_TIME: SignedDuration = SignedDuration::from_secs(3);
@@ -109,33 +109,8 @@ impl Crowd<'_> {
         }
     }
 
-    /// The order's id is the payment's reference. If the caller `waits`, the api confirms the order itself.
-    pub(super) async fn pay(&self, api: &Api, win: &Win, waits: bool) -> bool {
-        let call = api.pay(&win.order, &win.order);
-        let call = if waits { call.header("Prefer", "wait=5") } else { call };
-        let Some(answer) = self.step("pay", win, call).await else { return false };
-        if waits && answer.kind() == "not_confirmed_yet" {
-            self.note_wrong(&answer);
-        }
-        answer.status == 200
-    }
-
     pub(super) async fn cancel(&self, api: &Api, win: &Win) {
         self.step("cancel", win, api.step(&win.order, "cancel").by(&win.user)).await;
-    }
-
-    /// A later refund of the same order keeps to the first one's `restock`.
-    pub(super) async fn refund(&self, api: &Api, win: &Win, restock: bool) {
-        let restock =
-            *self.history.borrow_mut().restocks.entry(win.order.clone()).or_insert(restock);
-        let terms = json!({ "payment_reference": win.order, "restock": restock });
-        self.step("refund", win, api.step(&win.order, "refund").by_cashier().json(&terms)).await;
-    }
-
-    /// Returns a second charge, which must leave the order as it is.
-    pub(super) async fn refund_another_payment(&self, api: &Api, win: &Win) {
-        let terms = json!({ "payment_reference": "another" });
-        self.step("refund", win, api.step(&win.order, "refund").by_cashier().json(&terms)).await;
     }
 
     /// Gives more time to an order that has a time to pay.
@@ -147,20 +122,34 @@ impl Crowd<'_> {
         self.step("extend", win, patch.json(&json!({ "pay_by": pay_by + MORE_TIME }))).await;
     }
 
-    async fn step(&self, route: &'static str, win: &Win, call: Call) -> Option<Answer> {
-        let answer = self.ask(route, call).await?;
+    async fn step(&self, route: &'static str, win: &Win, call: Call) {
+        let Some(answer) = self.ask(route, call).await else { return };
         if answer.status == 200 {
             self.hear(Word::of(Way::Step, &answer.body));
         }
         self.hear_refusal(win, &answer);
-        Some(answer)
+    }
+
+    /// As `ask`, for a change that the checker compares with what is stored.
+    pub(super) async fn request(
+        &self,
+        route: &'static str,
+        win: &Win,
+        change: Change,
+        call: Call,
+    ) -> Option<Answer> {
+        let (sent, answer) = (Timestamp::now(), self.run_errand(route, call).await);
+        let heard = Heard::by(answer.as_ref());
+        let request = Request { change, sent, answered: Timestamp::now(), heard };
+        self.history.borrow_mut().requests.entry(win.order.clone()).or_default().push(request);
+        answer.filter(is_decided).inspect(|answer| self.hear_refusal(win, answer))
     }
 
     /// Notes what the answer says of the order, if it is a refusal.
     pub(super) fn hear_refusal(&self, win: &Win, answer: &Answer) {
         let said = match answer.kind().trim_start_matches("order_") {
             change @ ("paid" | "cancelled" | "expired" | "refunded" | "redeemed") => change,
-            "payment_mismatch" => "paid",
+            "payment_mismatch" if answer.body["payment_reference"].is_string() => "paid",
             _ => return,
         };
         self.hear_of(Way::Refusal, win, Said::status(said));
@@ -178,13 +167,15 @@ impl Crowd<'_> {
         let errand =
             Errand { route, sent, answered: Timestamp::now(), is_served: served.is_some() };
         self.history.borrow_mut().errands.push(errand);
-        if let Some(wrong) = served.filter(|answer| !is_decided(answer)) {
+        // The checker knows whether the code had been replaced.
+        let is_old_code = |answer: &Answer| (route, answer.kind()) == ("redeem", "code_not_found");
+        if let Some(wrong) = served.filter(|answer| !is_decided(answer) && !is_old_code(answer)) {
             self.note_wrong(wrong);
         }
         answer
     }
 
-    fn note_wrong(&self, answer: &Answer) {
+    pub(super) fn note_wrong(&self, answer: &Answer) {
         let wrong = format!("at {}: {}", Timestamp::now(), answer.text);
         self.history.borrow_mut().wrong_answers.push(wrong);
     }
@@ -193,7 +184,7 @@ impl Crowd<'_> {
         self.history.borrow_mut().words.push(word);
     }
 
-    fn hear_of(&self, way: Way, win: &Win, said: Said) {
+    pub(super) fn hear_of(&self, way: Way, win: &Win, said: Said) {
         let [order, voucher, user] = [&win.order, &win.voucher, &win.user].map(String::clone);
         self.hear(Word { way, order, voucher, user, said, heard: Some(Timestamp::now()) });
     }

@@ -1,7 +1,9 @@
 //! The shop's buyers, staff and tills. They work on several vouchers at a time, and note every answer.
 
 mod calls;
+mod codes;
 mod entrants;
+mod money;
 mod shopper;
 mod stalls;
 mod tills;
@@ -11,8 +13,9 @@ use std::time::Instant;
 
 use serde_json::json;
 
+pub use self::codes::Ticket;
 use self::stalls::{STALLS, Stall};
-pub use self::tills::Ticket;
+use self::tills::Till;
 use crate::cluster::Cluster;
 use crate::history::History;
 use crate::probe::VOUCHER as PROBE;
@@ -29,6 +32,7 @@ pub struct Crowd<'a> {
     pub cluster: &'a Cluster,
     pub history: RefCell<History>,
     stalls: [RefCell<Stall>; STALLS],
+    tills: RefCell<Vec<Till>>,
     names: Cell<u64>,
     dispersed: Cell<bool>,
 }
@@ -36,9 +40,10 @@ pub struct Crowd<'a> {
 impl<'a> Crowd<'a> {
     pub async fn gather(cluster: &'a Cluster) -> Self {
         cluster.shop.create_voucher_with(json!({ "id": PROBE, "total": 1_000_000 })).await;
-        let (history, stalls, names, dispersed) = Default::default();
-        let crowd = Self { cluster, history, stalls, names, dispersed };
+        let (history, stalls, tills, names, dispersed) = Default::default();
+        let crowd = Self { cluster, history, stalls, tills, names, dispersed };
         crowd.probe(0, Instant::now(), true).await;
+        crowd.open_stores().await;
         crowd
     }
 

@@ -7,6 +7,7 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 use tokio::time::sleep;
 
 use super::stalls::{Offer, STALLS};
+use super::tills::STORES;
 use super::{Crowd, Win};
 use crate::history::{Told, Wish};
 use crate::support::Api;
@@ -94,7 +95,7 @@ impl Shopper<'_> {
         let (waits, restock) = (self.random.random(), self.random.random());
         let pay = async || offer.is_free || crowd.pay(api, win, waits).await;
         // Those who have bought again are the likeliest to do so once more, up to the limit and beyond it.
-        let choices = if wish.replaces.is_some() { 0..12 } else { 0..32 };
+        let choices = if wish.replaces.is_some() { 0..12 } else { 0..36 };
         match self.random.random_range(choices) {
             0..4 => {
                 crowd.cancel(api, win).await;
@@ -109,7 +110,7 @@ impl Shopper<'_> {
             7..10 => drop(crowd.order(api, &win.voucher, &win.user, wish).await),
             // As a first request would look that has been delayed until now.
             10 => drop(crowd.click(api, &win.voucher, &win.user).await),
-            11..15 if pay().await => self.redeem(api, kept, restock).await,
+            11..15 | 24..27 if pay().await => Box::pin(self.redeem(api, kept, restock)).await,
             15 => drop((pay().await, crowd.cancel(api, win).await)),
             16 => drop((crowd.cancel(api, win).await, pay().await)),
             17 => drop((pay().await, crowd.refund_another_payment(api, win).await)),
@@ -118,6 +119,19 @@ impl Shopper<'_> {
             20..22 => crowd.extend(api, win).await,
             22 => drop(crowd.read(api, &win.order).await),
             23 => drop(crowd.list(api, &win.user).await),
+            27 if !offer.is_free => {
+                crowd.pay_wrongly_at_first(api, win, waits).await;
+                crowd.read_history(api, win).await;
+            }
+            28 if !offer.is_free && pay().await => {
+                crowd.refund_units(win, 1, restock).await;
+                if self.random.random() {
+                    crowd.refund(api, win, self.random.random()).await;
+                }
+            }
+            29 if self.random.random_ratio(1, 8) => {
+                crowd.pair_till(api, STORES[self.random.random_range(0..STORES.len())]).await;
+            }
             _ => {}
         }
     }
@@ -132,19 +146,25 @@ impl Shopper<'_> {
         tokio::join!(self.buy(api, offer, &win.user, wish.clone()), double_click);
     }
 
-    /// Sometimes the order is refunded or cancelled while the tills have its code.
+    /// While the tills have its code, the order may be refunded in whole or in part, be cancelled, or get a
+    /// new code.
     async fn redeem(&mut self, api: &Api, Kept { win, offer, .. }: &Kept, restock: bool) {
         let crowd = self.crowd;
         let Some(ticket) = crowd.fetch_code(api, win).await else { return };
-        let (is_ended, delay) = (self.random.random_ratio(1, 3), self.random.random_range(0..20));
-        let end = async {
+        let (choice, delay) = (self.random.random_range(0..10), self.random.random_range(0..20));
+        let returned = self.random.random_range(0..=2).max(1);
+        let meanwhile = async {
             sleep(Duration::from_millis(delay)).await;
-            match (is_ended, offer.is_free) {
-                (true, true) => crowd.cancel(api, win).await,
-                (true, false) => crowd.refund(api, win, restock).await,
-                (false, _) => drop(crowd.fetch_code(api, win).await),
+            match (choice, offer.is_free) {
+                (0..3, true) => crowd.cancel(api, win).await,
+                (0..3, false) => crowd.refund(api, win, restock).await,
+                (3..6, false) => crowd.refund_units(win, returned, restock).await,
+                (6..8, _) => return crowd.replace_code(api, win).await,
+                (8, _) => crowd.show_code_to_support(api, win).await,
+                _ => drop(crowd.fetch_code(api, win).await),
             }
+            None
         };
-        crowd.compete(&ticket, &mut self.random, end).await;
+        crowd.compete(&ticket, &mut self.random, meanwhile).await;
     }
 }

@@ -8,6 +8,7 @@ use rand::{RngExt, rngs::StdRng};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
+use super::tills::STORES;
 use super::{Crowd, PROBE};
 use crate::history::Told;
 use crate::support::{Api, until};
@@ -32,7 +33,8 @@ pub(super) struct Stall {
     reopening: bool,
 }
 
-/// One voucher in six has no price, quantities or rebuys, and one in six is free.
+/// One voucher in six has no price, quantities or rebuys, and one in six is free. A third of those with terms
+/// are good in only some stores.
 fn new_voucher(id: String, random: &mut StdRng) -> (Offer, Value) {
     let mut terms = json!({ "id": id, "name": id, "total": random.random_range(50..400),
                             "pay_within_seconds": random.random_ratio(1, 4).then_some(12) });
@@ -46,6 +48,7 @@ fn new_voucher(id: String, random: &mut StdRng) -> (Offer, Value) {
     terms["price"] = json!({ "amount": amount, "currency": "CNY" });
     terms["max_quantity"] = max_quantity.into();
     terms["max_rebuys"] = random.random_range(0..=2).into();
+    terms["stores"] = json!(random.random_ratio(1, 3).then(|| &STORES[..STORES.len() - 1]));
     (Offer { voucher: id, max_quantity, is_free: amount == 0 }, terms)
 }
 

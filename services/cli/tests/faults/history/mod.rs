@@ -1,5 +1,6 @@
 //! Everything that the checker judges: what callers were told, what Postgres holds, and what Kafka gave.
 
+mod books;
 mod lines;
 mod stored;
 mod told;
@@ -9,9 +10,10 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
+pub use self::books::{Booking, Change, Figures, Heard, Moved, Request, Total};
 pub use self::lines::{Asks, Draw, Entry, Line, LineCall};
-pub use self::stored::{Delivery, Order, Redemption, Voucher, deliveries, is_dead};
-pub use self::told::{Click, Errand, Said, TillTold, Told, Visit, Way, Wish, Word};
+pub use self::stored::{Delivery, Order, Voucher, deliveries, is_dead};
+pub use self::told::{Click, Errand, Redemption, Said, TillTold, Told, Visit, Way, Wish, Word};
 
 pub struct Promotion {
     pub asked: Timestamp,
@@ -26,6 +28,8 @@ pub struct History {
     pub clicks: Vec<Click>,
     /// Redemptions that tills asked for, in the order of their answers.
     pub visits: Vec<Visit>,
+    /// By the id of their order.
+    pub requests: HashMap<String, Vec<Request>>,
     pub line_calls: Vec<LineCall>,
     /// Each voucher whose draw's record was read after the draw, with that record.
     pub records: Vec<(String, serde_json::Value)>,
@@ -33,9 +37,10 @@ pub struct History {
     pub errands: Vec<Errand>,
     /// What those calls said of orders.
     pub words: Vec<Word>,
-    /// Each order's id, with the code that its buyer was given.
+    /// Each order's id, with a code that was told for it.
     pub codes: Vec<(String, String)>,
-    /// The orders whose refund was asked for, and whether their units were to go back on sale.
+    /// The references of the refunds that were asked for, and whether their units were to go back on sale.
+    /// A refund of a whole order has the order's id.
     pub restocks: HashMap<String, bool>,
     /// Answers that no fault excuses, such as a 404 for an order that was won.
     pub wrong_answers: Vec<String>,
@@ -49,6 +54,7 @@ pub struct History {
     /// When the changes were made that a deleted topic may have taken before anyone read them.
     pub unread_at_deletion: Vec<Range<Timestamp>>,
     pub vouchers: BTreeMap<String, Voucher>,
+    pub figures: BTreeMap<String, Figures>,
     /// Each voucher's orders are in the order in which they were accepted.
     pub orders: Vec<Order>,
     pub order_events: Vec<Delivery>,
@@ -71,9 +77,13 @@ impl History {
     /// The kinds of order that the crowd should have made and did not. Rules about them have checked nothing.
     pub fn missing_kinds(&self) -> Vec<&'static str> {
         let has = |is_of_kind: &dyn Fn(&Order) -> bool| self.orders.iter().any(is_of_kind);
-        let is_refunded = |order: &Order, restock| {
-            order.reached("refunded").is_some() && self.restocks.get(&order.id) == Some(&restock)
+        let is_refunded = |order: &Order, is_whole, restock| {
+            order.booked(Moved::Refund).any(|it| {
+                (it.reference == order.id) == is_whole
+                    && self.restocks.get(&it.reference) == Some(&restock)
+            })
         };
+        let tills_heard = |told| self.visits.iter().any(|visit| visit.told == told);
         let was_served = |has_ticket| {
             let mut entries = self.lines.values().flat_map(|line| &line.entries);
             entries.any(|entry| entry.ticket.is_some() == has_ticket && entry.order.is_some())
@@ -84,9 +94,15 @@ impl History {
             ("several units", has(&|it| it.wish.quantity > 1)),
             ("a rebuy", has(&|it| it.wish.replaces.is_some() && !it.wish.is_grant)),
             ("a grant", has(&|it| it.wish.is_grant)),
-            ("a refund with restock", has(&|it| is_refunded(it, true))),
-            ("a refund without restock", has(&|it| is_refunded(it, false))),
-            ("several redemptions", has(&|it| it.redemptions.len() > 1)),
+            ("a refund with restock", has(&|it| is_refunded(it, true, true))),
+            ("a refund without restock", has(&|it| is_refunded(it, true, false))),
+            ("a partial refund with restock", has(&|it| is_refunded(it, false, true))),
+            ("a partial refund without restock", has(&|it| is_refunded(it, false, false))),
+            ("a refused payment", has(&|it| it.booked(Moved::RefusedPayment).count() > 0)),
+            ("several redemptions", has(&|it| it.booked(Moved::Redemption).count() > 1)),
+            ("a repeat of an undone redemption", tills_heard(TillTold::Undone)),
+            ("a till in the wrong store", tills_heard(TillTold::WrongStore)),
+            ("a replaced code at a till", tills_heard(TillTold::CodeUnknown)),
         ];
         kinds.into_iter().filter(|(_, is_there)| !is_there).map(|(kind, _)| kind).collect()
     }

@@ -3,22 +3,24 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
+use serde_json::Value;
 use tokio_postgres::Row;
 
-use super::{History, Way, Wish, Word};
+use super::{Booking, History, Way, Wish, Word};
 use crate::support::{Event, Shop, Topic};
 
+const VOUCHERS: &str = "SELECT id, total, terms FROM vouchers";
 const ORDERS: &str = "
-    SELECT o.id::text AS order_id, o.*, r.replaces::text, c.code,
-           ARRAY(SELECT at FROM order_history h
-                 WHERE h.order_id = o.id AND type = 'updated' ORDER BY h.version) AS extensions
+    SELECT o.id::text AS order_id, o.*, r.replaces::text, c.code
     FROM order_states o
     JOIN reservations r ON r.order_id = o.id
     LEFT JOIN codes c ON c.order_id = o.id
     ORDER BY o.seq";
-const REDEMPTIONS: &str = "
-    SELECT order_id::text, reference, quantity::bigint, at
-    FROM order_history WHERE movement = 'redemption' ORDER BY version";
+const HISTORIES: &str = "SELECT order_id::text AS id, * FROM order_history ORDER BY version, note";
+const REPLACED_CODES: &str = "SELECT order_id::text AS id, code FROM replaced_codes";
+/// What can happen to an order, in any sequence, between its payment and its end.
+const CHANGES_IN_USE: [&str; 4] =
+    ["redeemed", "redemption_undone", "partly_refunded", "code_replaced"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Voucher {
@@ -26,6 +28,13 @@ pub struct Voucher {
     pub max_rebuys: usize,
     /// Of one unit. The campaign never changes it.
     pub price: Option<i64>,
+    pub stores: Option<Vec<String>>,
+}
+
+impl Voucher {
+    pub fn is_good_in(&self, store: Option<&String>) -> bool {
+        self.stores.as_ref().is_none_or(|stores| store.is_some_and(|it| stores.contains(it)))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -36,16 +45,13 @@ pub struct Order {
     pub wish: Wish,
     pub pay_by: Option<Timestamp>,
     pub code: Option<String>,
-    pub redemptions: Vec<Redemption>,
-    /// Each change that it has had, named as its event is, and when. The first is version 1.
+    pub replaced_codes: Vec<String>,
+    /// Oldest first.
+    pub journal: Vec<Booking>,
+    /// The types of those entries of its history that made no version.
+    pub notes: Vec<String>,
+    /// Each change that it has had, named as in its history, and when. The first is version 1.
     pub life: Vec<(String, Timestamp)>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Redemption {
-    pub reference: String,
-    pub quantity: i64,
-    pub at: Timestamp,
 }
 
 #[derive(Clone, Debug)]
@@ -72,24 +78,26 @@ impl Order {
         self.life.iter().find(|step| is_dead(&step.0)).map(|step| step.1)
     }
 
-    pub fn redeemed(&self) -> i64 {
-        self.redemptions.iter().map(|redemption| redemption.quantity).sum()
-    }
-
-    fn from_row(row: &Row, redemptions: Vec<Redemption>) -> Self {
+    /// Its statuses come from its own row, and only its other changes from its history.
+    fn from_rows(row: &Row, history: &[Row], replaced_codes: &[Row]) -> Self {
         let (status, time) =
-            (row.get::<_, &str>("status"), |column| row.get::<_, Option<_>>(column));
-        let steps: [(&str, Vec<Timestamp>); 6] = [
-            ("reserved", Vec::from_iter(time("created_at"))),
-            ("confirmed", Vec::from_iter(time("confirmed_at"))),
-            ("updated", row.get("extensions")),
-            ("paid", Vec::from_iter(time("paid_at"))),
-            ("redeemed", redemptions.iter().map(|redemption| redemption.at).collect()),
-            (status, Vec::from_iter(time("updated_at").filter(|_| is_dead(status)))),
+            (row.get::<_, &str>("status"), |column| row.get::<_, Option<Timestamp>>(column));
+        let step =
+            |change: &str, column| Vec::from_iter(time(column).map(|at| (change.into(), at)));
+        let changes = |types: &[&str]| -> Vec<(String, Timestamp)> {
+            let rows = history.iter().filter(|it| types.contains(&it.get("type")));
+            rows.map(|it| (it.get("type"), it.get("at"))).collect()
+        };
+        let life = [
+            step("reserved", "created_at"),
+            step("confirmed", "confirmed_at"),
+            changes(&["updated"]),
+            step("paid", "paid_at"),
+            changes(&CHANGES_IN_USE),
+            if is_dead(status) { step(status, "updated_at") } else { Vec::new() },
         ];
-        let life = steps
-            .into_iter()
-            .flat_map(|(change, times)| times.into_iter().map(move |at| (change.to_owned(), at)));
+        let journal = history.iter().filter(|it| it.get::<_, Option<&str>>("movement").is_some());
+        let notes = history.iter().filter(|it| it.get::<_, i32>("note") > 0);
         Self {
             id: row.get("order_id"),
             voucher: row.get("voucher_id"),
@@ -101,8 +109,10 @@ impl Order {
             },
             pay_by: time("pay_by"),
             code: row.get("code"),
-            life: life.collect(),
-            redemptions,
+            replaced_codes: replaced_codes.iter().map(|it| it.get("code")).collect(),
+            journal: journal.map(Booking::from_row).collect(),
+            notes: notes.map(|it| it.get("type")).collect(),
+            life: life.concat(),
         }
     }
 }
@@ -124,21 +134,30 @@ pub async fn deliveries(topic: &Topic) -> Vec<Delivery> {
 
 impl History {
     pub async fn read_stores(&mut self, shop: &Shop) {
-        let vouchers = "SELECT id, total, (terms ->> 'max_rebuys')::integer, (terms #>> '{price, amount}')::bigint FROM vouchers";
-        for row in shop.query(vouchers).await {
-            let max_rebuys = row.get::<_, i32>(2) as usize;
-            let voucher = Voucher { total: row.get(1), max_rebuys, price: row.get(3) };
-            self.vouchers.insert(row.get(0), voucher);
+        for row in shop.query(VOUCHERS).await {
+            let terms: Value = row.get("terms");
+            let voucher = Voucher {
+                total: row.get("total"),
+                max_rebuys: terms["max_rebuys"].as_u64().unwrap() as usize,
+                price: terms["price"]["amount"].as_i64(),
+                stores: serde_json::from_value(terms["stores"].clone()).unwrap(),
+            };
+            self.vouchers.insert(row.get("id"), voucher);
         }
-        let mut redemptions: HashMap<String, Vec<_>> = HashMap::new();
-        for row in shop.query(REDEMPTIONS).await {
-            let one = Redemption { reference: row.get(1), quantity: row.get(2), at: row.get(3) };
-            redemptions.entry(row.get(0)).or_default().push(one);
-        }
+        let by_order = async |query: &str| {
+            let mut rows: HashMap<String, Vec<Row>> = HashMap::new();
+            for row in shop.query(query).await {
+                rows.entry(row.get("id")).or_default().push(row);
+            }
+            rows
+        };
+        let mut others = [by_order(HISTORIES).await, by_order(REPLACED_CODES).await];
         for row in shop.query(ORDERS).await {
-            let own = redemptions.remove(row.get::<_, &str>("order_id")).unwrap_or_default();
-            self.orders.push(Order::from_row(&row, own));
+            let id: &str = row.get("order_id");
+            let [history, codes] = others.each_mut().map(|it| it.remove(id).unwrap_or_default());
+            self.orders.push(Order::from_rows(&row, &history, &codes));
         }
+        self.read_figures(&shop.api()).await;
         self.order_events.extend(deliveries(&shop.topic("orders.v1")).await);
         self.voucher_events = deliveries(&shop.topic("vouchers.v1")).await;
         self.read_lines(shop).await;

@@ -3,7 +3,6 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::Redemption;
 use crate::support::Answer;
 
 /// What a purchase or a grant asks for.
@@ -113,12 +112,15 @@ pub enum Way {
 /// What was said of an order. What was left unsaid is `None` or 0.
 #[derive(Clone, Debug, Default)]
 pub struct Said {
-    /// A status that it has reached, or a change that it has had.
+    /// A status that it has reached, or a change or a note that it has had.
     pub status: Option<String>,
     pub quantity: Option<i64>,
     pub total_price: Option<i64>,
     pub pay_by: Option<Timestamp>,
+    /// The two counts are those of this version.
+    pub version: Option<i64>,
     pub redeemed: i64,
+    pub refunded: i64,
 }
 
 impl Said {
@@ -129,7 +131,9 @@ impl Said {
             quantity: body["quantity"].as_i64(),
             total_price: body["total_price"]["amount"].as_i64(),
             pay_by: body["pay_by"].as_str().map(|time| time.parse().unwrap()),
+            version: body["version"].as_i64(),
             redeemed: body["redeemed"].as_i64().unwrap_or(0),
+            refunded: body["refunded"].as_i64().unwrap_or(0),
         }
     }
 
@@ -164,23 +168,42 @@ impl Word {
 #[derive(Clone, Debug)]
 pub struct Visit {
     pub order: String,
+    /// Its user id.
+    pub till: String,
+    pub store: Option<String>,
     pub reference: String,
     pub is_dry_run: bool,
+    /// When the code that it presents was told.
+    pub code_heard: Timestamp,
     pub sent: Timestamp,
     pub answered: Timestamp,
     pub told: TillTold,
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub struct Redemption {
+    /// The version of the order that it made.
+    pub version: i64,
+    pub reference: String,
+    pub quantity: i64,
+    pub at: Timestamp,
+    pub store: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum TillTold {
     /// `text` is the whole answer, which a repeat must hear again.
     Redeemed {
+        id: String,
         redemption: Redemption,
         is_repeat: bool,
         text: String,
     },
     /// At most this many units are left.
     TooFewLeft(i64),
+    Undone,
+    WrongStore,
+    CodeUnknown,
     /// Any other refusal, or a dry run that would succeed.
     NotRedeemed,
     Busy,
@@ -193,14 +216,20 @@ impl TillTold {
         let body = &answer.body;
         match answer.kind() {
             "accepted" if body["redeemed_at"].is_string() => Self::Redeemed {
+                id: answer.field("id"),
                 redemption: Redemption {
+                    version: body["order"]["version"].as_i64().unwrap(),
                     reference: answer.field("reference"),
                     quantity: body["quantity"].as_i64().unwrap(),
                     at: answer.field("redeemed_at").parse().unwrap(),
+                    store: body["store"].as_str().map(Into::into),
                 },
                 is_repeat: answer.status == 200,
                 text: answer.text.clone(),
             },
+            "redemption_undone" => Self::Undone,
+            "wrong_store" => Self::WrongStore,
+            "code_not_found" => Self::CodeUnknown,
             "already_redeemed" => Self::TooFewLeft(0),
             "not_enough_left" => Self::TooFewLeft(body["available"].as_i64().unwrap()),
             "busy" => Self::Busy,

@@ -1,5 +1,6 @@
 //! The checker can fail: each way to spoil a small sound history is reported under its promise.
 
+mod books;
 mod line;
 mod outages;
 mod rebuys;
@@ -8,7 +9,7 @@ mod tills;
 
 use jiff::Timestamp;
 
-use crate::check;
+use crate::check::{self, published::event_of};
 use crate::history::{Click, Delivery, History, Order, Said, Told, Voucher, Way, Wish, Word};
 
 fn at(second: i64) -> Timestamp {
@@ -43,7 +44,9 @@ fn order(id: &str, user: &str, life: &[(&str, i64)]) -> Order {
         wish: Wish::ONE,
         pay_by: None,
         code: None,
-        redemptions: Vec::new(),
+        replaced_codes: Vec::new(),
+        journal: Vec::new(),
+        notes: Vec::new(),
         life: life.iter().map(|(change, second)| ((*change).into(), at(*second))).collect(),
     }
 }
@@ -62,7 +65,8 @@ fn tea(history: &mut History) -> &mut Voucher {
 /// Adds the events of the orders, and those of a voucher that sells out twice.
 fn published(mut history: History) -> History {
     for order in &history.orders {
-        let events = (1..).zip(&order.life).map(|(version, it)| event(&order.id, &it.0, version));
+        let events =
+            (1..).zip(&order.life).map(|(version, it)| event(&order.id, event_of(&it.0), version));
         history.order_events.extend(events);
     }
     let stock = (1..).zip(["created", "sold_out", "back_in_stock", "sold_out"]);

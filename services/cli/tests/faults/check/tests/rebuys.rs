@@ -24,7 +24,8 @@ fn sound() -> History {
     clicks.push(Click { wish: replacing("a2", false), ..refused });
     published(History {
         words: vec![Word { heard: Some(at(30)), ..word(Way::Step, "a2", "ann", "cancelled") }],
-        vouchers: [("tea".into(), Voucher { total: 2, max_rebuys: 1, price: None })].into(),
+        vouchers: [("tea".into(), Voucher { total: 2, max_rebuys: 1, ..Voucher::default() })]
+            .into(),
         clicks,
         orders,
         ..History::default()

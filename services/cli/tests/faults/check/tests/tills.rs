@@ -1,22 +1,56 @@
 //! Orders of several units at a price, which are redeemed and refunded.
 
 use super::*;
-use crate::history::{Redemption, TillTold, Visit};
+use crate::history::{Booking, Change, Heard, Moved, Request, TillTold, Visit};
 
 const NONE: [usize; 0] = [];
 const PRICE: Option<i64> = Some(100);
 
-fn redemption(reference: &str, quantity: i64, second: i64) -> Redemption {
-    Redemption { reference: reference.into(), quantity, at: at(second) }
+pub(super) fn booking(
+    kind: Moved,
+    version: i64,
+    reference: &str,
+    quantity: i64,
+    second: i64,
+) -> Booking {
+    Booking {
+        kind,
+        version,
+        at: at(second),
+        reference: reference.into(),
+        quantity,
+        amount: PRICE.map(|price| price * quantity),
+        by: "till".into(),
+        store: Some("bund".into()),
+        undoes: None,
+    }
 }
 
-fn visit(reference: &str, second: i64, told: TillTold) -> Visit {
-    let (order, reference) = ("a".into(), reference.into());
-    Visit { order, reference, is_dry_run: false, sent: at(second), answered: at(second), told }
+fn redemption(reference: &str, quantity: i64, second: i64) -> Booking {
+    booking(Moved::Redemption, 4, reference, quantity, second)
 }
 
-fn redeemed(redemption: Redemption, is_repeat: bool) -> TillTold {
-    TillTold::Redeemed { text: format!("{redemption:?}"), redemption, is_repeat }
+pub(super) fn request(change: Change, second: i64, heard: Heard) -> Request {
+    Request { change, sent: at(second), answered: at(second), heard }
+}
+
+pub(super) fn visit(reference: &str, second: i64, told: TillTold) -> Visit {
+    Visit {
+        order: "a".into(),
+        till: "till".into(),
+        store: Some("bund".into()),
+        reference: reference.into(),
+        is_dry_run: false,
+        code_heard: at(6),
+        sent: at(second),
+        answered: at(second),
+        told,
+    }
+}
+
+pub(super) fn redeemed(booking: &Booking, is_repeat: bool) -> TillTold {
+    let redemption = booking.as_redemption();
+    TillTold::Redeemed { id: "id".into(), text: format!("{redemption:?}"), redemption, is_repeat }
 }
 
 /// Of three units, ann buys all at 0 s, pays at 5 s, redeems one at 10 s, and is refunded at 20 s. Bob buys
@@ -29,22 +63,31 @@ fn sound() -> History {
             wish: units(3),
             pay_by: Some(at(9)),
             code: Some("ACDE".into()),
-            redemptions: vec![first.clone()],
+            journal: vec![
+                booking(Moved::Payment, 3, "a", 3, 5),
+                first.clone(),
+                booking(Moved::Refund, 5, "a", 2, 20),
+            ],
             ..order("a", "ann", &life)
         },
         Order { wish: units(2), ..order("b", "bob", &[("reserved", 40), ("confirmed", 41)]) },
     ];
     let too_many = Click { wish: units(3), ..click("cat", 35, Told::NotEnoughLeft) };
+    let requests = vec![
+        request(Change::Pay { reference: "a".into(), amount: None }, 5, Heard::Done),
+        request(Change::Refund { reference: "a".into(), quantity: None }, 20, Heard::Done),
+    ];
     published(History {
+        requests: [("a".into(), requests)].into(),
         clicks: vec![win(&orders[0], PRICE), too_many, win(&orders[1], PRICE)],
         visits: vec![
-            visit("r1", 10, redeemed(first.clone(), false)),
+            visit("r1", 10, redeemed(&first, false)),
             visit("r2", 11, TillTold::TooFewLeft(2)),
-            visit("r1", 25, redeemed(first, true)),
+            visit("r1", 25, redeemed(&first, true)),
         ],
         codes: vec![("a".into(), "AC-DE".into())],
         restocks: [("a".into(), true)].into(),
-        vouchers: [("tea".into(), Voucher { total: 3, max_rebuys: 0, price: PRICE })].into(),
+        vouchers: [("tea".into(), Voucher { total: 3, price: PRICE, ..Voucher::default() })].into(),
         orders,
         ..History::default()
     })
@@ -54,11 +97,14 @@ fn broken_by(spoil: impl FnOnce(&mut History)) -> Vec<usize> {
     broken_in(sound(), spoil)
 }
 
-/// Changes ann's redemption, both as it is stored and as it was told.
-fn redeemed_as(history: &mut History, other: Redemption) {
-    history.visits[0].told = redeemed(other.clone(), false);
-    history.visits[2].told = redeemed(other.clone(), true);
-    history.orders[0].redemptions = vec![other];
+/// Changes ann's redemption, both as it is stored and as it was told. Her refund takes the other units.
+fn redeemed_as(history: &mut History, other: Booking) {
+    history.visits[0].told = redeemed(&other, false);
+    history.visits[2].told = redeemed(&other, true);
+    history.visits.remove(1);
+    let journal = &mut history.orders[0].journal;
+    journal[2] = booking(Moved::Refund, 5, "a", (3 - other.quantity).max(0), 20);
+    journal[1] = other;
 }
 
 #[test]
@@ -90,9 +136,12 @@ fn a_lost_extension_code_or_count_of_redeemed_units_is_reported() {
         let word = Word { said, ..word(Way::Step, "a", "ann", "paid") };
         broken_by(|history| history.words.push(word))
     };
-    assert_eq!(heard(Said { pay_by: Some(at(8)), redeemed: 1, ..Said::default() }), NONE);
+    assert_eq!(
+        heard(Said { pay_by: Some(at(8)), version: Some(4), redeemed: 1, ..Said::default() }),
+        NONE
+    );
     assert_eq!(heard(Said { pay_by: Some(at(12)), ..Said::default() }), [3]);
-    assert_eq!(heard(Said { redeemed: 2, ..Said::default() }), [3]);
+    assert_eq!(heard(Said { version: Some(4), redeemed: 2, ..Said::default() }), [3]);
     assert_eq!(broken_by(|history| history.orders[0].code = Some("FHJK".into())), [3]);
 }
 
@@ -133,11 +182,14 @@ fn a_repeat_that_hears_another_answer_is_reported() {
 
 #[test]
 fn a_lost_redemption_is_reported_and_its_units_still_count() {
-    let lost = |quantity| {
-        let told = redeemed(redemption("r2", quantity, 11), false);
-        broken_by(|history| history.visits[1].told = told)
-    };
-    assert_eq!((lost(2), lost(3)), (vec![3], vec![3, 9]));
+    let told = redeemed(&redemption("r2", 1, 11), false);
+    assert_eq!(broken_by(|history| history.visits[1].told = told), [3, 9]);
+}
+
+#[test]
+fn a_refund_that_ends_an_order_and_leaves_an_unused_unit_out_is_reported() {
+    let short = booking(Moved::Refund, 5, "a", 1, 20);
+    assert_eq!(broken_by(|history| history.orders[0].journal[2] = short), [10]);
 }
 
 #[test]
