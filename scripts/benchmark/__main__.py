@@ -5,7 +5,7 @@ import resource
 import time
 from collections.abc import Callable, Iterator
 
-from . import broker_death, logins, offer, release, replication, webhooks
+from . import books, broker_death, logins, offer, release, replication, webhooks
 from .against_release import Comparison
 from .cost import flush, history, locked_rows, snapshot
 from .line import draw, returns
@@ -28,6 +28,7 @@ SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
     "staff_reads": reads.measure,
     "pages": pages.measure,
     "import": catalogue.measure,
+    "books": books.measure,
     "draw": draw.measure,
     "returns": returns.measure,
     "standby": replication.measure,

@@ -13,6 +13,8 @@ class Sizes:
     searched_orders: int
     large_sale: int
     imported_rows: int
+    called_off_orders: int
+    journal_entries: int
     entries: int
     returned_units: int
     buyers_after_kill: int
@@ -39,6 +41,8 @@ FULL = Sizes(
     searched_orders=3_000_000,
     large_sale=200_000,
     imported_rows=10_000,
+    called_off_orders=100_000,
+    journal_entries=1_000_000,
     entries=1_000_000,
     returned_units=1_000,
     buyers_after_kill=200,
@@ -63,6 +67,8 @@ SMALL = Sizes(
     searched_orders=50_000,
     large_sale=20_000,
     imported_rows=1_000,
+    called_off_orders=20_000,
+    journal_entries=50_000,
     entries=50_000,
     returned_units=100,
     buyers_after_kill=20,

@@ -1,15 +1,19 @@
-"""Loads past sales by SQL. It names only the columns that every release has."""
+"""Loads past sales by SQL. It names the journal's columns only in a schema that has them."""
 
 import contextlib
 import time
 import uuid
 import zlib
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from .shop import Shop
 
 NOW_SECONDS = int(time.time())
+HAS_JOURNAL = """
+    SELECT 1 FROM pg_attribute WHERE attrelid = to_regclass('order_history') AND attname = 'movement'"""
 
 
 @dataclass
@@ -26,6 +30,9 @@ class PastSales:
     # With N, every Nth order of each voucher was refunded. With 0, none was.
     refund_every: int = 0
     days_ago: int = 2
+    # With N, the paid orders that were not refunded were redeemed, in turn in the stores `prefix`-0 to
+    # N - 1. It needs a schema with the journal.
+    stores: int = 0
 
     @property
     def sold_at_seconds(self) -> int:
@@ -60,10 +67,11 @@ def load(shop: Shop, *sales: PastSales) -> None:
     def fill(table: str) -> None:
         run([*map(inserts[table], sales), f"VACUUM ANALYZE {table}"])
 
-    inserts = {
+    has_journal = bool(shop.sql(HAS_JOURNAL))
+    inserts: dict[str, Callable[[PastSales], str]] = {
         "reservations": insert_reservations,
-        "orders": insert_orders,
-        "order_history": insert_history,
+        "orders": partial(insert_orders, has_journal=has_journal),
+        "order_history": partial(insert_history, has_journal=has_journal),
     }
     # An older schema may lack a table.
     exists = "SELECT to_regclass('{}')"
@@ -77,11 +85,13 @@ def load(shop: Shop, *sales: PastSales) -> None:
 def purchases(sales: PastSales) -> str:
     """Order ids are version 7 UUIDs. They and the buyers rise, so the indexes fill quickly."""
     refunded = f"seq % {sales.refund_every} = 0" if sales.refund_every else "false"
+    redeemed = f"{sales.paid and sales.stores > 0} AND NOT {refunded}"
     return f"""(
         SELECT ('{sales.id_start}' || lpad(to_hex(n), 8, '0'))::uuid AS id, {sales.sold_at} AS at,
                '{sales.prefix}' || (n - 1) / {sales.orders_each} + 1 AS voucher_id,
                '{sales.prefix}' || lpad(n::text, 10, '0') AS user_id,
-               seq, CASE WHEN {refunded} THEN 4 WHEN {sales.paid} THEN 3 ELSE 2 END AS version
+               seq, {refunded} AS is_refunded, {redeemed} AS is_redeemed,
+               CASE WHEN {refunded} OR {redeemed} THEN 4 WHEN {sales.paid} THEN 3 ELSE 2 END AS version
         FROM generate_series(1, {sales.vouchers * sales.orders_each}) AS n,
              LATERAL (SELECT (n - 1) % {sales.orders_each} + 1 AS seq) AS place
     ) AS purchases"""
@@ -93,24 +103,51 @@ def insert_reservations(sales: PastSales) -> str:
         SELECT id, seq, at, voucher_id, user_id FROM {purchases(sales)}"""
 
 
-def insert_orders(sales: PastSales) -> str:
+def further(columns: dict[str, str], are_there: bool) -> tuple[str, str]:
+    """What to append to a list of columns, and to that of their values."""
+    present = columns if are_there else {}
+    return "".join(f", {it}" for it in present), "".join(f", {it}" for it in present.values())
+
+
+def insert_orders(sales: PastSales, has_journal: bool) -> str:
+    counts = {
+        "redeemed": "is_redeemed::integer",
+        "refunded": "is_refunded::integer",
+        "refunded_at": "CASE WHEN is_refunded THEN at END",
+    }
+    columns, values = further(counts, has_journal)
     return f"""
         INSERT INTO orders (id, created_at, confirmed_at, updated_at, paid_at, version, status,
-                            voucher_id, user_id, payment_reference)
+                            voucher_id, user_id, payment_reference{columns})
         SELECT id, at, at, at, CASE WHEN version > 2 THEN at END, version,
-               CASE version WHEN 2 THEN 'confirmed' WHEN 3 THEN 'paid' ELSE 'refunded' END,
-               voucher_id, user_id, CASE WHEN version > 2 THEN user_id END
+               CASE WHEN is_refunded THEN 'refunded' WHEN version > 2 THEN 'paid' ELSE 'confirmed' END,
+               voucher_id, user_id, CASE WHEN version > 2 THEN user_id END{values}
         FROM {purchases(sales)}"""
 
 
-def insert_history(sales: PastSales) -> str:
+def insert_history(sales: PastSales, has_journal: bool) -> str:
+    store = f"'{sales.prefix}-' || seq % {max(sales.stores, 1)}"
+    journal = {
+        "movement": "movement",
+        "voucher_id": "voucher_id",
+        "quantity": "1",
+        "reference": "CASE type WHEN 'redeemed' THEN 'receipt-' ELSE '' END || user_id",
+        "store": f"CASE type WHEN 'redeemed' THEN {store} END",
+        "restocked": "(type = 'refunded')::integer",
+        "test": "false",
+    }
+    columns, values = further(journal, has_journal)
     return f"""
-        INSERT INTO order_history (order_id, version, at, type, changes)
-        SELECT id, change.version, at, type, changes::jsonb
+        INSERT INTO order_history (order_id, version, at, type, changes{columns})
+        SELECT id, change.version, at, type, changes::jsonb{values}
         FROM {purchases(sales)}
-        JOIN (VALUES (3, 'paid', '{{"status": {{"from": "confirmed", "to": "paid"}}}}'),
-                     (4, 'refunded', '{{"status": {{"from": "paid", "to": "refunded"}}}}')
-        ) AS change (version, type, changes) ON change.version <= purchases.version"""
+        JOIN (VALUES
+            (3, 'paid', 'payment', '{{"status": {{"from": "confirmed", "to": "paid"}}}}'),
+            (4, 'refunded', 'refund', '{{"status": {{"from": "paid", "to": "refunded"}}}}'),
+            (4, 'redeemed', 'redemption', '{{"redeemed": {{"from": 0, "to": 1}}}}')
+        ) AS change (version, type, movement, changes)
+        ON CASE type WHEN 'paid' THEN purchases.version > 2 WHEN 'refunded' THEN is_refunded
+                     ELSE is_redeemed END"""
 
 
 def insert_vouchers(sales: PastSales) -> str:

@@ -33,11 +33,16 @@ class Search:
     is_same: bool = True
 
 
-def searches() -> Iterator[Search]:
-    hour_before, hour_after = (
-        f"{datetime.fromtimestamp(SOUGHT.sold_at_seconds + offset, UTC):%Y-%m-%dT%H:%M:%SZ}"
+def hours_around(sales: stored.PastSales) -> list[str]:
+    """An hour before the sales and an hour after them, as a query has them."""
+    return [
+        f"{datetime.fromtimestamp(sales.sold_at_seconds + offset, UTC):%Y-%m-%dT%H:%M:%SZ}"
         for offset in (-3600, 3600)
-    )
+    ]
+
+
+def searches() -> Iterator[Search]:
+    hour_before, hour_after = hours_around(SOUGHT)
     filters = {
         "by voucher": "voucher_id=sought5",
         "by status": "status=refunded",
@@ -81,22 +86,30 @@ def compare(many: Client, few: Client, search: Search) -> Row:
         if search.is_same and found[0] != found[1]:
             raise RuntimeError(f"the two shops answer {search.path} differently")
     slow, quick = median(times[many]), median(times[few])
-    figure = f"{slow:.1f} ms against {quick:.1f} ms"
+    figure = f"{slow / quick:.2f} x: {slow:.1f} ms against {quick:.1f} ms"
     return Row(search.name, figure)
+
+
+@contextlib.contextmanager
+def many_and_few(
+    stage: Stage, shared: stored.PastSales, before: stored.PastSales, after: stored.PastSales
+) -> Iterator[list[Client]]:
+    """A client of a shop that has all these sales, and one of a shop with only the shared one."""
+    with contextlib.ExitStack() as stack:
+        clients = []
+        for sales in ([before, shared, after], [shared]):
+            shop = stack.enter_context(empty_shop(stage))
+            stored.load(shop, *sales)
+            # The api alone, as a reconciler's first look at the vouchers would add noise.
+            clients.append(stack.enter_context(stack.enter_context(shop.role("api")).client()))
+        yield clients
 
 
 def measure(stage: Stage, sizes: Sizes, _pairs: int) -> Iterator[Row]:
     each = (sizes.searched_orders - FEW) // (2 * LARGE_VOUCHERS)
     before = stored.PastSales("before", LARGE_VOUCHERS, each, days_ago=SOUGHT.days_ago + 1)
     after = stored.PastSales("then", LARGE_VOUCHERS, each, days_ago=SOUGHT.days_ago - 1)
-    with contextlib.ExitStack() as stack:
-        clients = []
-        for sales in ([before, SOUGHT, after], [SOUGHT]):
-            shop = stack.enter_context(empty_shop(stage))
-            stored.load(shop, *sales)
-            # The api alone, as a reconciler's first look at the vouchers would add noise.
-            clients.append(stack.enter_context(stack.enter_context(shop.role("api")).client()))
-        many, few = clients
+    with many_and_few(stage, SOUGHT, before, after) as (many, few):
         for search in searches():
             row = compare(many, few, search)
             row.measure += f", among {sizes.searched_orders:,} against {FEW:,}"

@@ -12,7 +12,7 @@ from .. import load, release, stored
 from ..processes import clean_up_on_sigterm
 from ..shop import Shop
 from ..stage import private_servers
-from .checks import check_answers, check_phases, check_stored
+from .checks import check_answers, check_journal, check_phases, check_stored
 from .story import Story
 from .verdict import Verdict
 
@@ -65,6 +65,7 @@ def main() -> None:
         check_phases(calls, story.phases, args.rate, verdict)
         check_answers(calls, story.switched_at, verdict)
         check_stored(shop, calls, args.orders, verdict)
+        check_journal(story.new[0], calls, past, verdict)
         if verdict.failed:
             # From inside the block, so that the logs are kept.
             sys.exit(f"\nFAILED: {'; '.join(verdict.failed)}. The logs are in {stage.folder}")

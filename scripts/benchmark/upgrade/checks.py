@@ -4,8 +4,10 @@ import itertools
 import json
 from collections import Counter
 
+from ..service import Service
 from ..shop import Shop
 from ..stage import BINARY
+from ..stored import PastSales
 from .story import Phase
 from .traffic import VOUCHERS, Call
 from .verdict import Verdict
@@ -78,6 +80,45 @@ def check_answers(calls: list[Call], switched_at: float, verdict: Verdict) -> No
         and (call.process.startswith("new-") or call.answered < switched_at - MOST_PAUSE_SECONDS)
     ]
     verdict.check("no other request failed, except with a 503", not wrong, wrong[:3])
+
+
+def check_journal(service: Service, calls: list[Call], past: PastSales, verdict: Verdict) -> None:
+    """The release stored `past` before the upgrade, and took the first payments during it."""
+    with service.client() as client:
+
+        def read(path: str, *fields: str) -> list[tuple[object, ...]]:
+            items = client.request("GET", path).expect(200).body["items"]
+            return [tuple(item[field] for field in fields) for item in items]
+
+        refunds = past.orders_each // past.refund_every
+        due = [
+            (kind, n, n) for kind, n in (("payment", past.orders_each), ("refund", refunds)) if n
+        ]
+        totals = {
+            voucher: read(f"/v1/journal/totals?voucher_id={voucher}", "type", "count", "quantity")
+            for voucher in (f"{past.prefix}{number + 1}" for number in range(past.vouchers))
+        }
+        wrong = [(voucher, found) for voucher, found in totals.items() if found != due]
+        verdict.check(
+            f"the journal has the {past.vouchers * past.orders_each:,} earlier payments "
+            f"and their {past.vouchers * refunds:,} refunds",
+            not wrong,
+            wrong[:3],
+        )
+
+        payments = [call for call in calls if call.step == "pay" and call.succeeded]
+        by_release = {call.subject for call in payments if call.process.startswith("old-")}
+        # A payment's reference is its order's id.
+        missing = [
+            order
+            for order in sorted({call.subject for call in payments})
+            if read(f"/v1/journal?reference={order}", "type", "order_id") != [("payment", order)]
+        ]
+        verdict.check(
+            f"it has each payment of the upgrade once, also the {len(by_release):,} of the release",
+            bool(by_release) and not missing,
+            missing[:3],
+        )
 
 
 def check_stored(shop: Shop, calls: list[Call], stored_orders: int, verdict: Verdict) -> None:
