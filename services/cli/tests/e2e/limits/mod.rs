@@ -1,6 +1,7 @@
 //! The limits across vouchers and accounts: `group` and `one_per`.
 
 mod audit;
+mod crowd;
 mod groups;
 mod model;
 mod persons;

@@ -20,7 +20,7 @@ use crate::{
     Error, Ledger,
     postgres::{
         rows,
-        tx::{Tx, in_order},
+        tx::{Params, Tx, in_order},
     },
     sale,
 };
@@ -133,7 +133,12 @@ impl Ledger {
         if tried.is_empty() {
             return Ok(());
         }
-        let held = tx.query(try_once, &[&tried.keys().collect::<Vec<_>>()]).await?;
+        // The try must keep none of the locks that it gets. They are out of order, so waiting for the
+        // other rows with them in hand could deadlock.
+        let params: Params = &[&tried.keys().collect::<Vec<_>>()];
+        let try_rows = in_order(tx.run("SAVEPOINT", "SAVEPOINT try"), tx.query(try_once, params));
+        let undo = tx.run("ROLLBACK TO SAVEPOINT", "ROLLBACK TO try; RELEASE try");
+        let (((), held), ()) = in_order(try_rows, undo).await?;
         let (mut suspects, mut stuck) = (self.suspects.of(lock), Vec::new());
         suspects.retain(|id, _| !tried.contains_key(id.as_str()));
         for row in &held {
