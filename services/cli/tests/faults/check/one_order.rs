@@ -1,5 +1,5 @@
 //! Promise 2: a buyer has one live order for a voucher. A further one names the last and follows its end,
-//! and needs a grant or one of the voucher's `max_rebuys`.
+//! and needs a grant or one of the voucher's `max_rebuys`. They have one live order in a group, too.
 
 use std::collections::{HashMap, HashSet};
 
@@ -42,19 +42,55 @@ pub fn judge(history: &History, words: &[Word]) -> Verdict {
         verdict.require(!may_replace, || format!("{click:?} was entitled to another order"));
     }
 
+    let switches = judge_groups(history, &deaths, &mut verdict);
+
     let further = history.orders.iter().filter(|order| order.wish.replaces.is_some());
     let (granted, bought): (Vec<_>, Vec<_>) = further.partition(|order| order.wish.is_grant);
     verdict.remark = format!(
-        "buyers with an order; {} rebuys, and {} grants in place of a dead order",
+        "buyers with an order; {} rebuys, {} grants in place of a dead order, and {switches} moves within a group",
         bought.len(),
         granted.len()
     );
     verdict
 }
 
+/// Returns how often a buyer went from one voucher of a group to another.
+fn judge_groups(
+    history: &History,
+    deaths: &HashMap<&str, Timestamp>,
+    verdict: &mut Verdict,
+) -> usize {
+    let mut chains: HashMap<Buyer, Vec<&Order>> = HashMap::new();
+    for order in &history.orders {
+        let Some(group) = history.groups.get(&order.voucher) else { continue };
+        chains.entry((group, &order.user)).or_default().push(order);
+    }
+    let mut switches = 0;
+    for chain in chains.values_mut() {
+        chain.sort_by_key(|order| order.reached("reserved"));
+        let holds = chain.windows(2).all(|two| is_after(two[1], two[0]));
+        verdict.require(holds, || format!("two orders of one group were live at once: {chain:?}"));
+        switches += chain.windows(2).filter(|two| two[0].voucher != two[1].voucher).count();
+    }
+    for click in &history.clicks {
+        let Told::LimitReached(id) = &click.told else { continue };
+        let own = history
+            .groups
+            .get(&click.voucher)
+            .and_then(|group| chains.get(&(&**group, &*click.user)));
+        let holds = own.is_some_and(|chain| chain.iter().any(|order| order.id == *id))
+            && deaths.get(&**id).is_none_or(|heard| *heard >= click.sent);
+        verdict.require(holds, || format!("{click:?} had no such live order in the group"));
+    }
+    switches
+}
+
+fn is_after(next: &Order, last: &Order) -> bool {
+    last.died().is_some_and(|died| Some(died) <= next.reached("reserved"))
+}
+
 fn follows(next: &Order, last: &Order) -> bool {
-    next.wish.replaces.as_ref() == Some(&last.id)
-        && last.died().is_some_and(|died| Some(died) <= next.reached("reserved"))
+    next.wish.replaces.as_ref() == Some(&last.id) && is_after(next, last)
 }
 
 fn rebuys(chain: &[&Order]) -> usize {

@@ -93,10 +93,10 @@ fn keeps_undos_and_replacements(history: &History, order: &Order) -> bool {
 }
 
 fn only_what_was_asked_for(history: &History, verdict: &mut Verdict) {
-    let open = history
-        .clicks
-        .iter()
-        .filter(|click| click.refused_units().is_none() && click.told != Told::BeforeDraw);
+    let open = history.clicks.iter().filter(|click| {
+        click.refused_units().is_none()
+            && !matches!(click.told, Told::BeforeDraw | Told::LimitReached(_))
+    });
     let may_have_won: HashSet<_> = open.map(|it| (&it.voucher, &it.user, &it.wish)).collect();
     let entered = history.line_calls.iter().filter_map(|call| match call.asks {
         Asks::Enter { quantity } => Some((&call.voucher, &call.user, quantity)),

@@ -83,7 +83,7 @@ impl Crowd<'_> {
         Some(Said::by(&answer.body))
     }
 
-    /// The id of the user's latest order, if their list shows one. Each user buys only one voucher.
+    /// The id of the user's latest order, if their list shows one. It is for a user who buys only one voucher.
     pub async fn list(&self, api: &Api, user: &str) -> Option<String> {
         self.find("list", api.get("/v1/orders").by(user)).await
     }

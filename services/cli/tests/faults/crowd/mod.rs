@@ -6,6 +6,7 @@ mod entrants;
 mod money;
 mod shopper;
 mod stalls;
+mod switchers;
 mod tills;
 
 use std::cell::{Cell, RefCell};

@@ -34,10 +34,11 @@ pub(super) struct Stall {
 }
 
 /// One voucher in six has no price, quantities or rebuys, and one in six is free. A third of those with terms
-/// are good in only some stores.
+/// are good in only some stores. Half of all are in one group.
 fn new_voucher(id: String, random: &mut StdRng) -> (Offer, Value) {
     let mut terms = json!({ "id": id, "name": id, "total": random.random_range(50..400),
-                            "pay_within_seconds": random.random_ratio(1, 4).then_some(12) });
+                            "pay_within_seconds": random.random_ratio(1, 4).then_some(12),
+                            "group": random.random_ratio(1, 2).then_some("stalls") });
     let amount = match random.random_range(0..6) {
         0 => return (Offer { voucher: id, max_quantity: 1, is_free: false }, terms),
         1 => 0,

@@ -55,6 +55,8 @@ pub struct History {
     pub unread_at_deletion: Vec<Range<Timestamp>>,
     pub vouchers: BTreeMap<String, Voucher>,
     pub figures: BTreeMap<String, Figures>,
+    /// The group of each voucher that is in one.
+    pub groups: HashMap<String, String>,
     /// Each voucher's orders are in the order in which they were accepted.
     pub orders: Vec<Order>,
     pub order_events: Vec<Delivery>,
@@ -88,9 +90,11 @@ impl History {
             let mut entries = self.lines.values().flat_map(|line| &line.entries);
             entries.any(|entry| entry.ticket.is_some() == has_ticket && entry.order.is_some())
         };
+        let is_limited = |click: &Click| matches!(click.told, Told::LimitReached(_));
         let kinds = [
             ("a ticket", was_served(true)),
             ("a place on a waiting list", was_served(false)),
+            ("a buyer who met the limit of a group", self.clicks.iter().any(is_limited)),
             ("several units", has(&|it| it.wish.quantity > 1)),
             ("a rebuy", has(&|it| it.wish.replaces.is_some() && !it.wish.is_grant)),
             ("a grant", has(&|it| it.wish.is_grant)),

@@ -144,6 +144,9 @@ impl History {
             };
             self.vouchers.insert(row.get("id"), voucher);
         }
+        let grouped =
+            shop.query("SELECT voucher_id, group_id FROM quota WHERE group_id IS NOT NULL").await;
+        self.groups = grouped.iter().map(|row| (row.get(0), row.get(1))).collect();
         let by_order = async |query: &str| {
             let mut rows: HashMap<String, Vec<Row>> = HashMap::new();
             for row in shop.query(query).await {

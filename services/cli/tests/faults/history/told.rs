@@ -21,6 +21,8 @@ impl Wish {
 pub enum Told {
     Won(String),
     AlreadyOrdered(String),
+    /// With the buyer's order for another voucher of the group.
+    LimitReached(String),
     SoldOut,
     NotEnoughLeft,
     /// `not_started` or `draw_pending`.
@@ -38,6 +40,7 @@ impl Told {
         match answer.kind() {
             "accepted" => Self::Won(answer.field("id")),
             "already_ordered" => Self::AlreadyOrdered(answer.field("order_id")),
+            "limit_reached" => Self::LimitReached(answer.field("order_id")),
             "sold_out" => Self::SoldOut,
             "not_enough_left" => Self::NotEnoughLeft,
             "not_started" | "draw_pending" if answer.body["line"] == "draw" => Self::BeforeDraw,

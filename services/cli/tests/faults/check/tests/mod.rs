@@ -1,6 +1,7 @@
 //! The checker can fail: each way to spoil a small sound history is reported under its promise.
 
 mod books;
+mod groups;
 mod line;
 mod outages;
 mod rebuys;
