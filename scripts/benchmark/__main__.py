@@ -5,10 +5,10 @@ import resource
 import time
 from collections.abc import Callable, Iterator
 
-from . import books, broker_death, logins, offer, release, replication, webhooks
+from . import books, broker_death, limits, logins, offer, release, replication, webhooks
 from .against_release import Comparison
 from .cost import flush, history, locked_rows, snapshot
-from .line import draw, returns
+from .line import draw, returns, small_draws
 from .measures import Measures
 from .orders import bulkheads, life
 from .processes import clean_up_on_sigterm
@@ -25,11 +25,13 @@ SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
     "locked_rows": locked_rows.measure,
     "flush": flush.measure,
     "offer": offer.measure,
+    "limits": limits.measure,
     "staff_reads": reads.measure,
     "pages": pages.measure,
     "import": catalogue.measure,
     "books": books.measure,
     "draw": draw.measure,
+    "small_draws": small_draws.measure,
     "returns": returns.measure,
     "standby": replication.measure,
     "logins": logins.measure,

@@ -17,6 +17,7 @@ class Sizes:
     journal_entries: int
     entries: int
     returned_units: int
+    small_draws: int
     buyers_after_kill: int
     cancelling_buyers: int
     reserved_orders: int
@@ -45,6 +46,7 @@ FULL = Sizes(
     journal_entries=1_000_000,
     entries=1_000_000,
     returned_units=1_000,
+    small_draws=3_000,
     buyers_after_kill=200,
     cancelling_buyers=3_000,
     reserved_orders=500_000,
@@ -71,6 +73,7 @@ SMALL = Sizes(
     journal_entries=50_000,
     entries=50_000,
     returned_units=100,
+    small_draws=300,
     buyers_after_kill=20,
     cancelling_buyers=300,
     reserved_orders=20_000,
