@@ -161,22 +161,12 @@ CREATE TABLE group_claims (
 
 ALTER TABLE quota ADD COLUMN group_id text COLLATE "C";
 
+-- step: quota_by_group
+CREATE INDEX CONCURRENTLY quota_by_group ON quota (group_id) WHERE group_id IS NOT NULL
+
 -- step: quota_group_draws
 CREATE INDEX CONCURRENTLY quota_group_draws ON quota (group_id, starts_at, voucher_id)
-WHERE group_id IS NOT NULL AND line = 'draw' AND line_due_at IS NOT NULL
-
--- step: due_lines
--- The lines that are to be served now. Draws of one group that start together take turns in the order of
--- their ids, so each waits while an earlier one has yet to be drawn or served.
-CREATE VIEW due_lines AS
-SELECT voucher_id, line_due_at, tickets + arrivals AS entries
-FROM quota q
-WHERE line_due_at <= now() AND (line <> 'draw' OR draw_stage = 'drawn')
-  AND (group_id IS NULL OR line <> 'draw' OR voucher_id = (
-      SELECT voucher_id FROM quota
-      WHERE group_id = q.group_id AND starts_at = q.starts_at AND line = 'draw' AND line_due_at IS NOT NULL
-      ORDER BY voucher_id
-      LIMIT 1));
+WHERE group_id IS NOT NULL AND line = 'draw' AND (line_due_at IS NOT NULL OR paused)
 
 -- step: persons
 -- The account that each person is bound to, for a voucher that has `one_per`. `hash` is a keyed hash of one
@@ -499,6 +489,21 @@ FROM quota;
 CREATE OR REPLACE TRIGGER wake_quota AFTER UPDATE OF total, listed, created_at ON vouchers FOR EACH ROW
 WHEN (coalesce(current_setting('seckill.version', true), '') = '')
 EXECUTE FUNCTION wake_quota('id');
+
+-- The lines that are to be served now. Draws of one group that start together take turns in the order of
+-- their ids, so each waits while an earlier one has yet to be drawn or served. A pause does not cost a draw
+-- its turn, or an admin could read the ranks and then choose the order.
+CREATE VIEW due_lines AS
+SELECT voucher_id, line_due_at, tickets + arrivals AS entries
+FROM quota q
+WHERE line_due_at <= now() AND (line <> 'draw' OR draw_stage = 'drawn')
+  AND (group_id IS NULL OR line <> 'draw' OR voucher_id = (
+      SELECT voucher_id FROM quota
+      WHERE group_id = q.group_id AND starts_at = q.starts_at AND line = 'draw' AND (line_due_at IS NOT NULL OR paused)
+        AND (line_due_at IS NOT NULL
+             OR 0 < ANY (waiting[:free]) AND least(ends_at, redeem_until, cancelled_at, 'infinity') > now())
+      ORDER BY voucher_id
+      LIMIT 1));
 
 -- Every outbox row now has its events in the arrays. `shard` is that of the first.
 UPDATE outbox

@@ -48,7 +48,8 @@ impl Filter {
     /// Asks Redis about buyers of one voucher, and then answers each or passes them to the writer.
     async fn ask_redis(&self, mut batch: Vec<Waiter>) {
         let Self { lanes, stock, monitor } = self;
-        // A voucher keeps to one lane, so that this api's own transactions never wait for each other.
+        // A voucher keeps to one lane, so that this api's own transactions do not wait for each other.
+        // Only those with vouchers of one group do, at that group's lock.
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&batch[0].buyer.voucher);
         let pass_on = |waiter| {
             if let Err(waiter) = lanes[hash as usize % lanes.len()].push(waiter) {

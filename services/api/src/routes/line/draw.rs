@@ -62,7 +62,7 @@ pub(super) async fn read(
     responses(
         (status = 200, description = "The record of the draw", body = Record),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "`no_line`, `not_started`, `paused` while the shop is halted, or `draw_committed` if the draw has another seed, or takes none of this kind")))]
+        (status = 409, description = "`no_line`, `ended` if the voucher is cancelled, `not_started`, `paused` while the shop is halted, or `draw_committed` if the draw has another seed, or takes none of this kind")))]
 pub(super) async fn make(
     Admin(admin): Admin,
     State(app): State<App>,
@@ -105,6 +105,7 @@ fn refusal(refusal: DrawRefusal) -> Problem {
         DrawRefusal::NotFound => Code::VoucherNotFound.into(),
         DrawRefusal::NoDraw => Code::NoLine.because("the voucher's line is not a draw"),
         DrawRefusal::NotStarted { starts_at } => Refusal::NotStarted { starts_at }.into(),
+        DrawRefusal::Cancelled => Code::Ended.because("the voucher is cancelled"),
         DrawRefusal::Halted => Code::Paused.because("the shop is halted"),
         DrawRefusal::NeedsSeed => Problem::unprocessable("seed", "the draw needs a seed"),
         DrawRefusal::TakesNoSeed => {

@@ -91,9 +91,11 @@ async fn draws_that_start_together_are_served_in_the_order_of_their_ids() {
             .await;
         shop.enter_all(id, &buyers(0..10)).await;
     }
+    api.edit("a", json!({ "paused": true })).await.expect(200);
     shop.start_draws(&ids).await;
     shop.drawn("b").await;
     shop.drawn("c").await;
+    give_seed(&api, "a", "7").await.expect(200);
     // A line that fell due later has been served, so these two would have been too.
     let later = shop.create_waitlist(json!({ "total": 0 })).await;
     shop.queue(&later, &["ann"]).await;
@@ -103,7 +105,7 @@ async fn draws_that_start_together_are_served_in_the_order_of_their_ids() {
     assert_eq!(shop.ledger().line_delays().await.unwrap().serving_seconds, 0.0);
     ask(&shop, "c", "script", json!({})).await.expect_problem(409, "sold_out");
 
-    give_seed(&api, "a", "7").await.expect(200);
+    api.edit("a", json!({ "paused": false })).await.expect(200);
     shop.lines_rest().await;
     let mut taken = Vec::new();
     for id in ids {

@@ -43,6 +43,12 @@ impl Model {
         self.live.contains_key(&account) || self.bound.iter().any(is_in_the_way)
     }
 
+    /// By a phone that the account has used for this voucher before.
+    fn was_limited(&self, voucher: usize, account: usize) -> bool {
+        let own = self.bound.iter().filter(|it| it.0.0 == voucher && *it.1 == account);
+        own.map(|it| it.0.1).any(|phone| self.is_limited(voucher, account, Some(phone)))
+    }
+
     fn ask(
         &mut self,
         route: &str,
@@ -61,7 +67,9 @@ impl Model {
             return "sold_out";
         } else if route != "grants" && phone.is_none() {
             return "identity_needed";
-        } else if self.is_limited(voucher, account, phone) {
+        } else if self.is_limited(voucher, account, phone)
+            || route != "grants" && self.was_limited(voucher, account)
+        {
             return "limit_reached";
         }
         self.bound.extend(phone.map(|phone| ((voucher, phone), account)));
@@ -79,9 +87,7 @@ impl Model {
         for voucher in if self.has_started { 0 } else { DRAWS }..VOUCHERS {
             while self.free(voucher) > 0 && !self.lines[voucher].is_empty() {
                 let account = self.lines[voucher].remove(0);
-                let own = self.bound.iter().filter(|it| it.0.0 == voucher && *it.1 == account);
-                if own.map(|it| it.0.1).any(|phone| self.is_limited(voucher, account, Some(phone)))
-                {
+                if self.was_limited(voucher, account) {
                     self.closed += 1;
                 } else {
                     self.live.insert(account, voucher);

@@ -167,9 +167,32 @@ async fn in_a_group_a_person_wins_once_whichever_accounts_they_enter_with() {
     api.pay(&order, "charge").await.expect(200);
     api.post("/v1/users/ann/erase").by_admin().await.expect(200);
     assert_eq!(shop.count("group_claims WHERE user_id = 'ann'").await, 0);
+    // That holds while any of the group is on sale. The hash from another sale shows that a reconciler has looked.
+    let other = shop.create_voucher_with(json!({ "total": 1, "one_per": ["phone_number"] })).await;
+    ask(&api, &other, "orders", "zoe", phone(NUMBER)).await.expect(202);
+    api.post("/v1/users/zoe/erase").by_admin().await.expect(200);
+    shop.execute("UPDATE quota SET ends_at = now() WHERE voucher_id <> 'b'").await;
+    until("one hash has gone", async || shop.count("persons WHERE is_erased").await == 1).await;
     expect_limit(again().await, None);
     expect_clean_audit(&shop).await;
     api.step(&order, "refund").by_admin().await.expect(200);
     again().await.expect(202);
+    expect_clean_audit(&shop).await;
+}
+
+#[tokio::test]
+async fn a_new_phone_does_not_free_an_account_from_the_person_it_has_been() {
+    let shop = Shop::open().await;
+    let api = shop.api();
+    for id in ["a", "b"] {
+        let terms = json!({ "id": id, "total": 2, "max_rebuys": 1, "group": "shoe", "one_per": ["phone_number"] });
+        shop.create_voucher_with(terms).await;
+    }
+    let dead = ask(&api, "a", "orders", "ann", phone("1")).await.expect(202).field("id");
+    shop.order_becomes(&dead, "confirmed").await;
+    cancel(&shop, &dead).await;
+    ask(&api, "b", "orders", "bob", phone("1")).await.expect(202);
+    let rebuy = ask(&api, "a", "orders", "ann", phone("2")).json(&json!({ "replaces": dead }));
+    expect_limit(rebuy.patiently().await, None);
     expect_clean_audit(&shop).await;
 }

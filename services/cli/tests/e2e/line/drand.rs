@@ -82,6 +82,15 @@ async fn no_request_lets_an_admin_choose_the_seed() {
         "seed_source",
     );
 
+    for lookalike in
+        ["drand:quicknet".into(), format!("{}.", before["seed_source"].as_str().unwrap())]
+    {
+        expect_invalid(
+            api.edit(&voucher, json!({ "seed_source": lookalike })).await,
+            "seed_source",
+        );
+    }
+
     // The round follows the start, also if the edit repeats the old one.
     let later = "2102-01-01T00:00:00.5Z";
     let moved = json!({ "starts_at": later, "seed_source": before["seed_source"] });
@@ -116,6 +125,15 @@ async fn no_request_lets_an_admin_choose_the_seed() {
     assert_eq!(give_signature(&api, &voucher, &signature).await.expect(200).body, record);
     let by_hand = shop.create_draw(json!({ "total": 1, "seed_source": "a lottery" })).await;
     give_signature(&api, &by_hand, &signature).await.expect_problem(409, "draw_committed");
+    // An earlier release may have stored the bare word.
+    shop.execute(&format!("UPDATE quota SET seed_source = 'drand' WHERE voucher_id = '{by_hand}'"))
+        .await;
+    let picked = api.edit(&by_hand, json!({ "seed_source": "drand" })).await.expect(200).body;
+    expect_round_for(Drand::round_of(&picked), FUTURE);
+    let cancel = api.post(&format!("/v1/vouchers/{by_hand}/cancel")).by_admin();
+    cancel.json(&json!({ "reason": "Called off" })).await.expect(200);
+    let signature = Drand::signature(Drand::round_of(&picked));
+    give_signature(&api, &by_hand, &signature).await.expect_problem(409, "ended");
     expect_clean_audit(&shop).await;
     assert_eq!(drand.asked_at(), []);
 }

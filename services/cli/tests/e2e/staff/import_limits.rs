@@ -31,6 +31,12 @@ async fn the_limits_and_drand_are_imported_and_a_second_run_changes_nothing() {
     save(&shop, FILE);
     import(&shop, &[]).await.expect_code(0).expect_text("seed_source stays \"a lottery\"");
 
+    save(&shop, "id,group\ns,shoe\nl,Shoe");
+    import(&shop, &[])
+        .await
+        .expect_code(1)
+        .expect_text("row 3, column group: Shoe is written shoe");
+
     // Even an order that has died fixes the limits, and a dry run knows.
     let order = shop.buy("l", "ann").await.expect(202).field("id");
     api.step(&order, "cancel").by("ann").header("prefer", "wait=5").await.expect(200);

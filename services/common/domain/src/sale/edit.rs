@@ -51,7 +51,7 @@ pub enum EditRefusal {
     /// the buyers who have queued.
     DrawAfterEntries,
     DrawCommitted,
-    /// `seed_source` names a round of drand other than the one that follows from `starts_at`.
+    /// `seed_source` starts with `drand:`, and does not name the round that follows from `starts_at`.
     RoundIsNotFree,
     /// `group` or `one_per` would change after the first order or entry.
     LimitsAreFixed,
@@ -62,7 +62,7 @@ impl VoucherEdit {
     pub fn new_terms(&self) -> Result<Terms, EditRefusal> {
         let mut terms = self.merged_into(&Terms::default());
         self.limit_the_time_to_pay(&mut terms);
-        self.pick_round(&Terms::default(), &mut terms)?;
+        self.pick_round(&Terms::default(), &mut terms, 0)?;
         terms.check()?;
         terms.check_redeemable(Timestamp::MIN).map(|()| terms)
     }
@@ -89,7 +89,7 @@ impl VoucherEdit {
         {
             return Err(EditRefusal::LimitsAreFixed);
         }
-        self.pick_round(before, &mut terms)?;
+        self.pick_round(before, &mut terms, voucher.line.tickets)?;
         // Until now no order needed a time to pay, so the lack of one was not the shop's choice.
         if before.price.map_or(voucher.counters.taken == 0, |price| price.amount == 0) {
             self.limit_the_time_to_pay(&mut terms);
@@ -124,17 +124,25 @@ impl VoucherEdit {
 
     /// A draw that drand seeds always names the round that follows from its start. Any other round
     /// might be known already.
-    fn pick_round(&self, before: &Terms, terms: &mut Terms) -> Result<(), EditRefusal> {
+    fn pick_round(
+        &self,
+        before: &Terms,
+        terms: &mut Terms,
+        tickets: i64,
+    ) -> Result<(), EditRefusal> {
         let Some((source, start)) = terms.seed_source.as_deref().zip(terms.starts_at) else {
             return Ok(());
         };
         let (is_new, round) =
             (terms.seed_source != before.seed_source, self.chain.round_for(start));
-        let asks_for_drand = match Round::named_by(source) {
-            Some(named) if is_new && named != round => return Err(EditRefusal::RoundIsNotFree),
-            Some(_) => true,
-            None => is_new && source.trim().eq_ignore_ascii_case(DRAND),
-        };
+        let (named, word) = (Round::named_by(source), source.trim().to_ascii_lowercase());
+        // Such a text would pass for a round, and take whatever seed an admin gives.
+        if is_new && word.starts_with("drand:") && named != Some(round) {
+            return Err(EditRefusal::RoundIsNotFree);
+        }
+        // A stored source may be the bare word, which its entrants' commitment covers.
+        let may_change = is_new || self.values.contains_key("seed_source") && tickets == 0;
+        let asks_for_drand = named.is_some() || word == DRAND && may_change;
         if asks_for_drand {
             let kept = before.round().filter(|_| terms.starts_at == before.starts_at);
             terms.seed_source = Some(kept.unwrap_or(round).to_string());

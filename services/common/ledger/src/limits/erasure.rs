@@ -29,7 +29,7 @@ pub(crate) async fn erase(
 
 impl Ledger {
     /// Looks at some of the vouchers after `after` that keep hashes of erased people, and drops the
-    /// hashes where the sale has ended. Returns where to go on, or `None` to start again.
+    /// hashes where the sale has ended, and that of its whole group. Returns where to go on, or `None` to start again.
     pub async fn forget_erased_persons(
         &self,
         after: Option<&VoucherId>,

@@ -10,7 +10,6 @@ use std::collections::BTreeMap;
 use seckill_domain::{
     Buyer, OrderId, UserId, Voucher, VoucherId,
     limits::{Binding, GroupClaim, Limits, Person, PersonHash, PersonKey},
-    line::Entry,
 };
 use seckill_schema::queries;
 use tokio_postgres::Row;
@@ -27,7 +26,7 @@ use crate::{
 
 type Vouchers = BTreeMap<VoucherId, Voucher>;
 
-/// Who each buyer is, by what their request says.
+/// Who each buyer is, by what their request says and by what their earlier ones said.
 pub(crate) async fn recognise(
     tx: &Tx,
     vouchers: &Vouchers,
@@ -36,27 +35,29 @@ pub(crate) async fn recognise(
     if vouchers.values().all(|voucher| voucher.terms.one_per.is_empty()) {
         return Ok(vec![Person::default(); buyers.len()]);
     }
-    let found = tx.query(queries::LIMITS_KEY, &[]).await?;
+    let wanted = column(buyers, |buyer| (buyer.voucher.as_str(), buyer.user.as_str()));
+    let (found, mut persons) =
+        tokio::try_join!(tx.query(queries::LIMITS_KEY, &[]), recall(tx, vouchers, &wanted))?;
     let key = PersonKey::new(rows::get(rows::only(&found)?, "key")?);
-    Ok(column(buyers, |buyer| {
-        let voucher = vouchers.get(&buyer.voucher);
-        voucher.map(|voucher| key.recognise(voucher, &buyer.identity)).unwrap_or_default()
-    }))
+    for (buyer, person) in buyers.iter().zip(&mut persons) {
+        let Some(voucher) = vouchers.get(&buyer.voucher) else { continue };
+        let Person { hashes, missing } = key.recognise(voucher, &buyer.identity);
+        person.hashes.extend(hashes);
+        person.missing = missing;
+    }
+    Ok(persons)
 }
 
-/// Who the buyer of each entry was on entering. That matters later only within a group.
+/// Who each user has been for the voucher beside them. That matters only within a group.
 pub(crate) async fn recall(
     tx: &Tx,
     vouchers: &Vouchers,
-    entries: &[Entry],
+    wanted: &[(&str, &str)],
 ) -> Result<Vec<Person>, Error> {
-    let mut persons = vec![Person::default(); entries.len()];
+    let mut persons = vec![Person::default(); wanted.len()];
     if vouchers.values().any(|it| it.terms.group.is_some() && !it.terms.one_per.is_empty()) {
-        let params: Params = &[
-            &column(entries, |entry| entry.voucher_id.as_str()),
-            &column(entries, |entry| entry.user_id.as_str()),
-        ];
-        for row in tx.query(queries::LIMITS_PERSONS_OF, params).await? {
+        let (of, users): (Vec<&str>, Vec<&str>) = wanted.iter().copied().unzip();
+        for row in tx.query(queries::LIMITS_PERSONS_OF, &[&of, &users]).await? {
             let person = &mut persons[rows::get::<i64>(&row, "position")? as usize - 1];
             person.hashes.push(PersonHash(rows::get(&row, "hash")?));
         }

@@ -142,7 +142,7 @@ impl Ledger {
         let wanted = column(&entries, |entry| (entry.voucher_id.as_str(), entry.user_id.as_str()));
         let (standings, persons) = tokio::try_join!(
             admit::read_standings(tx, &wanted),
-            limits::recall(tx, vouchers, &entries)
+            limits::recall(tx, vouchers, &wanted)
         )?;
         let keys = column(&entries, |entry| (&entry.voucher_id, &entry.user_id));
         let limits = self.lock_limits(tx, vouchers, &keys, &persons).await?;

@@ -65,6 +65,12 @@ fn an_empty_cell_keeps_the_stored_value_and_says_so() {
 }
 
 #[test]
+fn a_group_has_one_spelling() {
+    let csv = "id,name,total,group\na,A,1,shoe\nb,B,1,Shoe\nc,C,1,shoe";
+    assert_eq!(places(csv), ["row 3, column group"]);
+}
+
+#[test]
 fn none_clears_a_field() {
     let csv = "id,price,currency,members.scope,metadata.sku\ntea,(none),(none),(none),(none)";
     let patch = json!({ "price": null, "members": null, "metadata": { "sku": null } });

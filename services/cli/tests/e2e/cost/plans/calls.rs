@@ -47,6 +47,7 @@ pub const CALLS: &[(&str, &str)] = &[
     ("limits/claim", "ten(voucher(1)), buyers(99995), order_ids(300000)"),
     ("limits/erase", "voucher(1), buyer(90001), 'erased', order_ids(90001)"),
     ("limits/forget", "vouchers(1), 20"),
+    ("limits/forget", "vouchers(90000), 20"),
     ("limits/key", ""),
     ("limits/lock_groups", "vouchers(1)"),
     ("limits/persons_of", "ten(voucher(1)), buyers(90000)"),
