@@ -17,7 +17,10 @@ use hyper::{
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_io_timeout::TimeoutWriter;
-use tokio_util::{io::InspectReader, sync::CancellationToken};
+use tokio_util::{
+    io::{InspectReader, InspectWriter},
+    sync::CancellationToken,
+};
 
 use crate::{
     Settings,
@@ -120,13 +123,18 @@ async fn serve_connection(
         return;
     }
     let timer = IdleTimer::default();
-    let mut stream = TimeoutWriter::new(InspectReader::new(stream, |bytes| timer.note_read(bytes)));
+    let stream = InspectReader::new(stream, |bytes| {
+        timer.note_read(bytes);
+        own.note_read(bytes);
+    });
+    let mut stream =
+        TimeoutWriter::new(InspectWriter::new(stream, |bytes| own.note_written(bytes)));
     stream.set_timeout(Some(WRITE_TIMEOUT));
     let stream = pin!(stream);
     let router = TowerToHyperService::new(router);
     let service = service_fn(|request| {
         router.call(request).map_ok(|mut response: Response| {
-            own.wait_for_client();
+            own.note_answer();
             if shutdown.is_cancelled() || places.is_crowded() {
                 response
                     .headers_mut()

@@ -12,7 +12,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use seckill_domain::{OrderId, VoucherId};
@@ -24,8 +24,10 @@ use crate::Error;
 
 const PAUSE: Duration = Duration::from_secs(1);
 const PAGE_ROWS: usize = 2_000;
-/// With this many events in the outbox, the relay is behind, and the sweep waits for it.
+/// With this many reservations in the outbox, the relay is behind, and the sweep waits for it.
 const MOST_UNSENT: usize = 20_000;
+/// An outbox with that many events of any kind is read this seldom. They may be stuck on another topic.
+const FULL_PAUSE: Duration = Duration::from_secs(60);
 /// More than this are read only while Kafka answers, since no sweep can end without it.
 const FEW_UNSENT: i64 = 1_000;
 
@@ -33,6 +35,7 @@ pub(crate) struct Resender {
     ledger: Ledger,
     inspector: Inspector,
     backlog: BacklogCount,
+    full_since: Option<Instant>,
     sweep: Option<Sweep>,
 }
 
@@ -53,7 +56,13 @@ enum Stage {
 impl Resender {
     pub(crate) fn new(ledger: Ledger, inspector: Inspector) -> Self {
         metrics().resent(0);
-        Self { ledger, inspector, backlog: BacklogCount::up_to(MOST_UNSENT as i64), sweep: None }
+        Self {
+            ledger,
+            inspector,
+            backlog: BacklogCount::up_to(MOST_UNSENT as i64),
+            full_since: None,
+            sweep: None,
+        }
     }
 
     /// Moves the sweep on. An error starts it again.
@@ -91,8 +100,12 @@ impl Resender {
             return Ok(None);
         }
         let waiting = self.ledger.backlog(&mut self.backlog).await?.waiting;
-        if waiting == MOST_UNSENT as i64 {
+        if waiting < MOST_UNSENT as i64 {
+            self.full_since = None;
+        } else if self.full_since.get_or_insert_with(Instant::now).elapsed() < FULL_PAUSE {
             return Ok(Some(Stage::AwaitingOutbox));
+        } else {
+            self.full_since = Some(Instant::now());
         }
         if waiting > FEW_UNSENT {
             self.inspector.progress().await?;

@@ -9,7 +9,7 @@ use std::{
     pin::pin,
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
@@ -20,6 +20,7 @@ use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 
 /// A client that has kept the api waiting for less is probably in the middle of a request.
 const STALL: Duration = Duration::from_secs(1);
+const PROGRESS_BYTES: usize = 64 << 10;
 /// A sweep looks at every connection, so it frees a part of the places at once.
 const SWEEP_PAUSE: Duration = Duration::from_millis(25);
 const SWEPT_PART: usize = 16;
@@ -27,15 +28,44 @@ const SWEPT_PART: usize = 16;
 pub(crate) struct Connection {
     /// `None` while the api works on a request.
     waits_since: Mutex<Option<Instant>>,
+    /// No byte of the next request has come yet.
+    is_between_requests: AtomicBool,
+    written: AtomicUsize,
     asked_to_close: Notify,
 }
 
 impl Connection {
+    pub(crate) fn note_answer(&self) {
+        self.is_between_requests.store(true, Relaxed);
+        self.wait_for_client();
+    }
+
+    /// A request has its own time to arrive, however long the connection was idle before it.
+    pub(crate) fn note_read(&self, bytes: &[u8]) {
+        if !bytes.is_empty() && self.is_between_requests.swap(false, Relaxed) {
+            self.note_progress();
+        }
+    }
+
+    /// A client that keeps taking a large answer has not stalled.
+    pub(crate) fn note_written(&self, bytes: &[u8]) {
+        let before = self.written.fetch_add(bytes.len(), Relaxed);
+        if before % PROGRESS_BYTES + bytes.len() >= PROGRESS_BYTES {
+            self.note_progress();
+        }
+    }
+
+    fn note_progress(&self) {
+        if let Some(since) = &mut *self.waits_since.lock() {
+            *since = Instant::now();
+        }
+    }
+
     pub(super) fn work(&self) {
         *self.waits_since.lock() = None;
     }
 
-    pub(crate) fn wait_for_client(&self) {
+    pub(super) fn wait_for_client(&self) {
         *self.waits_since.lock() = Some(Instant::now());
     }
 
@@ -97,6 +127,8 @@ impl Places {
         };
         let connection = Arc::new(Connection {
             waits_since: Mutex::new(Some(Instant::now())),
+            is_between_requests: true.into(),
+            written: 0.into(),
             asked_to_close: Notify::new(),
         });
         self.open.lock().insert(connection.key(), Arc::clone(&connection));

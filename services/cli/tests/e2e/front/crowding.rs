@@ -9,7 +9,7 @@ use tokio::{
     net::{TcpSocket, TcpStream},
 };
 
-use crate::support::{Api, Role, Shop, buyers, eventually, until};
+use crate::support::{Api, Role, Shop, buyers, eventually, token, until};
 
 const PLACES: usize = 8;
 
@@ -120,6 +120,35 @@ async fn clients_that_keep_the_api_waiting_give_their_places_to_a_payment() {
         pay(&role.api(), &order).await;
         assert!(shed(&role, "connection").await > 0, "it waited for a timeout of the {what}");
     }
+}
+
+#[tokio::test]
+async fn a_payment_whose_body_is_on_its_way_keeps_the_connection_that_was_idle_longest() {
+    let shop = Shop::migrated().await;
+    let (role, order) = small_api(&shop).await;
+    let (api, mut connections) = (role.api(), Vec::new());
+    for _ in 0..PLACES {
+        let mut stream = stalled(&api, "GET /healthz HTTP/1.1\r\n\r\n").await;
+        assert!(stream.read(&mut [0; 1_000]).await.unwrap() > 0);
+        connections.push(stream);
+    }
+    tokio::time::sleep(Duration::from_millis(1_100)).await;
+    let (provider, body) = (&mut connections[0], r#"{"payment_reference": "charge"}"#);
+    let head = format!(
+        "POST /v1/orders/{order}/pay HTTP/1.1\r\nAuthorization: Bearer {}\r\nPrefer: wait=5\r\nConnection: close\r\n\
+         Expect: 100-continue\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n",
+        token("the-cashier", "seckill:pay"),
+        body.len()
+    );
+    provider.write_all(head.as_bytes()).await.unwrap();
+    provider.peek(&mut [0]).await.unwrap();
+
+    api.get("/healthz").await.expect(200);
+
+    let mut answer = String::new();
+    provider.write_all(body.as_bytes()).await.unwrap();
+    provider.read_to_string(&mut answer).await.unwrap();
+    assert!(answer.contains("200 OK") && shed(&role, "connection").await > 0, "{answer}");
 }
 
 #[tokio::test(flavor = "multi_thread")]
