@@ -66,7 +66,8 @@ pub const CALLS: &[(&str, &str)] = &[
     ("orders/erasure/order_ids", "buyer(90000)"),
     ("orders/erasure/orders", "buyer(0), voucher(51000)"),
     ("orders/erasure/rename_actor", "buyer(90000), 'erased', 10, true"),
-    ("orders/erasure/rename_actor", "'shop', 'erased', 10, true"),
+    // Each row of the journal that it changes has entries in seven indexes.
+    ("orders/erasure/rename_actor", "'shop', 'erased', 5, true"),
     (
         "orders/erasure/rename_entry",
         "voucher(2), buyer(90000), 'erased', 'old', 'new', 16, numbers(150000)",

@@ -56,7 +56,7 @@ SELECT order_id(n), version, now() - (200000 - n) * interval '1 second', type, '
 FROM generate_series(1, 199999, 3) n, (VALUES (3, 'paid', 'payment'), (4, 'redeemed', 'redemption')) AS c (version, type, movement);
 INSERT INTO tills (id, name, store, pairing_hash, key_hash)
 SELECT order_id(n), 'Front desk', 'store-1', sha256(buyer(n)::bytea), sha256(voucher(n)::bytea) FROM generate_series(1, 50000) n;
-UPDATE quota SET cancelled_at = now(), is_calling_off = voucher_id = voucher(1)
+UPDATE quota SET cancelled_at = now(), rest_phase = 'cancelled', is_calling_off = voucher_id = voucher(1)
 WHERE voucher_id = voucher(1) OR voucher_id > voucher(95000);
 INSERT INTO voucher_history SELECT voucher(n), 1, 1, now(), 'created', 'shop', '{}' FROM generate_series(1, 100000) n;
 

@@ -66,7 +66,7 @@ impl Lists<'_> {
     }
 
     async fn vouchers(&self) {
-        for state in ["", "open", "paused", "sold_out", "ended"] {
+        for state in ["", "open", "paused", "sold_out", "ended", "cancelled"] {
             for (sort, order, is_admin) in [
                 ("", "id", false),
                 ("sort=created_at", "created_at, id", true),
