@@ -217,5 +217,6 @@ queries! {
     FAILURES_PUT = "webhooks/failures/put",
     FAILURES_RENAME = "webhooks/failures/rename",
     FAILURES_RETRY = "webhooks/failures/retry",
+    FAILURES_UNWANTED = "webhooks/failures/unwanted",
     FAILURES_WAKE = "webhooks/failures/wake",
 }

@@ -27,6 +27,9 @@ class Receiver:
         self.delays_ms: list[float] = []
 
     def take(self, head: bytes, body: bytes) -> None:
+        # An endpoint that was down is probed with a sample, which is no event.
+        if body.startswith(b'{"type":"seckill.webhook.test"'):
+            return
         if self.is_timing:
             happened = datetime.fromisoformat(json.loads(body)["timestamp"]).timestamp()
             self.delays_ms.append((time.time() - happened) * 1000)

@@ -39,6 +39,8 @@ enum Origin {
         is_probe: bool,
     },
     Sample,
+    /// A sample that no admin has asked for, to learn whether the endpoint is down.
+    Probe,
 }
 
 struct Tried {
@@ -61,14 +63,16 @@ struct Courier<'a> {
     news: Settlement,
     tries: JoinSet<Tried>,
     last_sample: Option<Uuid>,
-    /// A long run of events that the endpoint refuses looks like an outage. So if a stored failure
-    /// may have failed for its own sake, the next probe is a new event.
+    /// A long run of events that the endpoint refuses looks like an outage. So each round of probes begins
+    /// with a sample. An endpoint may refuse all samples, so an event follows before the next pause.
+    has_probed_with_sample: bool,
+    /// That event is a new one if a stored failure may have failed for its own sake.
     probes_with_feed: bool,
 }
 
 /// Ends at the shutdown, or when the lease is lost. Whatever was not settled by then is tried again.
 pub(crate) async fn serve(shared: &Shared, claimed: Claimed) -> Result<(), Error> {
-    let Claimed { mut lease, created_at, bookmark, pace } = claimed;
+    let Claimed { mut lease, created_at, bookmark, pace, seal_key } = claimed;
     let (asked_at, news) = (Instant::now(), Settlement::default());
     let settled = shared.ledger.settle_webhook(&mut lease, &bookmark, pace, &news).await?;
     let Some(assignment) = settled else { return Ok(()) };
@@ -76,7 +80,7 @@ pub(crate) async fn serve(shared: &Shared, claimed: Claimed) -> Result<(), Error
     let courier = Courier {
         shared,
         lease,
-        feed: shared.kafka.feed(created_at, bookmark)?,
+        feed: shared.kafka.feed(created_at, bookmark, seal_key)?,
         pace,
         target: target(shared, &assignment.url)?,
         assignment,
@@ -85,6 +89,7 @@ pub(crate) async fn serve(shared: &Shared, claimed: Claimed) -> Result<(), Error
         news,
         tries: JoinSet::new(),
         last_sample: None,
+        has_probed_with_sample: false,
         probes_with_feed: false,
     };
     courier.run().await
@@ -100,6 +105,7 @@ impl Courier<'_> {
         let shared = self.shared;
         loop {
             self.start_sample();
+            self.start_probe();
             self.start_retries();
             let (reads, now, settle_at) = (self.takes_new_event(), self.now(), self.settle_at());
             let types = self.assignment.types.as_deref();
@@ -159,6 +165,11 @@ impl Courier<'_> {
         if missed > 0 {
             tracing::error!(webhook = %self.lease.id, missed, "Kafka has dropped events before they were delivered");
         }
+        let unsealed = self.feed.take_unsealed();
+        if unsealed > 0 {
+            metrics().webhook_unsealed(self.lease.id, unsealed);
+            tracing::warn!(webhook = %self.lease.id, unsealed, "skipped messages that seckill did not publish");
+        }
         if self.lease.revision != revision {
             self.pace.held_until = None;
         }
@@ -190,6 +201,13 @@ impl Courier<'_> {
         let is_its_turn =
             !self.pace.is_down() || self.probes_with_feed || self.assignment.due.is_empty();
         is_its_turn && self.can_set_aside() && self.has_room()
+    }
+
+    fn start_probe(&mut self) {
+        if self.pace.is_down() && !self.has_probed_with_sample && self.has_room() {
+            self.has_probed_with_sample = true;
+            self.start(Origin::Probe, Notice::sample(Uuid::now_v7(), self.lease.id, self.now()));
+        }
     }
 
     fn start_retries(&mut self) {
@@ -229,11 +247,14 @@ impl Courier<'_> {
     fn note(&mut self, Tried { origin, notice, revision, result }: Tried) {
         let (id, now, is_new) = (notice.id, self.now(), matches!(origin, Origin::Feed(_)));
         match &result {
+            // What an endpoint shows is how its events fare.
+            _ if matches!(origin, Origin::Probe) => {}
             Ok(()) => self.note_success(now),
             Err(failure) => self.news.last_error = Some((failure.cause.clone(), now)),
         }
         let (retries, is_probe) = match origin {
             Origin::Sample => return self.news.sent_sample = Some(id),
+            Origin::Probe => return self.note_probe(result, now),
             Origin::Feed(receipt) => {
                 self.feed.finish(receipt);
                 (0, false)
@@ -265,10 +286,31 @@ impl Courier<'_> {
         self.news.outcomes.insert(id, Some(failed));
     }
 
-    fn note_success(&mut self, now: Timestamp) {
+    fn note_probe(&mut self, result: Result<(), Failure>, now: Timestamp) {
+        match result {
+            Ok(()) => {
+                self.note_up();
+                self.pace.accepted_sample();
+            }
+            Err(failure) => self.heed_overload(&failure, now),
+        }
+    }
+
+    fn note_up(&mut self) {
         if self.pace.is_down() {
             tracing::info!(webhook = %self.lease.id, "an endpoint is up again");
         }
+        self.has_probed_with_sample = false;
+    }
+
+    fn heed_overload(&mut self, failure: &Failure, now: Timestamp) {
+        if let Some(pause) = failure.retry_after.filter(|_| failure.is_overload()) {
+            self.pace.hold(now + pause);
+        }
+    }
+
+    fn note_success(&mut self, now: Timestamp) {
+        self.note_up();
         self.news.last_success_at = Some(now);
         self.news.outage_since = self.news.outage_since.or(self.pace.succeeded(now));
     }
@@ -276,13 +318,14 @@ impl Courier<'_> {
     fn note_failure(&mut self, failure: &Failure, is_new: bool, now: Timestamp) {
         let was_working = !self.pace.is_down() && !self.news.is_gone;
         self.pace.failed(is_new, now);
-        if let Some(pause) = failure.retry_after.filter(|_| failure.is_overload()) {
-            self.pace.hold(now + pause);
+        if std::mem::take(&mut self.has_probed_with_sample) {
+            self.pace.pause_probes(now);
         }
+        self.heed_overload(failure, now);
         self.probes_with_feed = !is_new && failure.may_be_the_event();
         self.news.is_gone |= failure.is_gone();
         if was_working && (self.pace.is_down() || self.news.is_gone) {
-            tracing::warn!(webhook = %self.lease.id, error = failure.cause, "an endpoint is down, and its events wait in Kafka");
+            tracing::warn!(webhook = %self.lease.id, error = failure.cause, "an endpoint seems to be down, and its events wait in Kafka");
         }
     }
 }

@@ -75,10 +75,11 @@ impl Receiver {
         self.shared.lock().unwrap().1.len()
     }
 
-    /// The ids that it has accepted.
+    /// The ids of the events that it has accepted. A sample is no event.
     pub fn accepted(&self) -> BTreeSet<String> {
         let calls = &self.shared.lock().unwrap().1;
-        calls.iter().filter(|call| call.is_accepted).map(Delivery::id).collect()
+        let events = calls.iter().filter(|call| call.body["type"] != "seckill.webhook.test");
+        events.filter(|call| call.is_accepted).map(Delivery::id).collect()
     }
 
     pub async fn is_called(&self, times: usize) -> Vec<Delivery> {

@@ -1,14 +1,14 @@
 //! The evidence that Postgres has lost commits: an event that was published, and that it does not have.
 //!
 //! Anyone may write to a topic, so an event is evidence only if it has a seal. That is an HMAC under a key
-//! that Postgres keeps, and which therefore comes back with every backup and standby.
+//! that Postgres keeps, and which therefore comes back with every backup and standby. Webhooks trust the same seal.
 
 use hmac::{Hmac, KeyInit, Mac};
 use jiff::Timestamp;
 use serde::Deserialize;
 use sha2::Sha256;
 
-use crate::{EventKind, History, OrderId, Price, Topic, UserId, VoucherId};
+use crate::{Event, EventKind, History, OrderId, Price, Topic, UserId, VoucherId};
 
 /// Half of the HMAC, which is plenty and keeps the messages small.
 const SEAL_BYTES: usize = 16;
@@ -52,7 +52,7 @@ struct ToldVoucher {
 }
 
 /// The events whose changes Postgres keeps in a history.
-pub fn is_evidence(kind: EventKind) -> bool {
+fn is_evidence(kind: EventKind) -> bool {
     use EventKind::{VoucherCancelled, VoucherCreated, VoucherDeleted, VoucherUpdated};
     kind.topic() == Topic::Orders
         || matches!(kind, VoucherCreated | VoucherUpdated | VoucherDeleted | VoucherCancelled)
@@ -63,13 +63,33 @@ impl SealKey {
         Self(Hmac::new_from_slice(secret.as_bytes()).expect("an HMAC takes any key"))
     }
 
-    pub fn seal(&self, history: History, kind: EventKind, payload: &[u8]) -> String {
-        let mac = self.mac(history, kind, payload).finalize().into_bytes();
+    pub fn seal(&self, history: History, event: &Event) -> String {
+        let mac = self.mac(history, event).finalize().into_bytes();
         format!("{:x}.{}", history.0.cast_unsigned(), hex::encode(&mac[..SEAL_BYTES]))
     }
 
+    /// The history that the event was published from. `None` unless it has a true seal.
+    pub fn sealed_in(&self, event: &Event) -> Option<History> {
+        let (history, mac) = event.seal.as_ref()?.split_once('.')?;
+        let history = History(u64::from_str_radix(history, 16).ok()?.cast_signed());
+        let mac = hex::decode(mac).ok().filter(|mac| mac.len() == SEAL_BYTES)?;
+        self.mac(history, event).verify_truncated_left(&mac).ok().map(|()| history)
+    }
+
+    /// It covers the id, so that a copy of an event cannot pass for another event.
+    fn mac(&self, history: History, event: &Event) -> Hmac<Sha256> {
+        (self.0.clone())
+            .chain_update(history.0.to_be_bytes())
+            .chain_update(event.id.as_bytes())
+            .chain_update(event.time.as_nanosecond().to_be_bytes())
+            .chain_update(event.kind.as_str())
+            .chain_update(&event.payload)
+    }
+}
+
+impl Told {
     /// `None` if the message is no such event.
-    pub fn open(&self, kind: &str, payload: &[u8], seal: Option<&str>) -> Option<Told> {
+    pub fn of(kind: &str, payload: &[u8], sealed_in: Option<History>) -> Option<Self> {
         let kind = kind.parse().ok().filter(|kind| is_evidence(*kind))?;
         let (voucher, version, at, order) = if kind.topic() == Topic::Orders {
             let order: ToldOrder = serde_json::from_slice(payload).ok()?;
@@ -78,43 +98,34 @@ impl SealKey {
             let ToldVoucher { id, version, server_time } = serde_json::from_slice(payload).ok()?;
             (id, version, server_time, None)
         };
-        let sealed_in = seal.and_then(|seal| {
-            let (history, mac) = seal.split_once('.')?;
-            let history = History(u64::from_str_radix(history, 16).ok()?.cast_signed());
-            let mac = hex::decode(mac).ok().filter(|mac| mac.len() == SEAL_BYTES)?;
-            self.mac(history, kind, payload).verify_truncated_left(&mac).ok().map(|()| history)
-        });
-        Some(Told { kind, voucher, order, version, at, sealed_in })
-    }
-
-    fn mac(&self, history: History, kind: EventKind, payload: &[u8]) -> Hmac<Sha256> {
-        let start = self.0.clone().chain_update(history.0.to_be_bytes());
-        start.chain_update(kind.as_str()).chain_update(payload)
+        Some(Self { kind, voucher, order, version, at, sealed_in })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Order, TraceContext};
 
     #[test]
-    fn a_seal_holds_only_for_its_own_key_type_and_value() {
-        let order = |version| {
-            let (id, at) = (OrderId(uuid::Uuid::nil()), Timestamp::UNIX_EPOCH);
-            let order = serde_json::json!({
-                "id": id, "voucher_id": "tea", "user_id": "ann", "version": version, "updated_at": at
-            });
-            order.to_string().into_bytes()
-        };
-        let (key, paid) = (SealKey::new("ours"), "seckill.order.paid");
-        let seal = key.seal(History(-7), EventKind::OrderPaid, &order(3));
-        let sealed_in = |key: &SealKey, kind, version, seal| {
-            key.open(kind, &order(version), Some(seal)).unwrap().sealed_in
-        };
-        assert_eq!(sealed_in(&key, paid, 3, &seal), Some(History(-7)));
-        assert_eq!(sealed_in(&SealKey::new("theirs"), paid, 3, &seal), None);
-        assert_eq!(sealed_in(&key, "seckill.order.refunded", 3, &seal), None);
-        assert_eq!(sealed_in(&key, paid, 4, &seal), None);
-        assert_eq!(sealed_in(&key, paid, 3, &seal[..seal.len() - 30]), None);
+    fn a_seal_holds_only_for_its_own_key_and_event() {
+        let (voucher, user) = ("tea".parse().unwrap(), "ann".parse().unwrap());
+        let order = Order::reserved(OrderId::generate(), voucher, user, Timestamp::UNIX_EPOCH);
+        let mut event = Event::of_order(EventKind::OrderPaid, &order, TraceContext::default());
+        let key = SealKey::new("ours");
+        let seal = key.seal(History(-7), &event);
+        event.seal = Some(seal.clone());
+        assert_eq!(key.sealed_in(&event), Some(History(-7)));
+        assert_eq!(SealKey::new("theirs").sealed_in(&event), None);
+        for changed in [
+            Event { id: uuid::Uuid::nil(), ..event.clone() },
+            Event { time: Timestamp::MAX, ..event.clone() },
+            Event { kind: EventKind::OrderRefunded, ..event.clone() },
+            Event { payload: "{}".into(), ..event.clone() },
+            Event { seal: Some(seal[..seal.len() - 30].into()), ..event.clone() },
+            Event { seal: None, ..event.clone() },
+        ] {
+            assert_eq!(key.sealed_in(&changed), None, "{changed:?}");
+        }
     }
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 const SPEC_VERSION: &str = "1.0";
 const ORDER_TYPES: &str = "seckill.order.";
-pub(crate) const SEAL_HEADER: &str = "seckill_seal";
+const SEAL_HEADER: &str = "seckill_seal";
 const RESERVED: EventKind = EventKind::OrderReserved;
 
 /// What a message of the orders topic means to the consumer.
@@ -105,9 +105,9 @@ impl<'a> Envelope<'a> {
     }
 }
 
-/// The event that [`encode`] was given, without its staff and its seal. `None` for any other message.
-pub(crate) fn event(message: &impl Message) -> Option<Event> {
-    let envelope = Envelope::of(message);
+/// The event that [`encode`] was given, without its staff. `None` for a message of another form.
+/// Only its seal tells whether seckill wrote it.
+pub(crate) fn event(message: &impl Message, envelope: &Envelope) -> Option<Event> {
     let text = |bytes| std::str::from_utf8(bytes).ok().map(str::to_owned);
     Some(Event {
         id: envelope.text("ce_id")?.parse().ok()?,
@@ -117,7 +117,7 @@ pub(crate) fn event(message: &impl Message) -> Option<Event> {
         time: envelope.text("ce_time")?.parse().ok()?,
         trace: envelope.trace(),
         staff: None,
-        seal: None,
+        seal: envelope.text(SEAL_HEADER).map(Into::into),
     })
 }
 

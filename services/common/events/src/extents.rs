@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use rdkafka::{
-    Offset,
+    Offset, TopicPartitionList,
     admin::{AdminClient, AdminOptions, ResourceSpecifier},
     consumer::Consumer,
 };
@@ -20,38 +19,48 @@ use crate::{
 
 /// The index of a topic in a list, and one of its partitions.
 pub(crate) type Place = (usize, i32);
-/// The first offset and the end of each partition that has a leader.
-pub(crate) type Extents = BTreeMap<Place, (i64, i64)>;
+/// Every partition of the topics. One that has no leader has no extent.
+pub(crate) type Extents = BTreeMap<Place, Option<Extent>>;
+
+pub(crate) struct Extent {
+    pub start: i64,
+    pub end: i64,
+    /// The first message that was sent after the time that was asked about, or else the end.
+    pub first_later: i64,
+}
 
 impl Inspector {
-    /// With `from`, the messages that were sent before that time are left out.
+    /// `time_ms` gives the time to ask each partition about.
     pub(crate) async fn extents(
         &self,
         topics: Vec<String>,
-        from: Option<Timestamp>,
+        time_ms: impl Fn(Place) -> i64 + Send + 'static,
     ) -> Result<Extents, Error> {
         let timeout = self.timeout();
         self.ask("list the topics' offsets", move |client| {
             let mut extents = Extents::new();
             for (index, topic) in topics.into_iter().enumerate() {
-                let Some(Partitions { led, .. }) =
+                let Some(Partitions { led, leaderless, .. }) =
                     Partitions::fetch(client.client(), &topic, timeout)?
                 else {
                     return Ok(Err(Error::MissingTopic(topic)));
                 };
+                extents.extend(leaderless.into_iter().map(|id| ((index, id), None)));
                 if led.is_empty() {
                     continue;
                 }
                 // The ends come first, so that a message that arrives in between is after them.
-                let mut bounds = inspect::bounds(client, &topic, &led)?;
-                if let Some(from) = from {
-                    let times = inspect::list(&topic, &led, Offset::Offset(from.as_millisecond()))?;
-                    let firsts = inspect::offsets(&client.offsets_for_times(times, TIMEOUT)?)?;
-                    for (id, (start, end)) in &mut bounds {
-                        *start = firsts.get(id).map_or(*end, |first| (*end).min(*first));
-                    }
+                let bounds = inspect::bounds(client, &topic, &led)?;
+                let mut times = TopicPartitionList::new();
+                for id in led {
+                    let later = time_ms((index, id)).saturating_add(1);
+                    times.add_partition_offset(&topic, id, Offset::Offset(later))?;
                 }
-                extents.extend(bounds.into_iter().map(|(id, extent)| ((index, id), extent)));
+                let firsts = inspect::offsets(&client.offsets_for_times(times, TIMEOUT)?)?;
+                for (id, (start, end)) in bounds {
+                    let first_later = firsts.get(&id).map_or(end, |first| end.min(*first));
+                    extents.insert((index, id), Some(Extent { start, end, first_later }));
+                }
             }
             Ok(Ok(extents))
         })

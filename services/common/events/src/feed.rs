@@ -3,9 +3,12 @@
 //! Its caller stores the positions, so it joins no group and commits nothing. While nobody takes events
 //! from it, it holds only librdkafka's bounded queue. Every few seconds it compares its positions with what
 //! the topics have, which shows its lag, new partitions, and messages that Kafka has dropped.
+//!
+//! The rdkafka crate does not give a topic's id. So a replaced topic is known by a partition that has shrunk, or
+//! that has a newer message than any that was read at an offset that was read.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     time::{Duration, Instant},
 };
 
@@ -17,14 +20,15 @@ use rdkafka::{
 };
 use seckill_domain::{
     Event, Topic,
+    loss::SealKey,
     webhook::{Bookmark, Position},
 };
 
 use crate::{
     Error, Kafka,
     client::{Closing, Context},
-    cloud_event,
-    extents::{Extents, Place},
+    cloud_event::{self, Envelope},
+    extents::{Extent, Extents, Place},
     properties::Kind,
     stall::Stalls,
     trouble::Trouble,
@@ -42,6 +46,8 @@ pub struct Feed {
     topics: Vec<String>,
     /// Older events are skipped.
     since: Timestamp,
+    /// So are those that it has not sealed, since anyone may write to a topic.
+    key: SealKey,
     /// The `behind_since` that it began with.
     began_at: Timestamp,
     lanes: BTreeMap<Place, Lane>,
@@ -52,6 +58,7 @@ pub struct Feed {
     /// Since the last survey, a message was wanted and none was there.
     has_run_dry: bool,
     missed: i64,
+    unsealed: u64,
 }
 
 /// The state of one partition.
@@ -59,6 +66,8 @@ struct Lane {
     /// The first offset that has not been read.
     next: i64,
     end: i64,
+    /// See [`Position::newest_ms`].
+    newest_ms: i64,
     /// The events that were handed out and are not finished, by offset.
     unfinished: BTreeMap<i64, Timestamp>,
     /// What is older than this has been read.
@@ -68,8 +77,8 @@ struct Lane {
 }
 
 struct Survey {
-    /// The ends that were known before it began.
-    ends_before: BTreeMap<Place, i64>,
+    /// Each lane's `next` and `end` before it began.
+    before: BTreeMap<Place, (i64, i64)>,
     extents: Result<Extents, Error>,
 }
 
@@ -84,12 +93,12 @@ pub enum News<T> {
 
 impl Kafka {
     /// The events from `since` on that come after `bookmark`.
-    pub fn feed(&self, since: Timestamp, bookmark: Bookmark) -> Result<Feed, Error> {
+    pub fn feed(&self, since: Timestamp, bookmark: Bookmark, key: SealKey) -> Result<Feed, Error> {
         let topics: Vec<_> = Topic::OF_EVENTS.map(|topic| self.topic(topic)).into();
         let began_at = bookmark.behind_since.unwrap_or(since);
         let lanes = bookmark.positions.into_iter().filter_map(|at| {
             let topic = topics.iter().position(|name| *name == at.topic)?;
-            Some(((topic, at.partition), Lane::new(at.next, at.end, began_at)))
+            Some(((topic, at.partition), Lane::new(at.next, at.end, at.newest_ms, began_at)))
         });
         let mut feed = Feed {
             kafka: self.clone(),
@@ -97,12 +106,14 @@ impl Kafka {
             lanes: lanes.collect(),
             topics,
             since,
+            key,
             began_at,
             client: None,
             survey: std::future::pending().boxed(),
             stalls: Stalls::default(),
             has_run_dry: false,
             missed: 0,
+            unsealed: 0,
         };
         feed.plan_survey(Duration::ZERO);
         Ok(feed)
@@ -137,12 +148,13 @@ impl Feed {
                 received = receive => received.map(|message| {
                     let topic = self.topics.iter().position(|name| name == message.topic());
                     let place = topic.map(|topic| (topic, message.partition()));
-                    (place, message.offset(), cloud_event::event(&message))
+                    let event = cloud_event::event(&message, &Envelope::of(&message));
+                    (place, message.offset(), message.timestamp().to_millis(), event)
                 }),
             };
             match received {
-                Ok((Some(place), offset, event)) => {
-                    if let Some(picked) = self.take(place, offset, event, now, &pick) {
+                Ok((Some(place), offset, sent_ms, event)) => {
+                    if let Some(picked) = self.take(place, offset, sent_ms, event, now, &pick) {
                         return News::Event(Receipt(place, offset), picked);
                     }
                 }
@@ -177,12 +189,18 @@ impl Feed {
         std::mem::take(&mut self.missed)
     }
 
+    /// How many messages that looked like events had no true seal, since the last call.
+    pub fn take_unsealed(&mut self) -> u64 {
+        std::mem::take(&mut self.unsealed)
+    }
+
     pub fn bookmark(&self) -> Bookmark {
         let positions = self.lanes.iter().map(|((topic, partition), lane)| Position {
             topic: self.topics[*topic].clone(),
             partition: *partition,
             next: lane.unfinished.keys().next().copied().unwrap_or(lane.next),
             end: lane.end,
+            newest_ms: lane.newest_ms,
         });
         let waiting = self.lanes.values().flat_map(|lane| {
             let unread = (lane.is_in_doubt || lane.next < lane.end).then_some(lane.read_up_to);
@@ -196,6 +214,7 @@ impl Feed {
         &mut self,
         place: Place,
         offset: i64,
+        sent_ms: Option<i64>,
         event: Option<Event>,
         now: Timestamp,
         pick: impl Fn(Event) -> Option<T>,
@@ -203,7 +222,12 @@ impl Feed {
         self.stalls.delivered(std::iter::once(place));
         let lane = self.lanes.get_mut(&place)?;
         (lane.next, lane.end) = (offset + 1, lane.end.max(offset + 1));
+        lane.newest_ms = lane.newest_ms.max(sent_ms.unwrap_or_default());
         let event = event.filter(|event| event.time >= self.since)?;
+        if self.key.sealed_in(&event).is_none() {
+            self.unsealed += 1;
+            return None;
+        }
         let time = event.time.min(now);
         lane.read_up_to = lane.read_up_to.max(time);
         let picked = pick(event)?;
@@ -211,29 +235,55 @@ impl Feed {
         Some(picked)
     }
 
+    /// What was sent up to this time is of no interest.
+    fn horizon_ms(&self) -> i64 {
+        (self.since - CLOCK_MARGIN).as_millisecond()
+    }
+
     fn plan_survey(&mut self, pause: Duration) {
-        let ends_before = self.lanes.iter().map(|(place, lane)| (*place, lane.end)).collect();
-        let from = self.lanes.is_empty().then(|| self.since - CLOCK_MARGIN);
+        let before =
+            self.lanes.iter().map(|(place, lane)| (*place, (lane.next, lane.end))).collect();
+        let newest: BTreeMap<_, _> =
+            self.lanes.iter().map(|(place, lane)| (*place, lane.newest_ms)).collect();
+        let horizon_ms = self.horizon_ms();
+        let time_ms = move |place: Place| newest.get(&place).copied().unwrap_or(horizon_ms);
         let (inspector, topics) = (self.inspector.clone(), self.topics.clone());
         self.survey = Box::pin(async move {
             tokio::time::sleep(pause).await;
-            Survey { ends_before, extents: inspector.extents(topics, from).await }
+            Survey { before, extents: inspector.extents(topics, time_ms).await }
+        });
+    }
+
+    /// Starts the lanes of replaced topics afresh, and drops those whose partitions are gone.
+    fn forget_replaced(&mut self, before: &BTreeMap<Place, (i64, i64)>, extents: &Extents) {
+        let replaced = before.iter().filter_map(|(place, (next, end))| {
+            let extent = extents.get(place)?.as_ref()?;
+            (extent.end < *end || extent.first_later < *next).then_some(place.0)
+        });
+        let (replaced, horizon_ms) = (replaced.collect::<BTreeSet<_>>(), self.horizon_ms());
+        self.lanes.retain(|place, lane| {
+            let exists = extents.contains_key(place);
+            if !exists || replaced.contains(&place.0) {
+                self.missed += lane.end - lane.next;
+                *lane = Lane::new(0, 0, horizon_ms, lane.read_up_to);
+                self.client = None;
+            }
+            exists
         });
     }
 
     fn apply(&mut self, survey: Survey, now: Timestamp) -> Result<(), Error> {
         self.lanes.values_mut().for_each(|lane| lane.is_in_doubt = true);
-        for (place, (start, end)) in survey.extents? {
+        let (extents, horizon_ms) = (survey.extents?, self.horizon_ms());
+        self.forget_replaced(&survey.before, &extents);
+        for (place, extent) in extents {
+            let Some(Extent { start, end, first_later }) = extent else { continue };
             let lane = self.lanes.entry(place).or_insert_with(|| {
                 self.client = None;
-                Lane::new(start, end, self.began_at)
+                let next = if survey.before.is_empty() { first_later.max(start) } else { start };
+                Lane::new(next, end, horizon_ms, self.began_at)
             });
-            // A partition never shrinks, so its topic has been replaced.
-            if survey.ends_before.get(&place).is_some_and(|before| *before > end) {
-                self.missed += lane.end - lane.next;
-                *lane = Lane::new(start, end, lane.read_up_to);
-                self.client = None;
-            } else if lane.next < start {
+            if lane.next < start {
                 self.missed += start - std::mem::replace(&mut lane.next, start);
                 self.client = None;
             }
@@ -267,7 +317,7 @@ impl Feed {
 }
 
 impl Lane {
-    fn new(next: i64, end: i64, read_up_to: Timestamp) -> Self {
-        Self { next, end, unfinished: BTreeMap::new(), read_up_to, is_in_doubt: true }
+    fn new(next: i64, end: i64, newest_ms: i64, read_up_to: Timestamp) -> Self {
+        Self { next, end, newest_ms, unfinished: BTreeMap::new(), read_up_to, is_in_doubt: true }
     }
 }

@@ -21,7 +21,7 @@ use tokio::sync::mpsc;
 use crate::{
     Error, Kafka,
     client::blocking,
-    cloud_event::{Envelope, SEAL_HEADER},
+    cloud_event::{self, Envelope},
     inspect::{self, Client},
     partitions::Partitions,
     properties::Kind,
@@ -89,7 +89,8 @@ impl Kafka {
         events: mpsc::Sender<Told>,
     ) -> Result<(), Error> {
         let open = move |Message { inner, envelope }: &Message| {
-            key.open(envelope.text("ce_type")?, inner.payload()?, envelope.text(SEAL_HEADER))
+            let sealed_in = cloud_event::event(*inner, envelope).and_then(|it| key.sealed_in(&it));
+            Told::of(envelope.text("ce_type")?, inner.payload()?, sealed_in)
         };
         // If the receiver has failed, it reports that itself.
         let send = move |told| drop(events.blocking_send(told));

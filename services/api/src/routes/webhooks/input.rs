@@ -1,7 +1,10 @@
 //! The values that an endpoint is set up with.
 
 use reqwest::Url;
-use seckill_domain::{EventKind, webhook::WebhookId};
+use seckill_domain::{
+    EventKind,
+    webhook::{Webhook, WebhookId},
+};
 use serde::{Deserialize, Deserializer, de::Error};
 
 use crate::{
@@ -9,6 +12,8 @@ use crate::{
     input::{Line, PathId},
     problem::{Code, Problem},
 };
+
+const MASK: &str = "***";
 
 impl PathId for WebhookId {
     fn refusal() -> Problem {
@@ -24,6 +29,9 @@ impl<'de> Deserialize<'de> for Address {
         let text: Line<2_000> =
             String::deserialize(from)?.trim().parse().map_err(D::Error::custom)?;
         let url = Url::parse(&text.0).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        if url.as_ref().and_then(Url::password) == Some(MASK) {
+            return Err(D::Error::custom(format_args!("put the real password in place of {MASK}")));
+        }
         url.map(Self).ok_or_else(|| D::Error::custom("expected a URL like https://HOST/PATH"))
     }
 }
@@ -34,6 +42,17 @@ impl Address {
         app.egress.vet(&self.0).await.map_err(|refusal| Problem::unprocessable("url", refusal))?;
         Ok(self.0.into())
     }
+}
+
+/// Hides the password in its URL.
+pub(super) fn masked(mut webhook: Webhook) -> Webhook {
+    if let Ok(mut url) = Url::parse(&webhook.url)
+        && url.password().is_some()
+        && url.set_password(Some(MASK)).is_ok()
+    {
+        webhook.url = url.into();
+    }
+    webhook
 }
 
 /// Some types of events, each once.

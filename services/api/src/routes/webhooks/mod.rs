@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use self::input::{Address, Types, given};
+use self::input::{Address, Types, given, masked};
 use crate::{
     App,
     auth::Admin,
@@ -51,7 +51,7 @@ struct WebhookChanges {
     #[serde(default, deserialize_with = "given")]
     #[schema(value_type = Option<String>, max_length = 2000, nullable = false)]
     url: Option<Address>,
-    /// Null means all. It applies to the events that have not been tried yet.
+    /// Null means all. Failed deliveries of other types are discarded.
     #[serde(default, deserialize_with = "given")]
     #[schema(value_type = Option<Vec<String>>, min_items = 1)]
     types: Option<Option<Types>>,
@@ -82,7 +82,7 @@ struct WebhookSecret {
 async fn find(app: &App, id: WebhookId) -> Result<Webhook, Problem> {
     // It also ends an edit, which must not fail for the sake of large reads.
     let mut all = app.edits.webhooks().await?.into_iter();
-    Ok(all.find(|webhook| webhook.id == id).ok_or(Code::WebhookNotFound)?)
+    Ok(all.find(|webhook| webhook.id == id).map(masked).ok_or(Code::WebhookNotFound)?)
 }
 
 /// Add a webhook
@@ -120,7 +120,7 @@ async fn list(
 ) -> Result<Json<Page<Webhook>>, Problem> {
     let after: Option<WebhookId> = paging.after()?;
     let later = app.ledger.webhooks().await?.into_iter().filter(|it| Some(it.id) > after);
-    Ok(Page::of(later.map(|webhook| (webhook.id, webhook)), paging.limit))
+    Ok(Page::of(later.map(|webhook| (webhook.id, masked(webhook))), paging.limit))
 }
 
 /// See how a webhook is doing

@@ -51,6 +51,21 @@ async fn bad_fields_are_named_and_the_number_of_endpoints_is_bounded() {
 }
 
 #[tokio::test]
+async fn the_password_in_a_url_is_not_shown_and_its_mask_cannot_be_saved() {
+    let shop = migrated().await;
+    let api = shop.start("api").await.api();
+    let url = Receiver::start().await.url;
+    let webhook = shop.add_webhook(&url.replace("//", "//shop:hunter2@"), &[]).await;
+    let masked = url.replace("//", "//shop:***@");
+    let listed = api.get("/v1/webhooks").by_admin().await.expect(200).body["items"][0].clone();
+    for shown in [listed, webhook.read().await, webhook.edit(json!({})).await] {
+        assert_eq!(shown["url"], masked);
+    }
+    let refusal = webhook.call("PATCH", "").json(&json!({ "url": masked })).await.expect(422);
+    assert!(refusal.text.contains("the real password"), "{}", refusal.text);
+}
+
+#[tokio::test]
 async fn a_deleted_endpoint_gets_nothing_more() {
     let shop = open().await;
     let ((deleted, webhook), (kept, _)) = (listen(&shop, &[]).await, listen(&shop, &[]).await);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::{listen, migrated, open, publish};
-use crate::support::{ALLOW_LOOPBACK, Collector, Event, Receiver, Shop, eventually};
+use crate::support::{ALLOW_LOOPBACK, Collector, Event, Receiver, Shop, eventually, until};
 
 #[tokio::test]
 async fn an_endpoint_gets_the_events_of_its_types_from_its_creation_on_and_no_rehearsals() {
@@ -58,6 +58,39 @@ async fn an_endpoint_gets_the_events_of_its_types_from_its_creation_on_and_no_re
 }
 
 #[tokio::test]
+async fn a_message_that_seckill_did_not_publish_is_skipped_and_counted() {
+    let shop = migrated().await;
+    let [_, _, notifier] = shop.start_all(["api", "relay", "notifier"]).await;
+    let (receiver, _) = listen(&shop, &[]).await;
+    publish(&shop, 1).await;
+    let topic = shop.topic("vouchers.v1");
+    let real = topic.wait_for(1, "voucher.sold_out").await.remove(0);
+    let with = |name: &str, value: &str| {
+        let mut copy = real.clone();
+        copy.headers.insert(name.into(), value.into());
+        copy
+    };
+    let mut unsealed = real.clone();
+    unsealed.headers.remove("seckill_seal");
+    let strangers = [
+        unsealed,
+        with("ce_id", "00000000-0000-7000-8000-000000000001"),
+        with("ce_time", "2999-01-01T00:00:00Z"),
+        with("ce_type", "seckill.order.paid"),
+        Event { payload: br#"{"id": "tea"}"#.into(), ..real.clone() },
+    ];
+    topic.produce(&strangers).await;
+
+    until("all are counted", async || {
+        notifier.metrics().await.values("seckill_webhook_unsealed_total", &[]) == [5.]
+    })
+    .await;
+    publish(&shop, 1).await;
+    assert!(receiver.accepts(2).await.contains(real.header("ce_id")));
+    assert_eq!(receiver.call_count(), 2);
+}
+
+#[tokio::test]
 async fn a_notifier_that_is_stopped_hands_over_and_repeats_nothing() {
     let shop = migrated().await;
     let [_, _, first] = shop.start_all(["api", "relay", "notifier"]).await;
@@ -103,7 +136,7 @@ async fn a_delivery_continues_the_trace_and_no_secret_or_user_reaches_a_span_or_
     let shop = Shop::on([collector.settings(), own.into()].concat()).await;
     let serve = shop.start("serve").await;
     let receiver = Receiver::start().await;
-    let url = receiver.url.replace("//", "//shop:hunter2@") + "?key=hunter2";
+    let url = receiver.url.replace("//", "//shop:hunter2@") + "?key=hunter3";
     let webhook = shop.add_webhook(&url, &["order.reserved"]).await;
     let rotated = webhook.call("POST", "/rotate").await.expect(200).field("secret");
     let mut statuses = [500].into_iter();
@@ -133,5 +166,5 @@ async fn a_delivery_continues_the_trace_and_no_secret_or_user_reaches_a_span_or_
     for key in [&webhook.secret, &rotated].map(|secret| secret.strip_prefix("whsec_").unwrap()) {
         assert!(!recorded.contains(key) && !shown.contains(key));
     }
-    assert!(!recorded.contains("hunter2") && !recorded.contains("4915112345678"));
+    assert!(!recorded.contains("hunter") && !recorded.contains("4915112345678"));
 }

@@ -54,16 +54,57 @@ async fn a_poisonous_event_holds_up_no_other_and_is_given_up_in_plain_sight() {
     webhook.shows(json!({ "retrying": 0, "given_up": 0 })).await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_long_run_of_poisonous_events_is_not_taken_for_an_outage() {
+    let shop = open().await;
+    let mut endpoints = Vec::new();
+    for status in [500, 502] {
+        let (receiver, webhook) = listen(&shop, &[]).await;
+        receiver.answers(
+            move |body| if body["type"] == "seckill.voucher.sold_out" { status } else { 200 },
+        );
+        endpoints.push((receiver, webhook));
+    }
+    publish(&shop, 1_000).await;
+    for (_, webhook) in &endpoints {
+        webhook.shows(json!({ "state": "failing", "retrying": 1_000, "backlog": 0 })).await;
+    }
+    shop.create_voucher(1).await;
+    for (receiver, _) in &endpoints {
+        receiver.accepts(1).await;
+    }
+}
+
 #[tokio::test]
-async fn a_run_of_poisonous_events_that_looks_like_an_outage_is_passed() {
+async fn a_run_of_poisonous_events_is_passed_even_if_samples_are_refused_too() {
     let shop = open().await;
     let (receiver, webhook) = listen(&shop, &[]).await;
-    receiver.answers(|body| if body["type"] == "seckill.voucher.sold_out" { 422 } else { 200 });
+    receiver.answers(|body| if body["type"] == "seckill.voucher.created" { 200 } else { 422 });
     publish(&shop, 50).await;
     webhook.shows(json!({ "state": "failing", "retrying": 50 })).await;
-    assert!(shop.logs().contains("an endpoint is down"));
+    assert!(shop.logs().contains("an endpoint seems to be down"));
     shop.create_voucher(1).await;
     receiver.accepts(1).await;
+}
+
+#[tokio::test]
+async fn taking_a_type_away_discards_its_failures_and_frees_a_full_endpoint() {
+    let shop = open().await;
+    let (receiver, webhook) = listen(&shop, &[]).await;
+    shop.execute(
+        r#"INSERT INTO webhook_failures (webhook_id, event_id, type, occurred_at, fields, traceparent, last_error, retries, next_at)
+           SELECT id, gen_random_uuid(), CASE WHEN n <= 3 THEN 'seckill.voucher.sold_out' ELSE 'seckill.order.expired' END,
+                  now(), '{"id": 1}', '', 'refused', 30, now() + interval '4 hours'
+           FROM webhooks, generate_series(1, 10000) n"#,
+    )
+    .await;
+    webhook.call("POST", "/retry").json(&json!({ "ids": [] })).await.expect(202);
+    assert_eq!(webhook.edit(json!({ "types": null })).await["state"], "full");
+    publish(&shop, 5).await;
+    webhook.shows(json!({ "state": "full", "backlog": 5 })).await;
+
+    assert_eq!(webhook.edit(json!({ "types": ["seckill.voucher.sold_out"] })).await["retrying"], 3);
+    receiver.accepts(5).await;
 }
 
 #[tokio::test]

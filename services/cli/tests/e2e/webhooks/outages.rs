@@ -5,10 +5,11 @@ use std::convert::Infallible;
 use axum::body::{Body, Bytes};
 use axum::response::Response;
 use futures_util::stream;
+use nix::sys::signal::Signal;
 use serde_json::json;
 
 use super::{listen, migrated, open, publish, published};
-use crate::support::until;
+use crate::support::{Shop, until};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_events_of_an_endpoint_that_is_down_wait_in_kafka_and_hold_up_no_other() {
@@ -107,15 +108,59 @@ async fn what_kafka_is_about_to_drop_and_what_it_has_dropped_are_both_reported()
     shop.audit().await;
 }
 
+async fn replace_topic(shop: &Shop, settings: &[(&str, &str)]) {
+    shop.topic("vouchers.v1").delete().await;
+    until("the topic is back", async || shop.run_with(&["migrate"], settings).await.code == 0)
+        .await;
+}
+
 #[tokio::test]
-async fn deliveries_go_on_after_a_topic_is_replaced() {
-    let shop = open().await;
+async fn a_replaced_topic_is_read_from_its_start_even_if_it_is_longer_than_before() {
+    let shop = migrated().await;
+    let [_, _, notifier] = shop.start_all(["api", "relay", "notifier"]).await;
+    let (receiver, webhook) = listen(&shop, &[]).await;
+    publish(&shop, 10).await;
+    receiver.accepts(10).await;
+    // Only a survey can show this backlog, so the notifier has looked at the topic since.
+    webhook.edit(json!({ "paused": true })).await;
+    publish(&shop, 1).await;
+    webhook.shows(json!({ "backlog": 1 })).await;
+    webhook.edit(json!({ "paused": false })).await;
+    receiver.accepts(11).await;
+
+    notifier.signal(Signal::SIGSTOP);
+    replace_topic(&shop, &[]).await;
+    publish(&shop, 100).await;
+    let events = published(&shop).await;
+    notifier.signal(Signal::SIGCONT);
+    assert!(receiver.accepts(111).await.is_superset(&events));
+
+    webhook.shows(json!({ "backlog": 0 })).await;
+    notifier.stop().await;
+    replace_topic(&shop, &[]).await;
+    publish(&shop, 400).await;
+    let events = published(&shop).await;
+    shop.start("notifier").await;
+    assert!(receiver.accepts(511).await.is_superset(&events));
+}
+
+#[tokio::test]
+async fn deliveries_go_on_without_lag_after_a_topic_is_replaced_by_one_with_fewer_partitions() {
+    let shop = migrated().await;
+    let [_, relay, _] = shop.start_all(["api", "relay", "notifier"]).await;
     let (receiver, webhook) = listen(&shop, &[]).await;
     publish(&shop, 100).await;
     receiver.accepts(100).await;
-    shop.topic("vouchers.v1").delete().await;
-    until("the topic is back", async || shop.run(&["migrate"]).await.code == 0).await;
+    let topic = shop.topic("vouchers.v1");
+    assert!(topic.leaders().await.len() > 1);
+    // It would make the topic anew with its own number of partitions.
+    relay.stop().await;
+    replace_topic(&shop, &[("SECKILL_KAFKA_PARTITIONS", "1")]).await;
+    shop.start("relay").await;
     publish(&shop, 5).await;
     receiver.accepts(105).await;
-    webhook.shows(json!({ "backlog": 0, "missed": 0 })).await;
+    let lanes =
+        format!("webhooks, jsonb_array_elements(positions) p WHERE p->>'topic' = '{}'", topic.name);
+    until("one position is left", async || shop.count(&lanes).await == 1).await;
+    webhook.shows(json!({ "backlog": 0, "missed": 0, "lag_seconds": 0 })).await;
 }

@@ -14,7 +14,7 @@ use uuid::Uuid;
 
 pub use self::{
     notice::{Notice, Subject},
-    pace::{Pace, retry_pause},
+    pace::{Pace, retry_pause, time_between},
     secret::Secret,
 };
 
@@ -60,6 +60,7 @@ pub enum WebhookState {
 pub struct Webhook {
     #[schema(value_type = String, format = "uuid")]
     pub id: WebhookId,
+    /// A password in it is shown as `***`.
     pub url: String,
     /// The types of events that it gets. Null means all, also those that a later release adds.
     #[schema(required)]
@@ -101,6 +102,8 @@ pub struct Position {
     pub next: i64,
     /// The partition's end, when it was last seen.
     pub end: i64,
+    /// No message before `next` has a later timestamp in Kafka, unless the topic has been replaced.
+    pub newest_ms: i64,
 }
 
 /// How far an endpoint has got in the topics.

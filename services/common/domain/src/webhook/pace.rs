@@ -2,6 +2,7 @@
 //! refuses some events.
 //!
 //! Only an event's first try counts against the endpoint. So an event that fails for ever slows no other.
+//! A long run of such events looks like an outage, until the endpoint accepts a sample.
 
 use std::time::Duration;
 
@@ -30,6 +31,11 @@ fn with_jitter(pause: Duration) -> Duration {
     pause.mul_f64(rand::random_range(0.8..1.2))
 }
 
+/// Zero if `later` is the earlier one.
+pub fn time_between(earlier: Timestamp, later: Timestamp) -> Duration {
+    later.duration_since(earlier).try_into().unwrap_or_default()
+}
+
 /// What an endpoint's latest answers say about it.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Pace {
@@ -45,7 +51,7 @@ impl Pace {
         self.strikes >= STRIKES
     }
 
-    /// How many requests may be under way. One that is down gets a single probe after each pause.
+    /// How many requests may be under way. One that is down gets one probe at a time.
     pub fn room(&self, most: usize, now: Timestamp) -> usize {
         match self.held_until {
             Some(until) if until > now => 0,
@@ -63,11 +69,17 @@ impl Pace {
             self.strikes = self.strikes.saturating_add(1);
             self.failing_since.get_or_insert(now);
         }
-        if self.is_down() {
-            let pause =
-                (self.failing_for(now) / 4).clamp(SHORTEST_PROBE_PAUSE, LONGEST_PROBE_PAUSE);
-            self.hold(now + with_jitter(pause));
-        }
+    }
+
+    pub fn pause_probes(&mut self, now: Timestamp) {
+        let pause = (self.failing_for(now) / 4).clamp(SHORTEST_PROBE_PAUSE, LONGEST_PROBE_PAUSE);
+        self.hold(now + with_jitter(pause));
+    }
+
+    /// It is not down. It counts as failing until it accepts an event, since a receiver whose database is
+    /// down may still accept what it does not store.
+    pub fn accepted_sample(&mut self) {
+        self.strikes = self.strikes.min(1);
     }
 
     /// If this ends an outage, it returns when that began. What has failed since then is due at once.
@@ -78,8 +90,7 @@ impl Pace {
     }
 
     fn failing_for(&self, now: Timestamp) -> Duration {
-        let since = self.failing_since.unwrap_or(now);
-        now.duration_since(since).try_into().unwrap_or_default()
+        time_between(self.failing_since.unwrap_or(now), now)
     }
 }
 
@@ -109,9 +120,10 @@ mod tests {
     fn an_endpoint_that_is_down_is_probed_until_it_answers() {
         let mut pace = Pace::default();
         (0..STRIKES).for_each(|_| pace.failed(true, START));
+        pace.pause_probes(START);
         let later = START + Duration::from_secs(86_400);
         assert_eq!((pace.room(16, START), pace.room(16, later)), (0, 1));
-        pace.failed(false, later);
+        pace.pause_probes(later);
         let [early, due] = [1, 3].map(|halves| later + LONGEST_PROBE_PAUSE * halves / 2);
         assert_eq!((pace.room(16, early), pace.room(16, due)), (0, 1));
         assert_eq!(pace.succeeded(due), Some(START));

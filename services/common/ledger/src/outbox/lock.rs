@@ -7,10 +7,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use seckill_domain::{
-    Event, EventKind, History, TraceContext,
-    loss::{SealKey, is_evidence},
-};
+use seckill_domain::{Event, EventKind, History, TraceContext, loss::SealKey};
 use seckill_schema::queries;
 use tokio_postgres::Row;
 use uuid::Uuid;
@@ -150,7 +147,7 @@ fn read(row: &Row, seal: Option<&(SealKey, History)>) -> Result<Vec<OutboxRow>, 
     let (first, parked): (i64, _) = (rows::get(row, "id")?, rows::get(row, "parked")?);
     let staff = rows::id_or_null(row, "staff")?;
     let one = |at: usize| {
-        let event = types[at].parse().ok().map(|kind: EventKind| Event {
+        let mut event = types[at].parse().ok().map(|kind: EventKind| Event {
             id: event_ids[at],
             kind,
             key: keys[at].into(),
@@ -158,9 +155,11 @@ fn read(row: &Row, seal: Option<&(SealKey, History)>) -> Result<Vec<OutboxRow>, 
             time: times[at],
             trace: TraceContext { parent: parents[at].into(), state: states[at].map(Into::into) },
             staff: staff.clone(),
-            seal: (seal.filter(|_| is_evidence(kind)))
-                .map(|(key, history)| key.seal(*history, kind, payloads[at].as_bytes())),
+            seal: None,
         });
+        if let Some((event, (key, history))) = event.as_mut().zip(seal) {
+            event.seal = Some(key.seal(*history, event));
+        }
         OutboxRow { id: first + at as i64, key: keys[at].into(), parked, event }
     };
     Ok((0..event_ids.len()).map(one).collect())

@@ -73,7 +73,7 @@ impl Ledger {
     }
 
     /// `None` if there is no such endpoint.
-    async fn change_failures(
+    pub(super) async fn change_failures(
         &self,
         id: WebhookId,
         query: Query,

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use seckill_domain::{
     deadlines,
+    loss::SealKey,
     webhook::{Bookmark, Notice, Pace, Secret, WebhookId},
 };
 use seckill_schema::queries;
@@ -35,12 +36,12 @@ pub struct Lease {
 }
 
 /// An endpoint as its last holder left it.
-#[derive(Debug)]
 pub struct Claimed {
     pub lease: Lease,
     pub created_at: Timestamp,
     pub bookmark: Bookmark,
     pub pace: Pace,
+    pub seal_key: SealKey,
 }
 
 /// What has happened since the last settlement.
@@ -95,6 +96,7 @@ impl Ledger {
                 failing_since: rows::get(row, "failing_since")?,
                 held_until: rows::get(row, "held_until")?,
             },
+            seal_key: SealKey::new(rows::get(row, "seal_key")?),
         }))
     }
 

@@ -8,7 +8,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use seckill_domain::{
     EventKind, deadlines,
-    webhook::{MOST_ENDPOINTS, MOST_FAILURES, Position, Secret, Webhook, WebhookId, WebhookState},
+    webhook::{
+        MOST_ENDPOINTS, MOST_FAILURES, Position, Secret, Webhook, WebhookId, WebhookState,
+        time_between,
+    },
 };
 use seckill_schema::queries::{self, Query};
 use tokio_postgres::{Row, types::Json};
@@ -79,7 +82,11 @@ impl Ledger {
     ) -> Result<Option<Unseen>, Error> {
         let (has_types, types) = (types.is_some(), types.flatten().as_deref().map(names));
         let params: Params = &[&id.0, &url, &has_types, &types, &paused, &sample];
-        self.change_webhook(queries::WEBHOOKS_EDIT, params).await
+        let unseen = self.change_webhook(queries::WEBHOOKS_EDIT, params).await?;
+        if types.is_some() {
+            self.change_failures(id, queries::FAILURES_UNWANTED, &[&id.0]).await?;
+        }
+        Ok(unseen)
     }
 
     pub async fn rotate_webhook(
@@ -114,10 +121,6 @@ impl Ledger {
 
 fn names(types: &[EventKind]) -> Vec<&'static str> {
     rows::column(types, |kind| kind.as_str())
-}
-
-fn time_between(earlier: Timestamp, later: Timestamp) -> Duration {
-    later.duration_since(earlier).try_into().unwrap_or_default()
 }
 
 fn webhook(row: &Row) -> Result<Webhook, Error> {

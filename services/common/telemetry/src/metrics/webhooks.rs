@@ -14,6 +14,7 @@ use crate::gauge::Gauge;
 
 pub(super) struct WebhookMetrics {
     attempts: Counter<u64>,
+    unsealed: Counter<u64>,
     duration: Histogram<f64>,
     state: Gauge,
     lag: Gauge,
@@ -25,10 +26,12 @@ impl WebhookMetrics {
     pub(super) fn new(meter: &Meter) -> Self {
         let gauge = |name, unit, about| Gauge::new(meter, name, unit, about);
         let attempts = meter.u64_counter("seckill.webhook.attempts");
+        let unsealed = meter.u64_counter("seckill.webhook.unsealed");
         let duration = meter.f64_histogram("seckill.webhook.attempt.duration").with_unit("s");
         let duration = duration.with_description("Time that an endpoint took to answer or to fail");
         Self {
             attempts: attempts.with_description("Tries to deliver an event, by outcome").build(),
+            unsealed: unsealed.with_description("Messages skipped for want of a true seal").build(),
             duration: duration.with_boundaries(SECONDS.into()).build(),
             state: gauge("seckill.webhook.state", "", "1 for the state that an endpoint is in"),
             lag: gauge(
@@ -57,6 +60,11 @@ impl Metrics {
         for outcome in ["delivered", "failed"] {
             self.webhooks.attempts.add(0, &labels(endpoint, Some(("outcome", outcome))));
         }
+        self.webhook_unsealed(endpoint, 0);
+    }
+
+    pub fn webhook_unsealed(&self, endpoint: WebhookId, messages: u64) {
+        self.webhooks.unsealed.add(messages, &labels(endpoint, None));
     }
 
     pub fn webhook_attempt(&self, endpoint: WebhookId, is_delivered: bool, took: Duration) {

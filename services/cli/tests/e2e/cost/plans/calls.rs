@@ -32,6 +32,7 @@ pub const EXEMPT: &[&str] = &[
     "webhooks/failures/count",
     "webhooks/failures/discard",
     "webhooks/failures/retry",
+    "webhooks/failures/unwanted",
     "webhooks/failures/wake",
 ];
 
