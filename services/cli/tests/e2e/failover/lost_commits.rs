@@ -244,5 +244,5 @@ async fn a_message_that_seckill_did_not_publish_halts_nothing() {
     expect_no_halt(&shop).await;
     shop.buy(&sale.voucher, "newcomer").patiently().await.expect(202);
     let list = shop.run(&["audit", "--lost"]).await.expect_code(0).stdout;
-    assert!(list.lines().count() == 2 && list.trim_end().ends_with(",false"), "{list}");
+    assert!(list.lines().count() == 2 && list.trim_end().ends_with(",false,0"), "{list}");
 }

@@ -1,6 +1,6 @@
 //! What an answer tells caches, and a caller who stated a preference.
 
-use crate::support::{Answer, Shop};
+use crate::support::{ALLOW_LOOPBACK, Answer, Receiver, Shop};
 
 #[tokio::test]
 async fn an_answer_names_the_wait_that_was_granted() {
@@ -27,7 +27,7 @@ async fn an_answer_names_the_wait_that_was_granted() {
 
 #[tokio::test]
 async fn no_cache_may_keep_a_read() {
-    let shop = Shop::migrated().await;
+    let shop = Shop::on(vec![(ALLOW_LOOPBACK.0, ALLOW_LOOPBACK.1.into())]).await;
     let api = shop.start("api").await.api();
     let voucher = shop.create_voucher(1).await;
     let order = api.buy(&voucher, "ann").await.expect(202).field("id");
@@ -35,13 +35,19 @@ async fn no_cache_may_keep_a_read() {
     api.pay(&order, "charge").header("prefer", "wait=5").patiently().await.expect(200);
     let draw = shop.create_draw(serde_json::json!({ "total": 1 })).await;
     shop.queue(&draw, &["the-admin"]).await;
+    let receiver = Receiver::start().await;
+    let webhook = shop.add_webhook(&receiver.url, &[]).await;
     let document = api.get("/openapi.json").await.expect(200).body;
     let paths = document["paths"].as_object().unwrap().iter();
     let reads: Vec<_> =
         paths.filter(|(route, it)| route.starts_with("/v1/") && it.get("get").is_some()).collect();
     assert!(reads.len() >= 6);
     for (route, _) in reads {
-        let id = if route.starts_with("/v1/orders") { &order } else { &draw };
+        let id = match route.split('/').nth(2) {
+            Some("orders") => &order,
+            Some("webhooks") => &webhook.id,
+            _ => &draw,
+        };
         let answer = api.get(&route.replace("{id}", id)).by_admin().await.expect(200);
         assert_eq!(answer.header("cache-control"), "no-store", "{route}");
     }

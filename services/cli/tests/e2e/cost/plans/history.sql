@@ -12,12 +12,14 @@ INSERT INTO vouchers (id, name, total, listed, created_at)
 SELECT voucher(n), 'Half price', CASE n WHEN 1 THEN 200000 ELSE 100 END, n NOT BETWEEN 11 AND 5000, now() - n * interval '1 minute'
 FROM generate_series(1, 100000) n;
 
-INSERT INTO quota (voucher_id, free, taken, ends_at, paused, changed_at, awake_until, unchecked,
+-- The oldest are cancelled from the start, since an update would leave dead index entries, which count as rows read.
+INSERT INTO quota (voucher_id, free, taken, ends_at, paused, changed_at, awake_until, unchecked, cancelled_at,
                    rest_phase, rest_until, rest_listed, rest_created_at)
 SELECT voucher(n), CASE n WHEN 1 THEN 100000 ELSE 99 END, CASE n WHEN 1 THEN 100000 ELSE 1 END,
        CASE WHEN n > 20000 THEN at END, n % 5000 = 99, at, CASE WHEN n <= 10 THEN now() + interval '1 day' ELSE at END,
-       n <= 15,
-       CASE WHEN n > 20000 THEN 'ended' WHEN n % 5000 = 99 THEN 'paused' ELSE 'open' END, 'infinity', n NOT BETWEEN 11 AND 5000, at
+       n <= 15, CASE WHEN n > 95000 THEN at END,
+       CASE WHEN n > 95000 THEN 'cancelled' WHEN n > 20000 THEN 'ended' WHEN n % 5000 = 99 THEN 'paused' ELSE 'open' END,
+       'infinity', n NOT BETWEEN 11 AND 5000, at
 FROM generate_series(1, 100000) n, LATERAL (SELECT now() - n * interval '1 minute' AS at) t;
 
 INSERT INTO voucher_stock (voucher_id, stock, confirmed, highest_seq, settled_seq, searched_seq)
@@ -56,8 +58,7 @@ SELECT order_id(n), version, now() - (200000 - n) * interval '1 second', type, '
 FROM generate_series(1, 199999, 3) n, (VALUES (3, 'paid', 'payment'), (4, 'redeemed', 'redemption')) AS c (version, type, movement);
 INSERT INTO tills (id, name, store, pairing_hash, key_hash)
 SELECT order_id(n), 'Front desk', 'store-1', sha256(buyer(n)::bytea), sha256(voucher(n)::bytea) FROM generate_series(1, 50000) n;
-UPDATE quota SET cancelled_at = now(), rest_phase = 'cancelled', is_calling_off = voucher_id = voucher(1)
-WHERE voucher_id = voucher(1) OR voucher_id > voucher(95000);
+UPDATE quota SET cancelled_at = now(), is_calling_off = true WHERE voucher_id = voucher(1);
 INSERT INTO voucher_history SELECT voucher(n), 1, 1, now(), 'created', 'shop', '{}' FROM generate_series(1, 100000) n;
 
 -- Voucher 2 has a draw of 100,000 tickets and 20,000 later entries. Serving has got to rank 30,000, and
