@@ -61,16 +61,15 @@ pub fn meant<'a>(
     missing: &[&str],
 ) -> Option<String> {
     let fitting = by_cells(cells, missing);
-    match by_heading(heading, missing) {
-        Some(name) if fitting.is_empty() || fitting.contains(&name) || name == METADATA => {
-            Some(name.into())
-        }
-        _ => (!fitting.is_empty()).then(|| fitting.join(" or ")),
-    }
+    let mut named = by_heading(heading, missing);
+    named.retain(|name| fitting.is_empty() || fitting.contains(name) || *name == METADATA);
+    let meant = if named.is_empty() { fitting } else { named };
+    (!meant.is_empty()).then(|| meant.join(" or "))
 }
 
-/// The missing column that an unknown heading may stand for, as `Start time` does for `starts_at`.
-fn by_heading<'a>(heading: &str, missing: &[&'a str]) -> Option<&'a str> {
+/// The missing columns that an unknown heading may stand for, as `Start time` does for `starts_at`.
+/// `Valid from` may be the start of the sale or of the time to redeem.
+fn by_heading<'a>(heading: &str, missing: &[&'a str]) -> Vec<&'a str> {
     let typed = words(&heading[..heading.floor_char_boundary(MAX_VALUE_BYTES)]);
     let is_mistyped = |name: &&str| spelling::is_near(&typed.concat(), &words(name).concat());
     let shared_words = |name: &str| {
@@ -79,16 +78,20 @@ fn by_heading<'a>(heading: &str, missing: &[&'a str]) -> Option<&'a str> {
         words(name).iter().filter(|word| word.len() > 3).filter(is_typed).count()
     };
     if typed.first().is_some_and(|word| word == "meta" || spelling::is_near(word, "metadata")) {
-        return Some(METADATA);
+        return vec![METADATA];
+    }
+    if let Some(name) = missing.iter().copied().find(is_mistyped) {
+        return vec![name];
     }
     let sharing = missing.iter().copied().rev().filter(|name| shared_words(name) > 0);
-    let in_other_words = columns::OTHER_WORDS
-        .iter()
-        .copied()
-        .find(|(word, name)| missing.contains(name) && typed.iter().any(|typed| typed == word));
-    let resembled =
-        missing.iter().copied().find(is_mistyped).or(sharing.max_by_key(|name| shared_words(name)));
-    resembled.or(in_other_words.map(|(_, name)| name))
+    let closest = sharing.max_by_key(|name| shared_words(name));
+    let has_word = |word: &str| {
+        typed.iter().any(|typed| matches!(typed.strip_prefix(word), Some("" | "s" | "es")))
+    };
+    let in_other_words = |name: &str| {
+        columns::OTHER_WORDS.iter().any(|(word, meant)| *meant == name && has_word(word))
+    };
+    missing.iter().copied().filter(|name| closest == Some(name) || in_other_words(name)).collect()
 }
 
 /// The missing columns whose values look like at least half of the filled cells.
@@ -141,7 +144,11 @@ mod tests {
             ("Unit price", "price"),
             ("Start time", "starts_at"),
             ("end", "ends_at"),
-            ("Valid from", "starts_at"),
+            ("Valid from", "starts_at or redeem_from"),
+            ("Branches", "stores"),
+            ("Valid at locations", "stores"),
+            ("Shops", "stores"),
+            ("适用门店", "stores"),
             ("members", "members.scope"),
             ("Lottery?", "line"),
             ("Max per customer", "max_quantity"),
