@@ -30,7 +30,7 @@ use seckill_telemetry::{Health, Need};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-pub use auth::{ClaimName, Signer, StaffSettings, TokenSettings};
+pub use auth::{ClaimName, STORE_SCOPE, Signer, StaffSettings, TokenSettings};
 pub use openapi::openapi_json;
 pub use routes::check_new_voucher;
 pub use server::listen;

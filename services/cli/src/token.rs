@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::SignedDuration;
-use seckill_api::{Signer, TokenSettings};
+use seckill_api::{STORE_SCOPE, Signer, TokenSettings};
 use seckill_domain::UserId;
 use seckill_terminal::{Verdict, spelling};
 
@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, required_unless_present = "count", conflicts_with = "count")]
     user: Option<UserId>,
     /// A scope to grant: seckill:admin, seckill:support, seckill:pay, seckill:redeem,
-    /// seckill:delegate, or one of your own such as club:gold. Repeat it for more
+    /// seckill:store:ID, seckill:delegate, or one of your own such as club:gold. Repeat it for more
     #[arg(long)]
     scope: Vec<String>,
     /// Print the CSV columns user_id and token for the buyers buyer-1 to buyer-N
@@ -43,7 +43,8 @@ fn looks_mistyped(scope: &str) -> bool {
     let resembles = |known: &&str| {
         known.strip_prefix("seckill:") == Some(&lower) || spelling::is_near(&lower, known)
     };
-    !SCOPES.contains(&scope) && (lower.contains("seckill:") || SCOPES.iter().any(resembles))
+    let is_ours = SCOPES.contains(&scope) || scope.starts_with(STORE_SCOPE);
+    !is_ours && (lower.contains("seckill:") || SCOPES.iter().any(resembles))
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Verdict> {
@@ -80,7 +81,7 @@ mod tests {
 
     #[test]
     fn only_a_scope_that_resembles_one_of_ours_is_suspect() {
-        for scope in SCOPES.into_iter().chain(["club:gold", "club:admin", "openid"]) {
+        for scope in SCOPES.into_iter().chain(["seckill:store:bund", "club:admin", "openid"]) {
             assert!(!looks_mistyped(scope), "{scope}");
         }
         let slips = ["admin", "Seckill:Admin", "seckill:refund", "sekill:pay", "seckill.support"];

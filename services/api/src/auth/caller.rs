@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// The scope that names a till's store begins with this.
-pub(super) const STORE_SCOPE: &str = "seckill:store:";
+pub const STORE_SCOPE: &str = "seckill:store:";
 
 pub(crate) enum Caller {
     Buyer(Account),

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use jsonwebtoken::{Algorithm, DecodingKey, errors::ErrorKind};
 
 pub(crate) use blocks::Blocks;
+pub use caller::STORE_SCOPE;
 pub(crate) use caller::{Account, Caller, Power};
 pub use claims::ClaimName;
 pub(crate) use extractors::{

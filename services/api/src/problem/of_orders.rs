@@ -53,11 +53,13 @@ impl From<OrderRefusal> for Problem {
                 Self::from(Code::RedemptionNotStarted).with(|details| details.redeem_from = Some(redeem_from))
             }
             RedemptionEnded => Code::RedemptionEnded.into(),
-            WrongStore { has_store: true } => Code::WrongStore.into(),
+            WrongStore { has_store: true } => Code::WrongStore
+                .because("the voucher's stores do not list this till's store; letter case counts in a store's id"),
             WrongStore { has_store: false } => Code::WrongStore
                 .because("the voucher is for some stores only, and the till's token lacks a scope seckill:store:ID"),
 
-            NoSuchRedemption => Code::RedemptionNotFound.into(),
+            NoSuchRedemption => Code::RedemptionNotFound
+                .because("a till can undo only its own redemptions, and support can undo any"),
             TooLateToUndo => Code::Forbidden.because(format!(
                 "a till can undo a redemption for {} minutes; after that, support can",
                 TIME_TO_UNDO.as_mins()
