@@ -52,7 +52,8 @@ fn judge_order(history: &History, order: &Order, verdict: &mut Verdict) {
         (history.requests_of(&order.id), history.vouchers[&order.voucher].price);
     let mut seen = BTreeSet::new();
     for booking in &order.journal {
-        let is_new = seen.insert((booking.kind, &booking.by, &booking.reference));
+        // Support may undo the redemptions of two tills that chose the same reference.
+        let is_new = seen.insert((booking.kind, &booking.by, &booking.reference, booking.undoes));
         verdict.check(is_new && is_due(booking, requests, price), || {
             format!("{booking:?} of {} is not what was asked for: {requests:?}", order.id)
         });
