@@ -13,6 +13,7 @@ from .. import load, stored
 from ..against_release import RELEASE, TODAY, Comparison, row
 from ..client import NO_ANSWER
 from ..load import Request
+from ..processes import wait_until
 from ..service import Service
 from ..shop import Shop, empty_shop
 from ..sizes import Sizes
@@ -214,6 +215,21 @@ class Cashier:
         )
 
 
+def wait_for_leftovers(stage: Stage) -> None:
+    """A search whose caller has gone may run on in Postgres, and would slow the other build's turn."""
+    running = """
+        SELECT pid FROM pg_stat_activity
+        WHERE backend_type = 'client backend' AND state = 'active' AND query_start < now() - interval '0.1 s'"""
+    calm = 0
+
+    def is_calm() -> bool:
+        nonlocal calm
+        calm = 0 if stage.sql(running) else calm + 1
+        return calm >= 5
+
+    wait_until("the last turn's statements have ended", is_calm)
+
+
 def beside(comparison: Comparison, prepare: Load) -> str:
     """Each load has new processes, so that their peak memory is its own."""
     stage, sizes, turns = comparison.stage, comparison.sizes, comparison.pairs
@@ -231,6 +247,7 @@ def beside(comparison: Comparison, prepare: Load) -> str:
             cashiers[build] = Cashier(shop, service, turn, orders)
         for number in range(turns):
             for build in alternating(list(cashiers), number):
+                wait_for_leftovers(stage)
                 cashiers[build].take_turn(sizes.turn_seconds)
         return f"{cashiers[TODAY].figure()}; the release: {cashiers[RELEASE].figure()}"
 
