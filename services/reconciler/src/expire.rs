@@ -2,10 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use futures_util::future::join_all;
 use jiff::{SignedDuration, Timestamp};
 use seckill_ledger::Ledger;
-use seckill_stock::{Stock, Update};
+use seckill_stock::Stock;
 use seckill_telemetry::{Job, metrics};
 
 use crate::Error;
@@ -43,9 +42,7 @@ impl Expirer {
         for order in &expired.orders {
             metrics().order_changed(&order.voucher_id, order.status);
         }
-        // Best effort: the rebuilder sends the same snapshots, and reports a Redis that is down.
-        let nothing = Update::default();
-        join_all(expired.released.iter().map(|voucher| self.stock.sync(voucher, &nothing))).await;
+        self.stock.announce(&expired.released).await;
         Ok(if expired.due == BATCH_ORDERS { Duration::ZERO } else { PAUSE })
     }
 }

@@ -5,10 +5,9 @@
 
 use std::{marker::PhantomData, time::Instant};
 
-use futures_util::future::join_all;
 use seckill_domain::{TraceContext, VoucherId, deadlines};
 use seckill_ledger::{Answer, Batch, Error, Ledger};
-use seckill_stock::{Stock, Update};
+use seckill_stock::Stock;
 use seckill_telemetry::{BatchSpans, Monitor, Operation, Stage, chain, metrics, trace_id};
 use tokio::sync::oneshot;
 
@@ -141,11 +140,10 @@ impl<A: Ask> Decider<A> {
             }
         }
         // Whoever hears of a cancel can buy its units at once. A task tells Redis, so that the next
-        // transaction can start meanwhile. It is best effort: the reconciler does the same.
+        // transaction can start meanwhile.
         let stock = self.setup.stock.clone();
         tokio::spawn(async move {
-            let nothing = Update::default();
-            join_all(vouchers.iter().map(|voucher| stock.sync(voucher, &nothing))).await;
+            stock.announce(&vouchers).await;
             for (reply, answer) in replies {
                 // An error only means that the caller has hung up.
                 let _ = reply.send(Ok(answer));

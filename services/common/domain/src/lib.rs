@@ -16,6 +16,7 @@ mod sale;
 pub mod spreadsheet;
 pub mod till;
 mod trace;
+mod typed;
 pub mod webhook;
 
 pub use event::{Event, EventKind, Topic};
@@ -24,3 +25,4 @@ pub use namespace::Namespace;
 pub use orders::*;
 pub use sale::*;
 pub use trace::TraceContext;
+pub use typed::half_width;

@@ -2,6 +2,7 @@
 
 use std::{ops::Range, sync::LazyLock};
 
+use futures_util::future::join_all;
 use redis::Script;
 use seckill_domain::{Attempt, History, OrderId, UserId, Voucher, VoucherId};
 
@@ -88,6 +89,13 @@ impl Stock {
             self.breaker.call("run sync.lua", run).await?;
         let (history, newest_order) = (History(history), newest.parse().ok());
         Ok(Synced { version, taken, cursor, history, buyers, newest_order })
+    }
+
+    /// Syncs vouchers that have just changed and have no new buyers. It is best effort: the reconciler
+    /// sends the same snapshots a moment later, and reports a Redis that is down.
+    pub async fn announce(&self, vouchers: &[Voucher]) {
+        let nothing = Update::default();
+        join_all(vouchers.iter().map(|voucher| self.sync(voucher, &nothing))).await;
     }
 
     /// Lets go of holds whose buyers certainly got nothing, sooner than their deadline would.

@@ -97,7 +97,7 @@ async fn draw_batch(
 ) -> Result<Vec<Voucher>, seckill_ledger::Error> {
     let job = Job::start("make a draw");
     let draws: Vec<_> = batch.iter().map(|task| (&task.voucher, task.input.as_ref())).collect();
-    let (drawn, nothing) = (ledger.draw_all(&draws, &job.context()).await?, Update::default());
-    join_all(drawn.iter().map(|voucher| stock.sync(voucher, &nothing))).await;
+    let drawn = ledger.draw_all(&draws, &job.context()).await?;
+    stock.announce(&drawn).await;
     Ok(drawn)
 }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 use seckill_domain::{
-    Currency,
+    Currency, half_width,
     line::{LineKind, drand::DRAND},
 };
 use seckill_terminal::spelling;
@@ -110,8 +110,7 @@ fn resembles(text: &str, kind: Kind) -> bool {
     if text.len() > MAX_VALUE_BYTES {
         return false;
     }
-    let (text, word) =
-        (&cells::half_width(text).replace(char::is_whitespace, " "), text.to_lowercase());
+    let (text, word) = (&half_width(text).replace(char::is_whitespace, " "), text.to_lowercase());
     match kind {
         Kind::Text | Kind::Label | Kind::Stores => false,
         Kind::SeedSource => word == DRAND,

@@ -1,6 +1,7 @@
 //! One row as the values that it gives to a voucher's fields, checked by the api's own rules.
 
 use jiff::tz::TimeZone;
+use seckill_domain::half_width;
 use serde_json::{Value, json};
 
 use super::{
@@ -28,7 +29,7 @@ impl<'a> Row<'a> {
     ) -> Self {
         let mut row = Self { number: record.number, values: Vec::new(), faults: Vec::new() };
         let stored_currency = cells::currency_of(&stored["price"]);
-        let code = cells::half_width(sheet.cell(record, "currency"));
+        let code = half_width(sheet.cell(record, "currency"));
         let currency = if code.is_empty() { stored_currency } else { code.parse().ok() };
         let is_code_bad =
             currency.is_none() && !code.is_empty() && !code.eq_ignore_ascii_case(cells::NONE);

@@ -43,9 +43,10 @@ pub struct Person {
     pub missing: Option<String>,
 }
 
+#[cfg(test)]
 impl Person {
-    /// For a voucher that has no `one_per`, and for a grant. No limit on persons stops it.
-    pub const NOT_ASKED: &Self = &Self { hashes: Vec::new(), missing: None };
+    /// No limit on persons stops it.
+    pub(crate) const NOT_ASKED: &Self = &Self { hashes: Vec::new(), missing: None };
 }
 
 /// The key of the hashes.

@@ -58,7 +58,7 @@ pub(crate) async fn recall(
     if vouchers.values().any(|it| it.terms.group.is_some() && !it.terms.one_per.is_empty()) {
         let (of, users): (Vec<&str>, Vec<&str>) = wanted.iter().copied().unzip();
         for row in tx.query(queries::LIMITS_PERSONS_OF, &[&of, &users]).await? {
-            let person = &mut persons[rows::get::<i64>(&row, "position")? as usize - 1];
+            let person = &mut persons[rows::index(&row)?];
             person.hashes.push(PersonHash(rows::get(&row, "hash")?));
         }
     }

@@ -43,7 +43,7 @@ pub(crate) async fn read_entries(
     let (vouchers, users): (Vec<&str>, Vec<&str>) = wanted.iter().copied().unzip();
     let mut entries = vec![None; wanted.len()];
     for row in tx.query(queries::LINE_ENTRIES, &[&vouchers, &users]).await? {
-        entries[rows::get::<i64>(&row, "position")? as usize - 1] = Some(rows::entry(&row)?);
+        entries[rows::index(&row)?] = Some(rows::entry(&row)?);
     }
     Ok(entries)
 }

@@ -132,15 +132,14 @@ async fn bounds(
     search: &OrderSearch,
     after: Option<OrderId>,
 ) -> Result<(Place, Place), Error> {
-    let far_future = Timestamp::constant(200_000_000_000, 0);
     let low = (search.created_from.unwrap_or(Timestamp::UNIX_EPOCH), Uuid::nil());
-    let high = (search.created_before.unwrap_or(far_future), Uuid::nil());
+    let high = (search.created_before.unwrap_or(rows::FAR_FUTURE), Uuid::nil());
     let Some(OrderId(id)) = after else { return Ok((low, high)) };
     let found = tx.query(queries::RESERVATIONS_BY_IDS, &[&&[id][..]]).await?;
     let created_at = match found.first() {
         Some(row) => rows::get(row, "created_at")?,
         // No order has this id, but an id tells its time.
-        None => OrderId(id).time().unwrap_or(far_future),
+        None => OrderId(id).time().unwrap_or(rows::FAR_FUTURE),
     };
     Ok(match search.newest_first {
         true => (low, high.min((created_at, id))),

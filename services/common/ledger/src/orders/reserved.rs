@@ -73,7 +73,7 @@ async fn read_on(
     ];
     let (found, mut reserved) = (tx.query(queries::RESERVED_NEXT, params).await?, Vec::new());
     for row in &found {
-        let run = &mut runs[rows::get::<i64>(row, "position")? as usize - 1];
+        let run = &mut runs[rows::index(row)?];
         let (seq, place): (i64, _) = (rows::get(row, "seq")?, place(row)?);
         if newest_first && seq <= run.up_to {
             (run.up_to, run.reached) = (seq - 1, Some(place));

@@ -52,6 +52,11 @@ pub(crate) fn order_id(row: &Row, name: &str) -> Result<OrderId, Error> {
     get(row, name).map(OrderId)
 }
 
+/// Which item of the array parameters the row is about. Its column `position` counts from 1.
+pub(crate) fn index(row: &Row) -> Result<usize, Error> {
+    get::<i64>(row, "position").map(|position| position as usize - 1)
+}
+
 /// Reads every row with `read`.
 pub(crate) fn each<T, C: FromIterator<T>>(
     rows: &[Row],

@@ -105,7 +105,7 @@ pub(crate) async fn read_standings(
     let mut standings = vec![Standing::default(); wanted.len()];
     for row in tx.query(queries::RESERVATIONS_STANDING, &[&vouchers, &users]).await? {
         let has_order = rows::get::<Option<i32>>(&row, "attempt")?.is_some();
-        standings[rows::get::<i64>(&row, "position")? as usize - 1] = Standing {
+        standings[rows::index(&row)?] = Standing {
             latest: has_order.then(|| rows::attempt(&row)).transpose()?,
             latest_is_dead: rows::get(&row, "is_dead")?,
             blocked: rows::get(&row, "blocked")?,

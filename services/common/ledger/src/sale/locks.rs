@@ -160,7 +160,7 @@ impl Ledger {
 }
 
 /// Nothing is decided from rows that may have gone back in time.
-pub(crate) fn require_checked(tx: &Tx, voucher: &Voucher) -> Result<(), Error> {
+fn require_checked(tx: &Tx, voucher: &Voucher) -> Result<(), Error> {
     if voucher.shop.awaits_check {
         tx.keep_connection();
         return Err(Error::Unchecked);

@@ -79,7 +79,7 @@ impl Ledger {
                 &column(&batch, |told| told.voucher.as_str()),
             ];
             for row in self.read(TxSettings::QUICK, queries::LOSS_FIND, params).await? {
-                let told = batch[rows::get::<i64>(&row, "position")? as usize - 1].clone();
+                let told = batch[rows::index(&row)?].clone();
                 found(Loss { told, stored_user: rows::id_or_null(&row, "user_id")? });
             }
             batch.clear();

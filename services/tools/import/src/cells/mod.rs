@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use jiff::tz::TimeZone;
 use seckill_domain::{
-    Currency, MAX_AMOUNT, Price, StoreId,
+    Currency, MAX_AMOUNT, Price, StoreId, half_width,
     line::{
         LineKind,
         drand::{DRAND, Round},
@@ -103,15 +103,6 @@ pub fn read(cell: &Cell, column: &Column, context: Context<'_>) -> Result<Value,
             Err(_) => Err("is not an ISO 4217 currency code, such as CNY or EUR".into()),
         },
     }
-}
-
-/// A Chinese or Japanese keyboard types digits, letters and marks in full width. NFKC would fold
-/// those too, but it also makes 102 of 10².
-pub fn half_width(text: &str) -> String {
-    let fold = |c: char| {
-        if ('！'..='～').contains(&c) { char::from((u32::from(c) - 0xfee0) as u8) } else { c }
-    };
-    text.chars().map(fold).collect()
 }
 
 pub fn is_placeholder(text: &str) -> bool {

@@ -4,6 +4,8 @@ use std::fmt;
 
 use rand::seq::IndexedRandom;
 
+use crate::half_width;
+
 /// No two of these are mistaken for each other in print or in handwriting: there is no 0, 1, 2, 5 or 8,
 /// and no B, G, I, L, O, Q, S, U or Z.
 const ALPHABET: &[u8] = b"34679ACDEFHJKMNPRTVWXY";
@@ -36,8 +38,8 @@ impl Code {
             c.is_whitespace()
                 || matches!(c, '-' | '\u{2010}'..='\u{2015}' | '\u{2212}' | '\u{200b}')
         };
-        let plain = text.chars().map(half_width).filter(|c| !is_gap(c));
-        let code: String = plain.map(|c| c.to_ascii_uppercase()).collect();
+        let code: String =
+            half_width(text).to_ascii_uppercase().chars().filter(|c| !is_gap(c)).collect();
         (code.len() == LENGTH && code.bytes().all(|b| ALPHABET.contains(&b))).then_some(Self(code))
     }
 
@@ -50,14 +52,6 @@ impl Code {
     pub fn expose_in_groups(&self) -> String {
         let groups = (0..LENGTH).step_by(GROUP).map(|start| &self.0[start..start + GROUP]);
         groups.collect::<Vec<_>>().join("-")
-    }
-}
-
-/// Chinese and Japanese keyboards type the full-width forms of letters and digits.
-fn half_width(c: char) -> char {
-    match c {
-        '！'..='～' => char::from((c as u32 - '！' as u32) as u8 + b'!'),
-        _ => c,
     }
 }
 
