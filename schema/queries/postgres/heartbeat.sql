@@ -1,11 +1,6 @@
 -- Records that an api is alive. A gap of more than $1 seconds was an outage, and makes expiry wait as
 -- long again, up to $2 seconds. Gaps in a row add up: while the standby is gone, each beat hangs and is
 -- cancelled, and is then visible all the same.
--- The first beat of a new history also starts the wait for its comparison, which lasts $3 seconds at most.
-WITH noticed AS (
-    UPDATE loss_check SET unchecked = unchecked || history_id(), wait_until = now() + make_interval(secs => $3)
-    WHERE only_row AND checked <> history_id() AND history_id() <> ALL (unchecked)
-)
 UPDATE heartbeat
 SET (beat_at, expiry_resumes, expire_up_to) = (
     SELECT at, resumes, CASE WHEN at >= resumes THEN at ELSE expire_up_to END

@@ -21,6 +21,9 @@ const PAUSE: Duration = Duration::from_millis(250);
 const RECENT_VOUCHERS: i64 = 200;
 const QUEUED_EVENTS: usize = 2_000;
 
+/// Orders that Redis names, each with its voucher.
+pub(crate) type Wins<'a> = BTreeMap<OrderId, &'a VoucherId>;
+
 pub(crate) async fn step(ledger: &Ledger, stock: &Stock, kafka: &Kafka) -> Result<Duration, Error> {
     let check = ledger.loss_check().await?;
     if check.is_done {
@@ -56,20 +59,25 @@ async fn ask_redis(ledger: &Ledger, stock: &Stock, history: History) -> Result<(
         recent.iter().zip(copies).filter_map(|(level, copy)| Some((&level.voucher, copy.ok()??)));
     let earlier = copies.filter(|(_, copy)| copy.history != history);
     let newest = earlier.filter_map(|(voucher, copy)| Some((copy.newest_order?, voucher)));
-    halt_unless_stored(ledger, history, newest.collect()).await
+    halt_for_wins(ledger, history, &not_stored(ledger, newest.collect()).await?).await
 }
 
-/// Halts the shop if `history` lacks one of these orders, which were committed in an earlier history.
-pub(crate) async fn halt_unless_stored(
+/// Those of the wins that Postgres lacks.
+pub(crate) async fn not_stored<'a>(ledger: &Ledger, mut wins: Wins<'a>) -> Result<Wins<'a>, Error> {
+    for stored in ledger.orders(&Vec::from_iter(wins.keys().copied())).await? {
+        wins.remove(&stored.id);
+    }
+    Ok(wins)
+}
+
+/// Halts the shop if there are any: they were committed in an earlier history, and `history` lacks them.
+pub(crate) async fn halt_for_wins(
     ledger: &Ledger,
     history: History,
-    mut orders: BTreeMap<OrderId, &VoucherId>,
+    lost: &Wins<'_>,
 ) -> Result<(), Error> {
-    for stored in ledger.orders(&Vec::from_iter(orders.keys().copied())).await? {
-        orders.remove(&stored.id);
-    }
-    let vouchers = Vec::from_iter(orders.values().map(|id| id.as_str())).join(", ");
-    let newest = orders.keys().filter_map(|id| id.time()).max();
+    let vouchers = Vec::from_iter(lost.values().map(|id| id.as_str())).join(", ");
+    let newest = lost.keys().filter_map(|id| id.time()).max();
     halt(ledger, history, newest, &format!("wins of {vouchers}")).await
 }
 

@@ -5,11 +5,11 @@
 //! replaced only if it still comes from the history that was seen.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     time::{Duration, Instant},
 };
 
-use seckill_domain::{OrderId, Voucher, VoucherId};
+use seckill_domain::{Voucher, VoucherId};
 use seckill_ledger::Ledger;
 use seckill_stock::{Stock, Synced, Update};
 use seckill_telemetry::metrics;
@@ -54,18 +54,16 @@ impl Mender {
             self.ledger.pass_barrier_for(voucher.history).await?;
             // Postgres can lose only the end of its WAL. So if it has a copy's newest order, it has
             // all the earlier ones too.
-            let newest: Vec<_> =
-                wrong.iter().filter_map(|voucher| doubtful[&voucher.id].newest_order).collect();
-            let stored: HashSet<OrderId> =
-                self.ledger.orders(&newest).await?.iter().map(|order| order.id).collect();
+            let newest = doubtful.iter().filter_map(|(id, copy)| Some((copy.newest_order?, id)));
+            let missing = loss::not_stored(&self.ledger, newest.collect()).await?;
             // Replacing a copy destroys its evidence, so the halt comes first.
-            let earlier = doubtful.iter().filter(|(_, copy)| copy.history != voucher.history);
-            let told = earlier.filter_map(|(id, copy)| Some((copy.newest_order?, id)));
-            loss::halt_unless_stored(&self.ledger, voucher.history, told.collect()).await?;
+            let mut lost = missing.clone();
+            lost.retain(|_, id| doubtful[*id].history != voucher.history);
+            loss::halt_for_wins(&self.ledger, voucher.history, &lost).await?;
             for voucher in wrong {
                 let copy = &doubtful[&voucher.id];
                 if knows_more(copy, &voucher)
-                    || copy.newest_order.is_some_and(|id| !stored.contains(&id))
+                    || copy.newest_order.is_some_and(|id| missing.contains_key(&id))
                 {
                     tracing::error!(voucher = %voucher.id, "Postgres has lost changes that Redis knew of; replacing the copy");
                     self.out_of_step.insert(voucher.id.clone(), Instant::now());

@@ -6,7 +6,11 @@ use seckill_schema::queries;
 
 use crate::{
     Error, Ledger,
-    postgres::{barrier::Server, rows, tx::TxSettings},
+    postgres::{
+        barrier::Server,
+        rows,
+        tx::{Params, TxSettings, in_order},
+    },
 };
 
 impl Ledger {
@@ -28,15 +32,24 @@ impl Ledger {
 
     /// Records that buyers can pay just now. It is a real commit, so it also proves that they can.
     pub async fn heartbeat(&self) -> Result<(), Error> {
-        let (outage, grace) =
-            (deadlines::OUTAGE.as_secs_f64(), deadlines::LONGEST_GRACE.as_secs_f64());
-        let wait = deadlines::UNATTENDED_LOSS_CHECK.as_secs_f64();
-        let beat = self.write(queries::SERVER_HEARTBEAT, &[&outage, &grace, &wait]).await;
+        let beat = self.beat().await;
         if let Err(Error::Statement { .. }) = beat {
             // After a switch to a later version, every write is refused.
             self.schema_state().await?;
         }
-        beat.map(drop)
+        beat
+    }
+
+    /// The first beat of a new history also starts the wait for its comparison, so that the sale goes on
+    /// although no reconciler runs.
+    async fn beat(&self) -> Result<(), Error> {
+        let gaps: Params =
+            &[&deadlines::OUTAGE.as_secs_f64(), &deadlines::LONGEST_GRACE.as_secs_f64()];
+        let wait: Params = &[&deadlines::UNATTENDED_LOSS_CHECK.as_secs_f64()];
+        let tx = self.begin(TxSettings::QUICK).await?;
+        in_order(tx.execute(queries::SERVER_HEARTBEAT, gaps), tx.execute(queries::LOSS_WAIT, wait))
+            .await?;
+        tx.commit().await
     }
 
     pub async fn history(&self) -> Result<History, Error> {

@@ -326,7 +326,7 @@ pub const CALLS: &[(&str, &str)] = &[
     ("sale/reservations/standing", "vouchers(51000), ten(buyer(0))"),
     ("sale/reservations/unconfirmed", "voucher(1), 99980, 100000"),
     ("postgres/barrier", ""),
-    ("postgres/heartbeat", "5, 60, 10"),
+    ("postgres/heartbeat", "5, 60"),
     ("postgres/state", ""),
     ("postgres/time", ""),
     ("upkeep/stale_copies/add", "voucher(1)"),
