@@ -2,6 +2,7 @@
 
 mod codes;
 mod of_orders;
+mod of_vouchers;
 
 use axum::{
     http::{HeaderValue, StatusCode, header},

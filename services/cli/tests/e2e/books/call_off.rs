@@ -22,8 +22,14 @@ async fn a_cancellation_holds_from_its_answer_on_although_no_reconciler_runs() {
     let cancelled = call_off(&api, "tea").await.expect(200).body;
     assert_eq!(cancelled["state"], "cancelled");
     assert_eq!(call_off(&api, "tea").await.expect(200).body["version"], cancelled["version"]);
-    let reopen = json!({ "paused": false, "ends_at": null, "total": 20 });
-    assert_eq!(api.edit("tea", reopen).await.expect(200).field("state"), "cancelled");
+    for reopen in [json!({ "paused": false }), json!({ "name": "More tea", "total": 20 })] {
+        api.edit("tea", reopen).await.expect_problem(409, "voucher_cancelled");
+    }
+    assert_eq!(shop.voucher("tea").await["version"], cancelled["version"]);
+    let explain =
+        json!({ "name": "No tea", "listed": true, "metadata": { "why": "Flood" }, "total": 10 });
+    let explained = api.edit("tea", explain).await.expect(200);
+    assert_eq!([explained.field("name"), explained.field("state")], ["No tea", "cancelled"]);
     let grant = json!({ "user_id": "dan", "reason": "A prize" });
     for call in [
         shop.buy("tea", "dan"),

@@ -79,3 +79,21 @@ async fn a_deleted_voucher_comes_back_only_with_a_new_value_or_when_told_to() {
         .expect_text("1 created");
     import(&shop, &["--overwrite"]).await.expect_code(0).expect_text("create cut");
 }
+
+#[tokio::test]
+async fn a_file_says_that_it_cannot_put_a_cancelled_voucher_back_on_sale() {
+    let shop = super::shop_with_api().await;
+    save(&shop, "id,name,total\ntea,Tea,5");
+    import(&shop, &[]).await.expect_code(0).expect_text("1 created");
+    crate::selling::steps::call_off(&shop.api(), "tea").await.expect(200);
+    let again = import(&shop, &[]).await.expect_code(0);
+    again.expect_text("1 unchanged").expect_text("row 2: tea stays cancelled");
+
+    save(&shop, "id,name,total\ntea,Tea,50");
+    let refused = import(&shop, &["--dry-run"]).await.expect_code(1);
+    refused.expect_text("row 2, column total: tea is cancelled");
+
+    save(&shop, "id,name,total,listed,metadata.why\ntea,No tea,5,FALSE,Flood");
+    import(&shop, &[]).await.expect_code(0).expect_text("1 changed");
+    assert_eq!(shop.voucher("tea").await["listed"], false);
+}

@@ -32,6 +32,10 @@ pub struct VoucherEdit {
 pub enum EditRefusal {
     NotFound,
     Conflict,
+    /// The voucher is cancelled, and this term is not one of [`VoucherEdit::OPEN_WHEN_CANCELLED`].
+    Cancelled {
+        term: String,
+    },
     /// A null for a term that must have a value.
     NotOptional {
         term: String,
@@ -58,6 +62,10 @@ pub enum EditRefusal {
 }
 
 impl VoucherEdit {
+    /// Staff can still hide a cancelled voucher, or explain it. A change of any other term would seem
+    /// to sell or to redeem it again, and do nothing.
+    pub const OPEN_WHEN_CANCELLED: [&str; 3] = ["name", "listed", "metadata"];
+
     /// The terms of a new voucher. Here a null asks for the default.
     pub fn new_terms(&self) -> Result<Terms, EditRefusal> {
         let mut terms = self.merged_into(&Terms::default());
@@ -81,6 +89,9 @@ impl VoucherEdit {
             return Err(EditRefusal::NotOptional { term: term.clone() });
         }
         let (before, mut terms) = (&voucher.terms, self.merged_into(&voucher.terms));
+        if voucher.is_cancelled() {
+            self.check_cancelled(before, &terms)?;
+        }
         if terms.test != before.test {
             return Err(EditRefusal::TestIsFixed);
         }
@@ -109,6 +120,13 @@ impl VoucherEdit {
         terms.check()?;
         let sold = voucher.terms.total - voucher.counters.available;
         if terms.total < sold { Err(EditRefusal::TotalBelowSold { sold }) } else { Ok(terms) }
+    }
+
+    fn check_cancelled(&self, before: &Terms, after: &Terms) -> Result<(), EditRefusal> {
+        let (before, after) = (json!(before), json!(after));
+        let mut changed = self.values.keys().filter(|term| before[term] != after[term]);
+        let fixed = changed.find(|term| !Self::OPEN_WHEN_CANCELLED.contains(&term.as_str()));
+        fixed.map_or(Ok(()), |term| Err(EditRefusal::Cancelled { term: term.clone() }))
     }
 
     fn limit_the_time_to_pay(&self, terms: &mut Terms) {

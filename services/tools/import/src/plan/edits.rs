@@ -101,6 +101,12 @@ pub fn keep_deleted(id: &str, row: &Row<'_>, history: &[Edit]) -> Option<String>
     })
 }
 
+/// Whoever imports the file again may expect that to put the voucher back on sale.
+pub fn note_cancelled(row: &Row<'_>, before: &Value) -> Option<String> {
+    let id = before["id"].as_str().filter(|_| before["state"] == "cancelled")?;
+    Some(format!("row {}: {id} stays cancelled; to sell it again, give it a new id", row.number))
+}
+
 /// Once a voucher has sold units, the file no longer changes `paused`. Otherwise, importing the
 /// same file again could pause a running sale, or undo an emergency stop.
 pub fn keep_pause(row: &mut Row<'_>, before: &Value) -> Option<String> {

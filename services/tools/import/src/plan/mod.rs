@@ -75,6 +75,7 @@ impl<'a> Plan<'a> {
             }
             check_group(&mut row, &mut groups);
             if stored.is_some() {
+                plan.notes.extend(edits::note_cancelled(&row, before));
                 plan.notes.extend(edits::keep_pause(&mut row, before));
                 plan.notes.extend(edits::keep_edits(&mut row, before, history));
             } else if let Some(note) = edits::keep_deleted(id, &row, history) {

@@ -1,6 +1,7 @@
 //! The one request that makes a voucher agree with its row.
 
 use jiff::Timestamp;
+use seckill_domain::VoucherEdit;
 use seckill_terminal::output::count;
 use serde_json::{Value, json};
 
@@ -101,6 +102,17 @@ impl<'a> Step<'a> {
                 if !row.is_bad("id") {
                     row.refuse(name, format!("{} is a new voucher, so it needs a {name}", self.id));
                 }
+            }
+        }
+        if self.before()["state"] == "cancelled" {
+            let changed = self.changes.iter().map(|(column, _)| column.name.as_str());
+            for name in
+                changed.filter(|name| !VoucherEdit::OPEN_WHEN_CANCELLED.contains(&top_field(name)))
+            {
+                row.refuse(
+                    name,
+                    format!("{} is cancelled, so this is fixed; use a new id", self.id),
+                );
             }
         }
         let sold = units_sold(self.before());

@@ -14,7 +14,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use seckill_domain::{
-    EditRefusal, MAX_METADATA_KEYS, Terms, Voucher, VoucherId,
+    Terms, Voucher, VoucherId,
     line::{LineKind, drand::Chain},
 };
 use seckill_ledger::Deleted;
@@ -56,7 +56,7 @@ fn new_voucher(body: &str, chain: Chain) -> Result<(VoucherId, Terms), Problem> 
     if let Some(name) = ["name", "total"].into_iter().find(is_missing) {
         return Err(Problem::unprocessable(name, format!("missing field `{name}`")));
     }
-    Ok((id.unwrap_or_else(VoucherId::generate), edit.new_terms().map_err(refusal)?))
+    Ok((id.unwrap_or_else(VoucherId::generate), edit.new_terms()?))
 }
 
 /// Read a voucher
@@ -94,7 +94,7 @@ async fn create(
     {
         // A repeat may arrive after a time of the voucher that it created has passed.
         let exists = app.catalog.get(&id).await.is_ok();
-        return Err(if exists { Code::VoucherExists.into() } else { refusal(late) });
+        return Err(if exists { Code::VoucherExists.into() } else { late.into() });
     }
     let voucher = app
         .ledger_of(&admin)
@@ -107,7 +107,8 @@ async fn create(
 
 /// Edit a voucher
 ///
-/// Needs `seckill:admin`. Safe during a sale: it never erases the sales made meanwhile.
+/// Needs `seckill:admin`. Safe during a sale: it never erases the sales made meanwhile. Of a cancelled voucher,
+/// only `name`, `listed` and `metadata` can change.
 #[utoipa::path(patch, path = "/v1/vouchers/{id}", operation_id = "edit_voucher", tag = "Vouchers",
     security(("token" = [])), request_body = VoucherPatch,
     params(
@@ -116,7 +117,7 @@ async fn create(
     responses(
         (status = 200, description = "The voucher", body = Voucher, headers(("ETag" = String))),
         (status = 404, description = "`voucher_not_found`"),
-        (status = 409, description = "`total_below_sold`, `draw_committed`, or `voucher_has_orders` for a change of `group` or `one_per`"),
+        (status = 409, description = "`total_below_sold`, `draw_committed`, `voucher_cancelled`, or `voucher_has_orders` for a change of `group` or `one_per`"),
         (status = 412, description = "`edit_conflict`")))]
 async fn edit(
     Admin(admin): Admin,
@@ -130,8 +131,7 @@ async fn edit(
         return Err(Problem::unprocessable("id", "a voucher's id cannot be changed"));
     }
     edit.if_revision_in = if_match(&headers);
-    let voucher =
-        app.ledger_of(&admin).edit_voucher(&id, &edit, request::trace()).await?.map_err(refusal)?;
+    let voucher = app.ledger_of(&admin).edit_voucher(&id, &edit, request::trace()).await??;
     Ok(written(&app, voucher).await)
 }
 
@@ -162,55 +162,6 @@ async fn delete(
         Deleted::HasOrders => {
             Err(Code::VoucherHasOrders.because("end it or set listed to false instead"))
         }
-    }
-}
-
-fn refusal(refusal: EditRefusal) -> Problem {
-    match refusal {
-        EditRefusal::NotFound => Code::VoucherNotFound.into(),
-        EditRefusal::Conflict => {
-            Code::EditConflict.because("read the voucher again for its present ETag")
-        }
-        EditRefusal::NotOptional { term } => {
-            Problem::unprocessable(&term, "it cannot be cleared, so it cannot be null")
-        }
-        EditRefusal::EndsBeforeItStarts => {
-            Problem::unprocessable("ends_at", "ends_at must be later than starts_at")
-        }
-        EditRefusal::NeverRedeemable => Problem::unprocessable(
-            "redeem_until",
-            "redeem_until must be later than the start of the sale, or no code could be used",
-        ),
-        EditRefusal::RedemptionEndsBeforeItStarts => {
-            Problem::unprocessable("redeem_from", "redeem_from must be earlier than redeem_until")
-        }
-        EditRefusal::TestIsFixed => {
-            Problem::unprocessable("test", "test cannot be changed; create another voucher")
-        }
-        EditRefusal::TotalBelowSold { sold } => Code::TotalBelowSold
-            .because(format!("{sold} units have a live order or are written off")),
-        EditRefusal::SeedSourceWithoutDraw => {
-            Problem::unprocessable("line", "seed_source is only for a voucher whose line is draw")
-        }
-        EditRefusal::DrawNeedsFutureStart => {
-            Problem::unprocessable("starts_at", "a draw needs a starts_at in the future")
-        }
-        EditRefusal::DrawAfterEntries => Problem::unprocessable(
-            "line",
-            "buyers have queued for this voucher, so it cannot get a draw; create another voucher",
-        ),
-        EditRefusal::DrawCommitted => Code::DrawCommitted
-            .because("the draw has tickets, so line, seed_source and starts_at are fixed"),
-        EditRefusal::RoundIsNotFree => Problem::unprocessable(
-            "seed_source",
-            "a round of drand cannot be chosen; write drand, and the round follows from starts_at",
-        ),
-        EditRefusal::LimitsAreFixed => Code::VoucherHasOrders
-            .because("the voucher has an order or an entry, so group and one_per are fixed"),
-        EditRefusal::TooMuchMetadata => Problem::unprocessable(
-            "metadata",
-            format!("a voucher can have {MAX_METADATA_KEYS} keys"),
-        ),
     }
 }
 
