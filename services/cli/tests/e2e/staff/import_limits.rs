@@ -37,6 +37,10 @@ async fn the_limits_and_drand_are_imported_and_a_second_run_changes_nothing() {
         .expect_code(1)
         .expect_text("row 3, column group: Shoe is written shoe");
 
+    save(&shop, "id,group,stores\ns,shoe,\"bund, Shoe\"\nl,shoe,\"airport, Bund\"");
+    let refused = import(&shop, &[]).await.expect_code(1).expect_text("Found 1 fault");
+    refused.expect_text("row 3, column stores: Bund is written bund in row 2");
+
     // Even an order that has died fixes the limits, and a dry run knows.
     let order = shop.buy("l", "ann").await.expect(202).field("id");
     api.step(&order, "cancel").by("ann").header("prefer", "wait=5").await.expect(200);

@@ -1,6 +1,7 @@
 //! What has to be sent so that the stored vouchers agree with the file. It does no I/O.
 
 mod edits;
+mod spellings;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ use jiff::tz::TimeZone;
 use seckill_terminal::output::counted;
 use serde_json::Value;
 
+use self::spellings::Spellings;
 pub use self::{edits::Edit, step::Step};
 use super::{
     cells,
@@ -51,7 +53,7 @@ impl<'a> Plan<'a> {
     ) -> Result<Self, Vec<Fault>> {
         let (mut plan, mut faults) = (Self::default(), Vec::new());
         let (mut first_rows, mut kept_by_empty_cells) = (HashMap::new(), Vec::new());
-        let mut groups = HashMap::new();
+        let mut spellings = Spellings::default();
         for record @ Record { number, .. } in &sheet.rows {
             if faults.len() >= MAX_FAULTS {
                 faults.push(Fault::in_row(*number, "this row and those after it were not checked"));
@@ -73,7 +75,7 @@ impl<'a> Plan<'a> {
                 }
                 _ => {}
             }
-            check_group(&mut row, &mut groups);
+            spellings.check(&mut row);
             if stored.is_some() {
                 plan.notes.extend(edits::note_cancelled(&row, before));
                 plan.notes.extend(edits::keep_pause(&mut row, before));
@@ -103,18 +105,6 @@ impl<'a> Plan<'a> {
             ));
         }
         if faults.is_empty() { Ok(plan) } else { Err(faults) }
-    }
-}
-
-/// Two spellings of one group would be two groups, and a buyer could have an order in each.
-fn check_group(row: &mut Row<'_>, seen: &mut HashMap<String, (String, usize)>) {
-    let Some(group) = row.value("group").and_then(Value::as_str).map(String::from) else { return };
-    let (first, number) = seen.entry(group.to_lowercase()).or_insert((group.clone(), row.number));
-    if *first != group {
-        row.refuse(
-            "group",
-            format!("{group} is written {first} in row {number}; write them alike"),
-        );
     }
 }
 
