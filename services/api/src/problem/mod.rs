@@ -57,7 +57,8 @@ pub(crate) struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
     pub starts_at: Option<Timestamp>,
-    /// With `not_enough_left`: the units that are left.
+    /// With `not_enough_left`: the units that are left on sale. For a refund or a redemption, the order's
+    /// units that are neither used nor refunded.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub available: Option<i64>,
@@ -105,10 +106,6 @@ impl Problem {
         Self::invalid(StatusCode::UNPROCESSABLE_ENTITY, field, cause)
     }
 
-    pub(crate) fn not_enough_left(available: i64) -> Self {
-        Self::from(Code::NotEnoughLeft).with(|details| details.available = Some(available))
-    }
-
     /// Tells a buyer who is refused that there is a line to enter.
     pub(crate) fn with_line(self, line: LineKind) -> Self {
         if line == LineKind::Off { self } else { self.with(|details| details.line = Some(line)) }
@@ -142,7 +139,9 @@ impl From<Refusal> for Problem {
             Refusal::Paused => Code::Paused.into(),
             Refusal::MembersOnly => Code::MembersOnly.into(),
             Refusal::SoldOut => Code::SoldOut.into(),
-            Refusal::NotEnoughLeft { available } => Self::not_enough_left(available),
+            Refusal::NotEnoughLeft { available } => {
+                Self::from(Code::NotEnoughLeft).with(|details| details.available = Some(available))
+            }
         }
     }
 }

@@ -36,7 +36,9 @@ impl From<OrderRefusal> for Problem {
                     restocked > 0
                 ),
             ),
-            NotEnoughLeft { available } => Self::not_enough_left(available.into()),
+            NotEnoughLeft { available } => Code::NotEnoughLeft
+                .because(format!("the order's units that are neither used nor refunded: {available}"))
+                .with(|details| details.available = Some(available.into())),
 
             TillReferenceReused { quantity, at } => Code::AlreadyRedeemed
                 .because(format!(

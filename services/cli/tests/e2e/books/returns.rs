@@ -54,6 +54,7 @@ async fn units_are_refunded_one_by_one_and_the_used_one_stays_in_the_revenue() {
     assert_eq!(figures().await, [300, 0, 200]);
     expect_invalid(refund(&api, &order, json!({ "quantity": 1 })).await, "reference");
     let too_many = refund(&api, &order, part("r1", 3)).await;
+    assert_eq!(too_many.field("detail"), "the order's units that are neither used nor refunded: 2");
     assert_eq!(too_many.expect_problem(409, "not_enough_left").body["available"], 2);
 
     for _ in 0..2 {

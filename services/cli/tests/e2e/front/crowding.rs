@@ -213,8 +213,24 @@ async fn readers_that_stall_share_a_page_and_are_cut_off_when_their_memory_is_ne
 #[tokio::test]
 async fn a_page_of_large_vouchers_ends_early_and_the_next_goes_on() {
     let shop = Shop::migrated().await;
-    let api = shop.start("api").await.api();
     store_large_vouchers(&shop, 400).await;
+    expect_two_pages(&shop).await;
+}
+
+#[tokio::test]
+async fn so_does_a_page_of_vouchers_with_many_stores() {
+    let shop = Shop::migrated().await;
+    store_large_vouchers(&shop, 400).await;
+    let stores = "SELECT lpad(n::text, 64, 's') FROM generate_series(1, 500) AS n";
+    shop.execute(&format!(
+        "UPDATE vouchers SET terms = jsonb_build_object('stores', ARRAY({stores}))"
+    ))
+    .await;
+    expect_two_pages(&shop).await;
+}
+
+async fn expect_two_pages(shop: &Shop) {
+    let api = shop.start("api").await.api();
     let first = api.get("/v1/vouchers?limit=1000").patiently().await.expect(200);
     assert!(first.text.len() < 9 << 20);
     let next = format!("/v1/vouchers?limit=1000&cursor={}", first.field("next_cursor"));

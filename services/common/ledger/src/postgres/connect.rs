@@ -29,8 +29,8 @@ pub struct Settings {
     #[arg(long, env = "SECKILL_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     pub database_url: SecretString,
 
-    /// Most connections that one role shares among its tasks. The api keeps 3 more, and one for each
-    /// writer lane. With a synchronous standby, each role keeps one more
+    /// Most connections that one role shares among its tasks. The api opens up to 19 more, and one for
+    /// each writer lane. With a synchronous standby, each role keeps one more
     #[arg(long, env = "SECKILL_DATABASE_POOL_SIZE", default_value_t = 8, value_name = "N",
           value_parser = clap::value_parser!(u16).range(1..))]
     pub database_pool_size: u16,

@@ -1,7 +1,7 @@
 //! Reading and listing vouchers.
 
 use jiff::Timestamp;
-use seckill_domain::{Voucher, VoucherId, VoucherState};
+use seckill_domain::{Terms, Voucher, VoucherId, VoucherState};
 use seckill_schema::queries;
 
 use super::by_ids;
@@ -13,7 +13,7 @@ use crate::{
     },
 };
 
-/// Only metadata can make a voucher large. A page ends early once it has this much of it.
+/// A page ends early once it has this much of what can make a voucher large.
 const PAGE_BYTES: usize = 8 << 20;
 const READ_AT_ONCE: usize = 128;
 
@@ -87,8 +87,7 @@ impl Ledger {
             let mut found = by_ids(&tx, &column(ids, VoucherId::as_str)).await?;
             for voucher in ids.iter().filter_map(|id| found.remove(id)) {
                 if bytes < PAGE_BYTES {
-                    let metadata = voucher.terms.metadata.iter();
-                    bytes += metadata.map(|(key, value)| key.len() + value.len()).sum::<usize>();
+                    bytes += bulk(&voucher.terms);
                     vouchers.push(voucher);
                 }
             }
@@ -99,4 +98,11 @@ impl Ledger {
         tx.rollback().await?;
         Ok(VoucherPage { has_more: vouchers.len() < ids.len(), vouchers })
     }
+}
+
+/// The bytes of the terms that can be large.
+fn bulk(terms: &Terms) -> usize {
+    let metadata = terms.metadata.iter().map(|(key, value)| key.len() + value.len());
+    let stores = terms.stores.iter().flatten().map(|store| store.as_str().len());
+    metadata.chain(stores).sum()
 }

@@ -38,7 +38,7 @@ pub(super) struct Search {
 /// List vouchers
 ///
 /// The answer may be 250 ms old, or 1 s if the request has no token. Those that are not `listed` are left out, unless
-/// the request has a valid token with `seckill:admin`. A page ends early once it has 8 MiB of metadata.
+/// the request has a valid token with `seckill:admin`. A page ends early once it has 8 MiB of metadata and stores.
 #[utoipa::path(get, path = "/v1/vouchers", operation_id = "list_vouchers", tag = "Vouchers", params(Search),
     security((), ("token" = [])),
     responses((status = 200, description = "A page of vouchers", body = Page<Voucher>,
