@@ -25,16 +25,201 @@ EXECUTE FUNCTION store_status_change();
 -- step: stored_histories
 INSERT INTO order_history (order_id, version, at, type, changes) SELECT * FROM status_changes ON CONFLICT DO NOTHING;
 
--- step: terms
+-- step: voucher_columns
 -- A term has a column only if a statement searches by it. The others are in `terms`, under their public
 -- names, and one that is missing there has its default.
 ALTER TABLE vouchers
     ADD COLUMN terms jsonb NOT NULL DEFAULT '{}',
     ADD COLUMN converted_revision bigint;
 
--- step: redeem_until
--- It gets its name in the switch. Until then, that name would be ambiguous in the statements of release 0.2.
-ALTER TABLE quota ADD COLUMN new_redeem_until timestamptz;
+-- step: quota_columns
+ALTER TABLE quota
+    -- It gets its name in the switch. Until then, that name would be ambiguous in the statements of release 0.2.
+    ADD COLUMN new_redeem_until timestamptz,
+    -- A voucher's place in the lists by state, stored when the reconciler stops checking it. So a sale writes
+    -- nothing for those lists. It holds while the voucher is not `unchecked`, and until `rest_until`.
+    ADD COLUMN rest_phase       text COLLATE "C",
+    ADD COLUMN rest_until       timestamptz NOT NULL DEFAULT '-infinity',
+    ADD COLUMN rest_listed      boolean,
+    ADD COLUMN rest_created_at  timestamptz,
+    ADD COLUMN group_id         text COLLATE "C",
+    ADD COLUMN cancelled_at     timestamptz,
+    -- It is cancelled, and may still have orders to cancel.
+    ADD COLUMN is_calling_off   boolean NOT NULL DEFAULT false;
+
+-- step: reservation_columns
+ALTER TABLE reservations ADD COLUMN test boolean NOT NULL DEFAULT false;
+
+-- step: order_columns
+ALTER TABLE orders
+    ADD COLUMN test        boolean NOT NULL DEFAULT false,
+    ADD COLUMN refunded    integer NOT NULL DEFAULT 0,
+    ADD COLUMN refunded_at timestamptz;
+ALTER TABLE former_orders
+    ADD COLUMN test        boolean NOT NULL DEFAULT false,
+    ADD COLUMN refunded    integer NOT NULL DEFAULT 0,
+    ADD COLUMN refunded_at timestamptz;
+
+-- step: draw_columns
+-- Of the drand round that the seed comes from.
+ALTER TABLE draws ADD COLUMN signature text;
+
+-- step: new_tables
+-- When a process of each role was last ready, for `seckill check`.
+CREATE TABLE roles_seen (role text PRIMARY KEY, seen_at timestamptz NOT NULL);
+
+-- A row for each group that a voucher has named. Its lock makes the group's sales take turns.
+CREATE TABLE groups (id text COLLATE "C" PRIMARY KEY);
+
+-- Each buyer's latest order in a group. It keeps them from another only while that order is live.
+CREATE TABLE group_claims (
+    order_id uuid             NOT NULL,
+    user_id  text COLLATE "C" NOT NULL,
+    group_id text COLLATE "C" NOT NULL,
+    PRIMARY KEY (user_id, group_id)
+);
+
+-- The account that each person is bound to, for a voucher that has `one_per`. `hash` is a keyed hash of one
+-- claim's value. It is the same in all vouchers of a group.
+CREATE TABLE persons (
+    hash       uuid             NOT NULL,
+    is_erased  boolean          NOT NULL DEFAULT false,
+    voucher_id text COLLATE "C" NOT NULL,
+    user_id    text COLLATE "C" NOT NULL,
+    PRIMARY KEY (hash, voucher_id)
+);
+CREATE INDEX persons_by_user ON persons (user_id, voucher_id);
+CREATE INDEX persons_erased ON persons (voucher_id) WHERE is_erased;
+
+CREATE TABLE person_key (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    key      text    NOT NULL DEFAULT gen_random_uuid()::text || gen_random_uuid()
+);
+INSERT INTO person_key DEFAULT VALUES;
+
+-- A replaced code redeems nothing. It still finds its order, for a till that repeats a request which had succeeded.
+CREATE TABLE replaced_codes (code text COLLATE "C" PRIMARY KEY, order_id uuid NOT NULL);
+
+-- Tills that need no login service. Only hashes of their secrets are stored.
+CREATE TABLE tills (
+    id           uuid PRIMARY KEY,
+    name         text             NOT NULL,
+    store        text COLLATE "C" NOT NULL,
+    pairing_hash bytea UNIQUE,
+    key_hash     bytea UNIQUE,
+    created_at   timestamptz      NOT NULL DEFAULT now(),
+    paired_at    timestamptz,
+    last_used_at timestamptz,
+    revoked_at   timestamptz
+);
+
+CREATE TABLE webhooks (
+    id              uuid PRIMARY KEY,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    url             text        NOT NULL,
+    -- Null means all.
+    types           text[],
+    secret          text        NOT NULL,
+    -- Each earlier secret, with the time until which it signs too.
+    old_secrets     jsonb       NOT NULL DEFAULT '{}',
+    stopped         text CHECK (stopped IN ('paused', 'gone')),
+    revision        bigint      NOT NULL DEFAULT 1,
+    -- The id of a sample that is yet to be sent.
+    sample          uuid,
+    -- The token of the notifier that serves it, and when that last wrote the columns below.
+    holder          uuid,
+    settled_at      timestamptz NOT NULL DEFAULT now(),
+    positions       jsonb       NOT NULL DEFAULT '[]',
+    behind_since    timestamptz,
+    strikes         integer     NOT NULL DEFAULT 0,
+    failing_since   timestamptz,
+    held_until      timestamptz,
+    retrying        bigint      NOT NULL DEFAULT 0,
+    given_up        bigint      NOT NULL DEFAULT 0,
+    missed          bigint      NOT NULL DEFAULT 0,
+    last_success_at timestamptz,
+    last_error      text,
+    last_error_at   timestamptz
+);
+
+-- Events that an endpoint has not accepted, and that its position has passed.
+CREATE TABLE webhook_failures (
+    webhook_id  uuid        NOT NULL REFERENCES webhooks ON DELETE CASCADE,
+    event_id    uuid        NOT NULL,
+    type        text        NOT NULL,
+    occurred_at timestamptz NOT NULL,
+    -- The event's value as JSON, without its user.
+    fields      text        NOT NULL,
+    user_id     text COLLATE "C",
+    traceparent text        NOT NULL,
+    tracestate  text,
+    failed_at   timestamptz NOT NULL DEFAULT now(),
+    attempts    integer     NOT NULL DEFAULT 1,
+    last_error  text        NOT NULL,
+    -- How many of its retries it has used, and when the next is due. One that is given up has none.
+    retries     integer     NOT NULL,
+    next_at     timestamptz,
+    not_before  timestamptz,
+    PRIMARY KEY (webhook_id, event_id)
+);
+CREATE INDEX webhook_failures_due ON webhook_failures (webhook_id, next_at) WHERE next_at IS NOT NULL;
+CREATE INDEX webhook_failures_by_user ON webhook_failures (user_id);
+
+-- Each time that the shop was halted. The one in force has no end.
+CREATE TABLE halts (
+    since  timestamptz NOT NULL,
+    until  timestamptz NOT NULL DEFAULT 'infinity' PRIMARY KEY,
+    reason text        NOT NULL,
+    tills  boolean     NOT NULL,
+    actor  text COLLATE "C"
+);
+
+-- After each change of Postgres's history, the stored orders are compared with what was published.
+CREATE TABLE loss_check (
+    only_row       boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    -- Events are sealed with it, so that nobody else's message counts as evidence.
+    seal_key       text        NOT NULL DEFAULT gen_random_uuid()::text || gen_random_uuid(),
+    -- The last history that was compared, and those that have been seen since.
+    checked        bigint      NOT NULL DEFAULT 0,
+    unchecked      bigint[]    NOT NULL DEFAULT '{}',
+    -- The sale waits for the comparison until then.
+    wait_until     timestamptz NOT NULL DEFAULT '-infinity',
+    -- Losses up to this time have halted the shop already, and so it was before the latest did.
+    reported_up_to       timestamptz,
+    earlier_losses_until timestamptz,
+    -- Every edit of a voucher since then is in its history.
+    sealed_since   timestamptz NOT NULL DEFAULT '-infinity'
+);
+INSERT INTO loss_check DEFAULT VALUES;
+
+-- Always one row.
+CREATE VIEW shop_state AS
+SELECT h.tills IS NOT NULL AS is_halted, h.tills IS TRUE AS halts_tills,
+       c.checked <> history_id() AND (history_id() <> ALL (c.unchecked) OR now() < c.wait_until) AS awaits_check
+FROM loss_check c
+LEFT JOIN halts h ON h.until = 'infinity'
+WHERE c.only_row;
+
+-- step: reservations_before
+-- The highest seq from `low` to `high` whose reservation comes before the given place in the list by age, or `low`.
+-- Reservations get their seq and their time under one lock, so the two rise together and can be bisected.
+CREATE FUNCTION reservations_before(voucher text, low bigint, high bigint, at timestamptz, id uuid)
+RETURNS bigint STABLE LANGUAGE plpgsql AS $$
+DECLARE
+    -- The ends come first, since most searches have no bound between them.
+    first bigint := low + 1;
+    probe bigint := high;
+BEGIN
+    WHILE low < high LOOP
+        IF (SELECT (created_at, order_id) < (at, id) FROM reservations WHERE voucher_id = voucher AND seq = probe) THEN
+            low := probe;
+        ELSE
+            high := probe - 1;
+        END IF;
+        probe := CASE WHEN low < first THEN first ELSE (low + high + 1) / 2 END;
+    END LOOP;
+    RETURN low;
+END $$;
 
 -- step: converted_vouchers
 -- Converts the vouchers that were made or edited since it last ran, and stores their creation where the
@@ -70,145 +255,6 @@ SELECT convert_vouchers(false);
 -- step: last_awake
 -- A voucher that release 0.1 stored was never awake. It gets its place among those that changed last.
 UPDATE quota SET awake_until = changed_at WHERE awake_until = '-infinity';
-
--- step: resting_vouchers
--- A voucher's place in the lists by state, stored when the reconciler stops checking it. So a sale writes
--- nothing for those lists. It holds while the voucher is not `unchecked`, and until `rest_until`.
-ALTER TABLE quota
-    ADD COLUMN rest_phase      text COLLATE "C",
-    ADD COLUMN rest_until      timestamptz NOT NULL DEFAULT '-infinity',
-    ADD COLUMN rest_listed     boolean,
-    ADD COLUMN rest_created_at timestamptz;
-
--- step: resting_by_id
--- The id is an expression, so that a list cannot choose to walk the primary key for its order.
-CREATE INDEX CONCURRENTLY resting_by_id ON quota (rest_phase, rest_listed, (voucher_id || ''))
-WHERE NOT unchecked AND rest_phase IS NOT NULL
-
--- step: resting_by_age
-CREATE INDEX CONCURRENTLY resting_by_age ON quota (rest_phase, rest_listed, rest_created_at, (voucher_id || ''))
-WHERE NOT unchecked AND rest_phase IS NOT NULL
-
--- step: resting_by_end
-CREATE INDEX CONCURRENTLY resting_by_end ON quota (rest_until) WHERE NOT unchecked AND rest_until < 'infinity'
-
--- step: all_by_age
--- Takes over from `vouchers_by_age`. The condition holds for every voucher. Only the lists state it, so that a
--- lookup by id which is planned on a tiny table cannot choose to walk this index.
-CREATE INDEX CONCURRENTLY all_by_age ON vouchers (created_at, id) WHERE total >= 0
-
--- step: listed_by_age
-CREATE INDEX CONCURRENTLY listed_by_age ON vouchers (created_at, id) WHERE total >= 0 AND listed
-
--- step: listed_by_id
-CREATE INDEX CONCURRENTLY listed_by_id ON vouchers (id) WHERE total >= 0 AND listed
-
--- step: quota_owing_news
-CREATE INDEX CONCURRENTLY quota_owing_news ON quota (voucher_id) WHERE owes_back_in_stock
-
--- step: outbox_by_staff
--- For an erasure. A purchase and its confirmation add nothing to it.
-CREATE INDEX CONCURRENTLY outbox_by_staff ON outbox (staff) WHERE staff IS NOT NULL
-
--- step: orders_of_payment
--- Takes over from `orders_by_payment`.
-CREATE INDEX CONCURRENTLY orders_of_payment ON orders (payment_reference, status, created_at, id)
-WHERE payment_reference IS NOT NULL
-
--- step: former_orders_of_payment
-CREATE INDEX CONCURRENTLY former_orders_of_payment ON former_orders (payment_reference, status, created_at, id)
-WHERE payment_reference IS NOT NULL
-
--- step: reservations_before
--- The highest seq from `low` to `high` whose reservation comes before the given place in the list by age, or `low`.
--- Reservations get their seq and their time under one lock, so the two rise together and can be bisected.
-CREATE FUNCTION reservations_before(voucher text, low bigint, high bigint, at timestamptz, id uuid)
-RETURNS bigint STABLE LANGUAGE plpgsql AS $$
-DECLARE
-    -- The ends come first, since most searches have no bound between them.
-    first bigint := low + 1;
-    probe bigint := high;
-BEGIN
-    WHILE low < high LOOP
-        IF (SELECT (created_at, order_id) < (at, id) FROM reservations WHERE voucher_id = voucher AND seq = probe) THEN
-            low := probe;
-        ELSE
-            high := probe - 1;
-        END IF;
-        probe := CASE WHEN low < first THEN first ELSE (low + high + 1) / 2 END;
-    END LOOP;
-    RETURN low;
-END $$;
-
--- step: roles_seen
--- When a process of each role was last ready, for `seckill check`.
-CREATE TABLE roles_seen (role text PRIMARY KEY, seen_at timestamptz NOT NULL);
-
--- step: quota_by_start
-CREATE INDEX CONCURRENTLY quota_by_start ON quota (starts_at) WHERE starts_at IS NOT NULL
-
--- step: groups
--- A row for each group that a voucher has named. Its lock makes the group's sales take turns.
-CREATE TABLE groups (id text COLLATE "C" PRIMARY KEY);
-
--- Each buyer's latest order in a group. It keeps them from another only while that order is live.
-CREATE TABLE group_claims (
-    order_id uuid             NOT NULL,
-    user_id  text COLLATE "C" NOT NULL,
-    group_id text COLLATE "C" NOT NULL,
-    PRIMARY KEY (user_id, group_id)
-);
-
-ALTER TABLE quota ADD COLUMN group_id text COLLATE "C";
-
--- step: quota_by_group
-CREATE INDEX CONCURRENTLY quota_by_group ON quota (group_id) WHERE group_id IS NOT NULL
-
--- step: quota_group_draws
-CREATE INDEX CONCURRENTLY quota_group_draws ON quota (group_id, starts_at, voucher_id)
-WHERE group_id IS NOT NULL AND line = 'draw' AND (line_due_at IS NOT NULL OR paused)
-
--- step: persons
--- The account that each person is bound to, for a voucher that has `one_per`. `hash` is a keyed hash of one
--- claim's value. It is the same in all vouchers of a group.
-CREATE TABLE persons (
-    hash       uuid             NOT NULL,
-    is_erased  boolean          NOT NULL DEFAULT false,
-    voucher_id text COLLATE "C" NOT NULL,
-    user_id    text COLLATE "C" NOT NULL,
-    PRIMARY KEY (hash, voucher_id)
-);
-CREATE INDEX persons_by_user ON persons (user_id, voucher_id);
-CREATE INDEX persons_erased ON persons (voucher_id) WHERE is_erased;
-
-CREATE TABLE person_key (
-    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    key      text    NOT NULL DEFAULT gen_random_uuid()::text || gen_random_uuid()
-);
-INSERT INTO person_key DEFAULT VALUES;
-
--- step: draw_signatures
--- Of the drand round that the seed comes from.
-ALTER TABLE draws ADD COLUMN signature text;
-
--- step: test_reservations
-ALTER TABLE reservations ADD COLUMN test boolean NOT NULL DEFAULT false;
-
--- step: test_orders
-ALTER TABLE orders ADD COLUMN test boolean NOT NULL DEFAULT false;
-ALTER TABLE former_orders ADD COLUMN test boolean NOT NULL DEFAULT false;
-
--- step: real_orders_by_status
--- Takes over from `orders_by_status`, so that no list passes over a rehearsal's orders.
-CREATE INDEX CONCURRENTLY real_orders_by_status ON orders (status, created_at, id) WHERE version > 1 AND NOT test
-
--- step: real_former_orders_by_status
-CREATE INDEX CONCURRENTLY real_former_orders_by_status ON former_orders (status, created_at, id)
-WHERE version > 1 AND NOT test
-
--- step: refunded_units
-ALTER TABLE orders ADD COLUMN refunded integer NOT NULL DEFAULT 0, ADD COLUMN refunded_at timestamptz;
-ALTER TABLE former_orders ADD COLUMN refunded integer NOT NULL DEFAULT 0, ADD COLUMN refunded_at timestamptz;
 
 -- step: journal
 -- The rows of the orders' histories that have a `movement` are the journal, and only they have the columns after it.
@@ -272,6 +318,66 @@ BEGIN
     END LOOP;
 END $$
 
+-- step: all_by_age
+-- Takes over from `vouchers_by_age`. The condition holds for every voucher. Only the lists state it, so that a
+-- lookup by id which is planned on a tiny table cannot choose to walk this index.
+CREATE INDEX CONCURRENTLY all_by_age ON vouchers (created_at, id) WHERE total >= 0
+
+-- step: listed_by_age
+CREATE INDEX CONCURRENTLY listed_by_age ON vouchers (created_at, id) WHERE total >= 0 AND listed
+
+-- step: listed_by_id
+CREATE INDEX CONCURRENTLY listed_by_id ON vouchers (id) WHERE total >= 0 AND listed
+
+-- step: resting_by_id
+-- The id is an expression, so that a list cannot choose to walk the primary key for its order.
+CREATE INDEX CONCURRENTLY resting_by_id ON quota (rest_phase, rest_listed, (voucher_id || ''))
+WHERE NOT unchecked AND rest_phase IS NOT NULL
+
+-- step: resting_by_age
+CREATE INDEX CONCURRENTLY resting_by_age ON quota (rest_phase, rest_listed, rest_created_at, (voucher_id || ''))
+WHERE NOT unchecked AND rest_phase IS NOT NULL
+
+-- step: resting_by_end
+CREATE INDEX CONCURRENTLY resting_by_end ON quota (rest_until) WHERE NOT unchecked AND rest_until < 'infinity'
+
+-- step: quota_owing_news
+CREATE INDEX CONCURRENTLY quota_owing_news ON quota (voucher_id) WHERE owes_back_in_stock
+
+-- step: quota_by_start
+CREATE INDEX CONCURRENTLY quota_by_start ON quota (starts_at) WHERE starts_at IS NOT NULL
+
+-- step: quota_by_group
+CREATE INDEX CONCURRENTLY quota_by_group ON quota (group_id) WHERE group_id IS NOT NULL
+
+-- step: quota_group_draws
+CREATE INDEX CONCURRENTLY quota_group_draws ON quota (group_id, starts_at, voucher_id)
+WHERE group_id IS NOT NULL AND line = 'draw' AND (line_due_at IS NOT NULL OR paused)
+
+-- step: quota_calling_off
+CREATE INDEX CONCURRENTLY quota_calling_off ON quota (cancelled_at) WHERE is_calling_off
+
+-- step: outbox_by_staff
+-- For an erasure. A purchase and its confirmation add nothing to it.
+CREATE INDEX CONCURRENTLY outbox_by_staff ON outbox (staff) WHERE staff IS NOT NULL
+
+-- step: orders_of_payment
+-- Takes over from `orders_by_payment`.
+CREATE INDEX CONCURRENTLY orders_of_payment ON orders (payment_reference, status, created_at, id)
+WHERE payment_reference IS NOT NULL
+
+-- step: real_orders_by_status
+-- Takes over from `orders_by_status`, so that no list passes over a rehearsal's orders.
+CREATE INDEX CONCURRENTLY real_orders_by_status ON orders (status, created_at, id) WHERE version > 1 AND NOT test
+
+-- step: former_orders_of_payment
+CREATE INDEX CONCURRENTLY former_orders_of_payment ON former_orders (payment_reference, status, created_at, id)
+WHERE payment_reference IS NOT NULL
+
+-- step: real_former_orders_by_status
+CREATE INDEX CONCURRENTLY real_former_orders_by_status ON former_orders (status, created_at, id)
+WHERE version > 1 AND NOT test
+
 -- step: order_history_by_place
 -- Takes over as the key.
 CREATE UNIQUE INDEX CONCURRENTLY order_history_by_place ON order_history (order_id, version, note)
@@ -296,121 +402,6 @@ WHERE store IS NOT NULL
 CREATE INDEX CONCURRENTLY journal_by_store_and_voucher
 ON order_history ((store || ' ' || voucher_id), movement, at, order_id, version, note)
 WHERE store || ' ' || voucher_id IS NOT NULL
-
--- step: tills
--- A replaced code redeems nothing. It still finds its order, for a till that repeats a request which had succeeded.
-CREATE TABLE replaced_codes (code text COLLATE "C" PRIMARY KEY, order_id uuid NOT NULL);
-
--- Tills that need no login service. Only hashes of their secrets are stored.
-CREATE TABLE tills (
-    id           uuid PRIMARY KEY,
-    name         text             NOT NULL,
-    store        text COLLATE "C" NOT NULL,
-    pairing_hash bytea UNIQUE,
-    key_hash     bytea UNIQUE,
-    created_at   timestamptz      NOT NULL DEFAULT now(),
-    paired_at    timestamptz,
-    last_used_at timestamptz,
-    revoked_at   timestamptz
-);
-
--- step: cancelled_vouchers
-ALTER TABLE quota
-    ADD COLUMN cancelled_at   timestamptz,
-    -- It is cancelled, and may still have orders to cancel.
-    ADD COLUMN is_calling_off boolean NOT NULL DEFAULT false;
-
--- step: quota_calling_off
-CREATE INDEX CONCURRENTLY quota_calling_off ON quota (cancelled_at) WHERE is_calling_off
-
--- step: webhooks
-CREATE TABLE webhooks (
-    id              uuid PRIMARY KEY,
-    created_at      timestamptz NOT NULL DEFAULT now(),
-    url             text        NOT NULL,
-    -- Null means all.
-    types           text[],
-    secret          text        NOT NULL,
-    -- Each earlier secret, with the time until which it signs too.
-    old_secrets     jsonb       NOT NULL DEFAULT '{}',
-    stopped         text CHECK (stopped IN ('paused', 'gone')),
-    revision        bigint      NOT NULL DEFAULT 1,
-    -- The id of a sample that is yet to be sent.
-    sample          uuid,
-    -- The token of the notifier that serves it, and when that last wrote the columns below.
-    holder          uuid,
-    settled_at      timestamptz NOT NULL DEFAULT now(),
-    positions       jsonb       NOT NULL DEFAULT '[]',
-    behind_since    timestamptz,
-    strikes         integer     NOT NULL DEFAULT 0,
-    failing_since   timestamptz,
-    held_until      timestamptz,
-    retrying        bigint      NOT NULL DEFAULT 0,
-    given_up        bigint      NOT NULL DEFAULT 0,
-    missed          bigint      NOT NULL DEFAULT 0,
-    last_success_at timestamptz,
-    last_error      text,
-    last_error_at   timestamptz
-);
-
--- Events that an endpoint has not accepted, and that its position has passed.
-CREATE TABLE webhook_failures (
-    webhook_id  uuid        NOT NULL REFERENCES webhooks ON DELETE CASCADE,
-    event_id    uuid        NOT NULL,
-    type        text        NOT NULL,
-    occurred_at timestamptz NOT NULL,
-    -- The event's value as JSON, without its user.
-    fields      text        NOT NULL,
-    user_id     text COLLATE "C",
-    traceparent text        NOT NULL,
-    tracestate  text,
-    failed_at   timestamptz NOT NULL DEFAULT now(),
-    attempts    integer     NOT NULL DEFAULT 1,
-    last_error  text        NOT NULL,
-    -- How many of its retries it has used, and when the next is due. One that is given up has none.
-    retries     integer     NOT NULL,
-    next_at     timestamptz,
-    not_before  timestamptz,
-    PRIMARY KEY (webhook_id, event_id)
-);
-CREATE INDEX webhook_failures_due ON webhook_failures (webhook_id, next_at) WHERE next_at IS NOT NULL;
-CREATE INDEX webhook_failures_by_user ON webhook_failures (user_id);
-
--- step: halts
--- Each time that the shop was halted. The one in force has no end.
-CREATE TABLE halts (
-    since  timestamptz NOT NULL,
-    until  timestamptz NOT NULL DEFAULT 'infinity' PRIMARY KEY,
-    reason text        NOT NULL,
-    tills  boolean     NOT NULL,
-    actor  text COLLATE "C"
-);
-
--- After each change of Postgres's history, the stored orders are compared with what was published.
-CREATE TABLE loss_check (
-    only_row       boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    -- Events are sealed with it, so that nobody else's message counts as evidence.
-    seal_key       text        NOT NULL DEFAULT gen_random_uuid()::text || gen_random_uuid(),
-    -- The last history that was compared, and those that have been seen since.
-    checked        bigint      NOT NULL DEFAULT 0,
-    unchecked      bigint[]    NOT NULL DEFAULT '{}',
-    -- The sale waits for the comparison until then.
-    wait_until     timestamptz NOT NULL DEFAULT '-infinity',
-    -- Losses up to this time have halted the shop already, and so it was before the latest did.
-    reported_up_to       timestamptz,
-    earlier_losses_until timestamptz,
-    -- Every edit of a voucher since then is in its history.
-    sealed_since   timestamptz NOT NULL DEFAULT '-infinity'
-);
-INSERT INTO loss_check DEFAULT VALUES;
-
--- Always one row.
-CREATE VIEW shop_state AS
-SELECT h.tills IS NOT NULL AS is_halted, h.tills IS TRUE AS halts_tills,
-       c.checked <> history_id() AND (history_id() <> ALL (c.unchecked) OR now() < c.wait_until) AS awaits_check
-FROM loss_check c
-LEFT JOIN halts h ON h.until = 'infinity'
-WHERE c.only_row;
 
 -- switch
 UPDATE loss_check SET checked = history_id(), sealed_since = clock_timestamp();
