@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from statistics import median
+from statistics import mean, median
 
 from . import cpu, load
 from .processes import wait_until
@@ -97,8 +97,9 @@ class Measures:
             yield Row(f"Answers at {run.achieved_per_second:,.0f}/s", figure)
 
     def long_sale(self) -> Iterator[Row]:
-        runs = [(self.sale(), self.sale(10 * ORDERS)) for _ in self.pairs]
-        rate, memory = (median(long[i] / short[i] for short, long in runs) for i in (0, 1))
+        """One run, which takes as long as ten others. A short one on each side evens out the drift."""
+        before, long, after = self.sale(), self.sale(10 * ORDERS), self.sale()
+        rate, memory = (long[i] / mean([before[i], after[i]]) for i in (0, 1))
         yield Row("The rate over 3,000,000 orders, against 300,000", f"{rate:.2f} x")
         yield Row("Peak memory of the same", f"{memory:.2f} x")
 

@@ -1,4 +1,4 @@
-"""A namespace of its own for each measurement, which has to pass the audit at its end."""
+"""A namespace of its own for each measurement, which has to pass the audit if seckill wrote to it."""
 
 import contextlib
 import itertools
@@ -92,12 +92,19 @@ class Shop:
 @contextlib.contextmanager
 def empty_shop(stage: Stage, binary: str = BINARY, **settings: str) -> Iterator[Shop]:
     """A shop with no role running. It is audited at the end, and then cleared away."""
+    with unaudited_shop(stage, binary, **settings) as shop:
+        yield shop
+        shop.seckill("audit")
+
+
+@contextlib.contextmanager
+def unaudited_shop(stage: Stage, binary: str = BINARY, **settings: str) -> Iterator[Shop]:
+    """For data that seckill only reads, where an audit could only judge the SQL that loaded it."""
     shop = Shop(stage, binary, **settings)
     stage.sql("CHECKPOINT")
     stage.open_shops += 1
     with contextlib.closing(shop.sql):
         yield shop
-    shop.seckill("audit")
     stage.sql(f"DROP SCHEMA {shop.name} CASCADE")
     stage.open_shops -= 1
     if not stage.open_shops:

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import stored
 from ..client import Client
-from ..shop import empty_shop
+from ..shop import empty_shop, unaudited_shop
 from ..sizes import Sizes
 from ..stage import Stage
 from ..table import Row
@@ -97,8 +97,9 @@ def many_and_few(
     """A client of a shop that has all these sales, and one of a shop with only the shared one."""
     with contextlib.ExitStack() as stack:
         clients = []
-        for sales in ([before, shared, after], [shared]):
-            shop = stack.enter_context(empty_shop(stage))
+        # The small shop's audit vouches for the SQL that loads both. The large one's takes minutes.
+        for new_shop, sales in ((unaudited_shop, [before, shared, after]), (empty_shop, [shared])):
+            shop = stack.enter_context(new_shop(stage))
             stored.load(shop, *sales)
             # The api alone, as a reconciler's first look at the vouchers would add noise.
             clients.append(stack.enter_context(stack.enter_context(shop.role("api")).client()))
