@@ -61,6 +61,18 @@ fn samples() -> Vec<Event> {
     read_repository("schema/events/samples.jsonl").lines().map(sample).collect()
 }
 
+/// One event of each type, as lines for `samples.jsonl`. Each is the shortest of its type, whose fields the
+/// others have too.
+fn as_samples<'a>(shop: &Shop, events: impl Iterator<Item = &'a Event> + Clone) -> String {
+    let line = |message: &Value| {
+        let of_type = events.clone().filter(|event| message["name"] == event.header("ce_type"));
+        let event = of_type.min_by_key(|event| event.payload.len()).unwrap();
+        let sample = json!({ "key": event.key, "headers": event.headers, "value": event.json() });
+        format!("{sample}\n").replace(&shop.namespace, "seckill")
+    };
+    documented().iter().map(line).collect()
+}
+
 #[tokio::test]
 async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_fields() {
     let shop = Shop::open().await;
@@ -137,6 +149,8 @@ async fn every_type_of_event_is_published_as_documented_and_keeps_its_released_f
     );
 
     assert_eq!(events.iter().map(Event::kind).collect::<BTreeSet<_>>().len(), documented().len());
+    let has_terms = |event: &&Event| event.key != draw || event.kind() == "voucher.drawn";
+    crate::releases::offer("samples.jsonl", &as_samples(&shop, events.iter().filter(has_terms)));
     for sample in samples() {
         let (then, now) = (sample.json(), of_kind(sample.kind()));
         assert!(sample.headers.keys().all(|name| now.headers.contains_key(name)));

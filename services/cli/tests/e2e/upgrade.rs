@@ -124,7 +124,12 @@ async fn every_way_to_this_version_gives_the_same_schema() {
                   WHERE relnamespace = current_schema()::regnamespace AND NOT tgisinternal
         ) AS parts (part) ORDER BY 1";
     let new = names(&Shop::migrated().await, PARTS).await;
-    for shop in [shop_of("0.1.0").await, half_upgraded_shop().await, shop_of("0.2.0").await] {
+    for shop in [
+        shop_of("0.1.0").await,
+        half_upgraded_shop().await,
+        shop_of("0.2.0").await,
+        shop_of("0.3.0").await,
+    ] {
         shop.run(&["migrate"]).await.expect_code(0);
         let upgraded = names(&shop, PARTS).await;
         let differ = |these: &[String], those: &[String]| {

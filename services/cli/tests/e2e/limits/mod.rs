@@ -11,13 +11,13 @@ use serde_json::{Value, json};
 use crate::support::{Answer, Api, Call, SECRET, sign};
 
 /// `route` is `orders` or `entries`. The user's token has these further claims.
-fn ask(api: &Api, voucher: &str, route: &str, user: &str, mut claims: Value) -> Call {
+pub fn ask(api: &Api, voucher: &str, route: &str, user: &str, mut claims: Value) -> Call {
     claims["sub"] = user.into();
     claims["exp"] = (jiff::Timestamp::now().as_second() + 3_600).into();
     api.post(&format!("/v1/vouchers/{voucher}/{route}")).bearer(&sign(&claims, SECRET))
 }
 
-fn phone(number: &str) -> Value {
+pub fn phone(number: &str) -> Value {
     json!({ "phone_number": number })
 }
 

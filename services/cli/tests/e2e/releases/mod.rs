@@ -1,25 +1,45 @@
 //! Data that a release stored opens whole. The dump of each release is in this folder, and is never edited.
 
-use std::collections::BTreeMap;
+mod story;
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use seckill_domain::webhook::Secret;
 use seckill_schema::migrations;
 use serde_json::{Value, json};
 
+use crate::limits::{ask, phone};
 use crate::selling::steps::{cancel, code_of, expect_clean_audit, redeem, replacing, win};
-use crate::staff::history;
-use crate::support::{Event, Shop, read_repository};
+use crate::staff::{each, history};
+use crate::support::{Drand, Event, Manner, Receiver, Shop, read_repository, until};
 
-/// The fields that give the time of the answer itself.
-const CLOCKS: [&str; 2] = ["server_time", "as_of"];
+/// The fields that follow the time of the answer itself.
+const CLOCKS: [&str; 3] = ["server_time", "as_of", "lag_seconds"];
+const TOPICS: [&str; 3] = ["orders.v1", "vouchers.v1", "entries.v1"];
+
+/// What a release answered to an admin just before its dump, by path. An answer that cannot be asked for
+/// again, such as a till's key, has a name in place of a path.
+type Answers = BTreeMap<String, Value>;
+
+/// Leaves a file that a release stores in `target/tmp/release`.
+pub fn offer(name: &str, text: &str) {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("release");
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join(name), text).unwrap();
+}
 
 fn file(name: &str) -> String {
     read_repository(&format!("services/cli/tests/e2e/releases/{name}"))
 }
 
 pub async fn shop_of(version: &str) -> Shop {
-    let shop = Shop::unmigrated(Vec::new()).await;
-    let dump = file(&format!("{version}.sql")).replace("released", &shop.namespace);
-    shop.connect().await.batch_execute(&dump).await.unwrap();
+    restore(&file(&format!("{version}.sql")), Vec::new()).await
+}
+
+async fn restore(dump: &str, settings: seckill_sandbox::Settings) -> Shop {
+    let shop = Shop::unmigrated(settings).await;
+    shop.connect().await.batch_execute(&dump.replace("released", &shop.namespace)).await.unwrap();
     shop
 }
 
@@ -56,7 +76,7 @@ async fn expect_drained(shop: &Shop, event_ids: &[String]) {
     shop.start_all(["relay", "reconciler"]).await;
     shop.settle().await;
     let mut events = Vec::new();
-    for topic in ["orders.v1", "vouchers.v1", "entries.v1"] {
+    for topic in TOPICS {
         events.extend(shop.topic(topic).read().await);
     }
     for id in event_ids {
@@ -83,6 +103,13 @@ fn expect_kept(then: &Value, now: &Value, path: &str) {
             then.iter().zip(now).for_each(|(then, now)| expect_kept(then, now, path));
         }
         _ => assert_eq!(then, now, "{path}"),
+    }
+}
+
+async fn expect_same_answers(shop: &Shop, answers: &Answers) {
+    // Reading a code adds to the order's history, so it comes after that history.
+    for (path, then) in answers.iter().rev().filter(|(name, _)| name.starts_with('/')) {
+        expect_kept(then, &shop.api().get(path).by_admin().await.expect(200).body, path);
     }
 }
 
@@ -162,12 +189,8 @@ async fn the_database_of_0_2_0_gives_the_same_answers_drains_and_passes_the_audi
     let shop = shop_of("0.2.0").await;
     shop.run(&["migrate"]).await.expect_code(0);
     let api = shop.start("api").await.api();
-    // What that release answered to an admin, by path, just before the dump.
-    let answers: BTreeMap<String, Value> = serde_json::from_str(&file("0.2.0.json")).unwrap();
-    // Reading a code adds to the order's history, so it comes after that history.
-    for (path, then) in answers.iter().rev() {
-        expect_kept(then, &api.get(path).by_admin().await.expect(200).body, path);
-    }
+    let answers: Answers = serde_json::from_str(&file("0.2.0.json")).unwrap();
+    expect_same_answers(&shop, &answers).await;
 
     let waiting = waiting_events(&shop).await;
     assert!(waiting.len() as i64 > shop.count("outbox").await, "the outbox has a bundle");
@@ -185,4 +208,95 @@ async fn the_database_of_0_2_0_gives_the_same_answers_drains_and_passes_the_audi
     let next = line.iter().find(|entry| entry["status"] == "waiting").unwrap();
     shop.served_order("gala", next["user_id"].as_str().unwrap()).await;
     expect_clean_audit(&shop).await;
+}
+
+#[tokio::test]
+async fn the_database_of_0_3_0_gives_the_same_answers_and_its_shop_goes_on() {
+    let answers = serde_json::from_str(&file("0.3.0.json")).unwrap();
+    expect_story_goes_on(&file("0.3.0.sql"), &answers).await;
+}
+
+#[tokio::test]
+async fn slow_so_does_a_dump_of_this_build() {
+    let (dump, answers) = story::play(&Drand::start(&[Manner::Down]).await).await;
+    offer(concat!(env!("CARGO_PKG_VERSION"), ".sql"), &dump);
+    offer(concat!(env!("CARGO_PKG_VERSION"), ".json"), &story::as_file(&answers));
+    expect_story_goes_on(&dump, &answers).await;
+}
+
+async fn expect_story_goes_on(dump: &str, answers: &Answers) {
+    let drand = Drand::start(&[Manner::Down]).await;
+    let shop = restore(dump, story::settings(&drand)).await;
+    shop.run(&["migrate"]).await.expect_code(0);
+    let api = shop.start("api").await.api();
+    expect_same_answers(&shop, answers).await;
+    let types = each(answers["/v1/users/ann"]["journal"].as_array().unwrap(), "type");
+    assert_eq!(
+        types,
+        json!(["payment", "refused_payment", "redemption", "undo", "redemption", "refund"])
+    );
+
+    let waiting = waiting_events(&shop).await;
+    assert_eq!(waiting.len(), 2);
+    expect_drained(&shop, &waiting).await;
+    let is_checked = async || shop.count("loss_check WHERE checked = history_id()").await == 1;
+    until("the restore is checked for losses", is_checked).await;
+    assert_eq!(api.get("/v1/halt").by_admin().await.body, answers["/v1/halt"]);
+    shop.buy("tea", "newcomer").await.expect_problem(409, "paused");
+    api.delete("/v1/halt").by_admin().await.expect(204);
+    win(&shop, "tea", "newcomer", json!({})).await;
+
+    expect_till_goes_on(&shop, answers).await;
+    for (voucher, user, number) in [
+        ("large", "cat", "+8613800000009"),
+        ("large", "cats-other-account", "+8613800000001"),
+        ("small", "forgotten", "+8613800000002"),
+    ] {
+        let again = ask(&api, voucher, "orders", user, phone(number));
+        again.await.expect_problem(409, "limit_reached");
+    }
+    shop.buy("tea", "bot").await.expect_problem(403, "user_blocked");
+    shop.buy("flood", "newcomer").await.expect_problem(409, "ended");
+    let line = answers["/v1/vouchers/gala/entries"]["items"].as_array().unwrap();
+    cancel(&shop, line[0]["order_id"].as_str().unwrap()).await;
+    shop.served_order("gala", line[1]["user_id"].as_str().unwrap()).await;
+    expect_webhook_goes_on(&shop, answers).await;
+
+    shop.settle().await;
+    let audit = shop.run(&["audit", "--json"]).await.expect_code(0).json();
+    assert_eq!(audit["skipped"], json!([]));
+}
+
+async fn expect_till_goes_on(shop: &Shop, answers: &Answers) {
+    let key = answers["the till's key"]["key"].as_str().unwrap();
+    let scan = |code: &str, reference: &str| {
+        let body = json!({ "code": answers[code]["code"], "reference": reference, "quantity": 1 });
+        shop.api().post("/v1/redemptions").bearer(key).json(&body)
+    };
+    let repeat = scan("the old code", "receipt-1").await.expect(200);
+    let mut first = answers["a redemption"].clone();
+    first["voucher"]["name"] = "Green tea".into();
+    expect_kept(&first, &repeat.body, "a redemption");
+    scan("the old code", "receipt-2").await.expect_problem(404, "code_not_found");
+    scan("the new code", "mistake").await.expect_problem(409, "redemption_undone");
+    scan("the new code", "receipt-2").await.expect(201);
+    scan("the new code", "receipt-3").await.expect_problem(409, "already_redeemed");
+}
+
+/// The endpoint is paused, and gets this test's own address before any notifier runs.
+async fn expect_webhook_goes_on(shop: &Shop, answers: &Answers) {
+    let (api, receiver) = (shop.api(), Receiver::start().await);
+    let [id, secret] =
+        ["id", "secret"].map(|it| answers["the webhook's secret"][it].as_str().unwrap());
+    let path = format!("/v1/webhooks/{id}");
+    let resume = json!({ "url": receiver.url, "paused": false });
+    api.patch(&path).by_admin().json(&resume).await.expect(200);
+    api.post(&format!("{path}/retry")).by_admin().await.expect(202);
+    shop.start("notifier").await;
+    let call = receiver.is_called(1).await.remove(0);
+    let failed = &answers[&format!("{path}/failures")]["items"][0];
+    assert_eq!([&json!(call.id()), &call.body["data"]], [&failed["id"], &failed["data"]]);
+    let sent_at = call.header("webhook-timestamp").parse().unwrap();
+    let signature = secret.parse::<Secret>().unwrap().sign(&call.id(), sent_at, &call.text);
+    assert!(call.header("webhook-signature").contains(&signature));
 }
