@@ -65,7 +65,12 @@ def check_phases(calls: list[Call], phases: list[Phase], rate: int, verdict: Ver
 def check_answers(calls: list[Call], switched_at: float, verdict: Verdict) -> None:
     old = [call for call in calls if call.process.startswith("old-")]
     late = [call for call in old if call.sent > switched_at]
-    served = [call for call in late if call.succeeded]
+    # When the unpaid orders run out, their steps are repeated. A repeat only reads.
+    firsts: dict[tuple[str, str], Call] = {}
+    for call in sorted(calls, key=lambda call: call.sent):
+        if call.succeeded:
+            firsts.setdefault((call.step, call.subject), call)
+    served = [call for call in late if firsts.get((call.step, call.subject)) is call]
     verdict.check(
         f"the old processes served none of the {len(late):,} requests after the switch",
         bool(late) and not served,
