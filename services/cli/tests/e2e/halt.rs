@@ -149,3 +149,22 @@ async fn the_time_to_pay_does_not_run_during_a_halt() {
     assert_eq!(shop.order_becomes(&order, "expired").await["version"], 4);
     shop.audit().await;
 }
+
+#[tokio::test]
+async fn the_audit_does_not_blame_a_copy_in_redis_that_slept_through_a_halt_or_its_lifting() {
+    let shop = Shop::migrated().await;
+    let api = shop.start("api").await.api();
+    let voucher = shop.create_voucher(5).await;
+    let key = shop.redis_key(&voucher, "sale");
+    let left_with = async |paused| {
+        shop.redis_catches_up(&voucher).await;
+        assert_eq!(shop.redis_command::<i64>(&["HSET", &key, "paused", paused]).await, 0);
+        shop.run(&["audit", "--json"]).await
+    };
+    halt(&shop, json!({ "reason": "Stocktaking" })).await;
+    left_with("0").await.expect_code(0);
+    resume(&shop).await;
+    left_with("1").await.expect_code(0);
+    api.edit(&voucher, json!({ "paused": true })).await.expect(200);
+    left_with("0").await.expect_code(1).expect_text("redis_snapshot");
+}

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use seckill_domain::{Order, OrderId, VoucherId};
+use seckill_domain::{Order, OrderId, Voucher, VoucherId};
 use seckill_ledger::Ledger;
 use seckill_stock::{SaleCopy, Stock};
 
@@ -100,7 +100,7 @@ async fn compare_quota(
             copy.version, ours.version
         );
         report.breach("redis_ahead", id, detail, row());
-    } else if copy.version == ours.version && copy.snapshot != voucher.snapshot() {
+    } else if copy.version == ours.version && contradicts(copy, &voucher) {
         report.breach(
             "redis_snapshot",
             id,
@@ -115,6 +115,13 @@ async fn compare_quota(
         report.in_flight.push(format!("{id}: Redis's copy is behind Postgres"));
     }
     Ok(())
+}
+
+/// A halt and its lifting change `paused` under the same version, and do not wake a voucher that sleeps. So
+/// that field counts only if the voucher itself is paused.
+fn contradicts(copy: &SaleCopy, voucher: &Voucher) -> bool {
+    let counts = |(name, _): &&(&str, String)| *name != "paused" || voucher.terms.paused;
+    copy.snapshot.iter().filter(counts).ne(voucher.snapshot().iter().filter(counts))
 }
 
 async fn compare_buyers(
