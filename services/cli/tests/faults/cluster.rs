@@ -1,5 +1,5 @@
 //! The system under test: Postgres with a synchronous standby, Redis under Sentinel, three Kafka brokers,
-//! and two of each role.
+//! two of each role, and a webhook.
 
 use std::cell::{Cell, RefCell};
 use std::fs;
@@ -7,10 +7,11 @@ use std::fs;
 use seckill_sandbox::{Disk, KafkaCluster, PostgresPair, RedisSentinel, Scratch};
 
 use crate::clock;
+use crate::endpoint::{Endpoint, SHORT_TIMEOUT};
 use crate::fault::Fault;
-use crate::support::{Api, Proxy, Role, Shop, repository};
+use crate::support::{ALLOW_LOOPBACK, Api, Proxy, Role, Shop, repository};
 
-pub const ROLES: [&str; 4] = ["api", "relay", "consumer", "reconciler"];
+pub const ROLES: [&str; 5] = ["api", "relay", "consumer", "reconciler", "notifier"];
 
 /// One process's place. It has its own way to Postgres, so that a fault can hit it alone.
 pub struct Seat {
@@ -27,7 +28,7 @@ impl Seat {
 
     /// Starts a new process, with `extra` variables.
     pub async fn fill(&self, shop: &Shop, extra: &[(&str, &str)]) {
-        let own = [("SECKILL_DATABASE_URL", &*self.proxy.url)];
+        let own = [("SECKILL_DATABASE_URL", &*self.proxy.url), ALLOW_LOOPBACK, SHORT_TIMEOUT];
         let variables = [&own, extra].concat();
         let process = shop.start_with(self.role, &variables).await;
         self.process.replace(Some(process));
@@ -53,6 +54,7 @@ pub struct Cluster {
     pub postgres: PostgresPair,
     pub redis: RedisSentinel,
     pub kafka: KafkaCluster,
+    pub endpoint: Endpoint,
     /// One for each Postgres server, or why this machine cannot have them.
     pub disks: Result<Vec<Disk>, String>,
     _scratch: Scratch,
@@ -81,7 +83,8 @@ impl Cluster {
             seat.fill(&shop, &[]).await;
             seats.push(seat);
         }
-        Self { seed, seats, shop, postgres, redis, kafka, disks, _scratch: scratch }
+        let endpoint = Endpoint::start(&shop, seed).await;
+        Self { seed, seats, shop, postgres, redis, kafka, endpoint, disks, _scratch: scratch }
     }
 
     /// `side` is 0 or 1.

@@ -31,12 +31,14 @@ pub enum Fault {
     KillBroker,
     DeleteTopic,
     HangUp,
+    EndpointDown,
+    Halt,
 }
 use Fault::*;
 
 impl Fault {
     pub fn every_kind() -> Vec<Self> {
-        let writers = ["api", "relay", "consumer"];
+        let writers = ["api", "relay", "consumer", "notifier"];
         let interruptions = [Interruption::Cancel, Interruption::Terminate, Interruption::Restart];
         [
             &[ROLES.map(Kill), ROLES.map(Freeze), ROLES.map(Terminate)].concat()[..],
@@ -47,7 +49,7 @@ impl Fault {
             &[CrashPostgres, RestartPostgres, FreezePostgres, FillDisk, KillStandby],
             &[PromoteAfterCrash, PromoteAfterFreeze],
             &interruptions.map(InterruptCommits),
-            &[FreezeWithQuotaLocked, KillBroker, DeleteTopic, HangUp],
+            &[FreezeWithQuotaLocked, KillBroker, DeleteTopic, HangUp, EndpointDown, Halt],
         ]
         .concat()
     }
@@ -68,11 +70,19 @@ impl Fault {
             // It freezes the consumers, and asks Postgres what has yet to be published.
             DeleteTopic => vec!["kafka", "consumer", "postgres"],
             HangUp => vec!["clients"],
+            EndpointDown => vec!["endpoint"],
+            // Some faults of these two last until a purchase comes, and would keep the halt from being lifted.
+            Halt => vec!["api", "postgres"],
         }
     }
 
     pub fn promotes(self) -> bool {
         matches!(self, PromoteAfterCrash | PromoteAfterFreeze | InterruptCommits(_))
+    }
+
+    /// No purchase waits for a webhook, so such a fault has no recovery to time.
+    pub fn hits_only_webhooks(self) -> bool {
+        self.victims().iter().all(|victim| ["notifier", "endpoint"].contains(victim))
     }
 
     /// Whether buyers may go unserved for a reason that is neither Redis nor Kafka.
@@ -115,6 +125,8 @@ impl fmt::Display for Fault {
             KillBroker => "Kafka broker killed",
             DeleteTopic => "Orders topic deleted",
             HangUp => "Clients hang up",
+            EndpointDown => "The webhook's endpoint down",
+            Halt => "An admin halts the shop",
         })
     }
 }

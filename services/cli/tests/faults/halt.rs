@@ -1,17 +1,15 @@
-//! No fault of the campaign loses anything that was told, so none may halt the shop.
+//! No fault of the campaign loses anything that was told, so only an admin may halt the shop.
 
 use std::time::Duration;
 
 use tokio::time::sleep;
 
 use crate::crowd::Crowd;
-use crate::support::until;
 
 const PAUSE: Duration = Duration::from_millis(500);
 
 impl Crowd<'_> {
-    /// Runs `work`, and fails as soon as the shop halts, since `work` would then only wait in vain.
-    /// Nobody lifts a halt here, so the last look also finds one that the others have missed.
+    /// Runs `work`, and fails as soon as the shop halts by itself, since `work` would then only wait in vain.
     pub async fn without_a_halt<T>(&self, work: impl Future<Output = T>) -> T {
         let watch = async {
             loop {
@@ -23,18 +21,19 @@ impl Crowd<'_> {
             result = work => result,
             never = watch => never,
         };
-        until("an api says whether the shop is halted", async || self.look_for_a_halt().await)
-            .await;
+        // The admin may have lifted one between two looks.
+        let unasked =
+            self.cluster.shop.count("halts WHERE actor IS NULL OR until = 'infinity'").await;
+        assert_eq!(unasked, 0, "seed {} halted the shop", self.cluster.seed);
         result
     }
 
-    /// Returns whether an answer came.
-    async fn look_for_a_halt(&self) -> bool {
+    async fn look_for_a_halt(&self) {
         let call = self.cluster.working_api(0).get("/v1/halt").by_admin();
         let answer = call.try_send().await.ok().filter(|answer| answer.status != 503);
-        let Some(answer) = answer else { return false };
+        let Some(answer) = answer else { return };
         let (seed, answer) = (self.cluster.seed, answer.expect(200));
-        assert_eq!(answer.body["halted"], false, "seed {seed} halted the shop: {}", answer.text);
-        true
+        let is_asked_for = answer.body["halted"] == false || answer.body["by"].is_string();
+        assert!(is_asked_for, "seed {seed} halted the shop: {}", answer.text);
     }
 }

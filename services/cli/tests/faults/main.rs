@@ -1,5 +1,5 @@
 //! The fault campaign: real processes sell under a seeded schedule of faults, and what the buyers were
-//! told is then checked against Postgres and Kafka. `scripts/faults` runs a long one.
+//! told is then checked against Postgres, Kafka and a webhook. `scripts/faults` runs a long one.
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails the test")]
 
@@ -7,6 +7,7 @@ mod check;
 mod clock;
 mod cluster;
 mod crowd;
+mod endpoint;
 mod fault;
 mod halt;
 mod history;
@@ -19,6 +20,8 @@ mod strike;
 mod support;
 
 use std::time::Instant;
+
+use jiff::Timestamp;
 
 use crate::{cluster::Cluster, crowd::Crowd, plan::Plan, report::Report};
 
@@ -43,8 +46,9 @@ async fn slow_the_promises_hold_under_faults() {
         };
         let blows = crowd.without_a_halt(Box::pin(sale)).await;
 
-        let mut history = crowd.history.take();
+        let (mut history, published) = (crowd.history.take(), Timestamp::now());
         history.read_stores(&cluster.shop).await;
+        history.hook_calls = Some(cluster.endpoint.last_calls(&cluster.shop, published).await);
         let verdicts = check::all(&history);
         report.add(&cluster, began.elapsed(), &history, &verdicts, blows);
         for verdict in &verdicts {
@@ -53,6 +57,9 @@ async fn slow_the_promises_hold_under_faults() {
         }
         let missing = history.missing_kinds();
         assert!(missing.is_empty() || !plan.has_every_fault(), "no order had {missing:?}");
+        if !history.unread_at_deletion.is_empty() {
+            cluster.endpoint.forgive_missed(&cluster.shop).await;
+        }
         cluster.shop.audit().await;
     }
 }

@@ -7,12 +7,14 @@ use rand::{rngs::StdRng, seq::SliceRandom};
 
 use crate::fault::Fault::{self, *};
 
+/// The most faults that overlap.
+const AT_ONCE: usize = 4;
 /// These pass within a second, and a long campaign has many more of them.
 const QUICK: [Fault; 4] = [CutAtCommit("api"), CutAtCommit("relay"), FlushRedis, HangUp];
-const MORE_OF_EACH_QUICK: usize = 23;
+const MORE_OF_EACH_QUICK: usize = 21;
 /// These take as long as a process needs to start.
-const RESTARTS: [Fault; 3] = [Kill("api"), Kill("relay"), Kill("reconciler")];
-const MORE_OF_EACH_RESTART: usize = 7;
+const RESTARTS: [Fault; 4] = [Kill("api"), Kill("relay"), Kill("reconciler"), Kill("notifier")];
+const MORE_OF_EACH_RESTART: usize = 5;
 /// The short campaign has these alone, so that promise 7 has outages to judge.
 const ALONE_WHEN_SHORT: [Fault; 2] = [KillRedis, FreezeRedis];
 
@@ -51,16 +53,17 @@ impl Plan {
         self.only.is_empty() && self.duration.is_none()
     }
 
-    /// A long round has every kind three times: alone, where it can be timed, and twice among others.
+    /// A long round has every kind twice among others, and once alone if it can be timed.
     pub fn round(&self, random: &mut StdRng) -> Vec<Pass> {
         let kinds = Fault::every_kind();
         let passes = if self.is_long {
             let more = [QUICK.repeat(MORE_OF_EACH_QUICK), RESTARTS.repeat(MORE_OF_EACH_RESTART)];
             let crowded = [kinds.clone(), more.concat()].concat();
-            vec![(crowded.clone(), 3), (kinds, 1), (crowded, 3)]
+            let alone = kinds.into_iter().filter(|it| !it.hits_only_webhooks()).collect();
+            vec![(crowded.clone(), AT_ONCE), (alone, 1), (crowded, AT_ONCE)]
         } else {
             let (alone, others) = kinds.into_iter().partition(|it| ALONE_WHEN_SHORT.contains(it));
-            vec![(alone, 1), (others, 3)]
+            vec![(alone, 1), (others, AT_ONCE)]
         };
         let pass = |(mut faults, at_once): (Vec<Fault>, usize)| {
             faults.retain(|fault| {

@@ -56,10 +56,12 @@ pub async fn run(plan: &Plan, seed: u64, crowd: &Crowd<'_>) -> Vec<Blow> {
     }
 }
 
-/// The first waiting fault none of whose victims is being `hit`.
+/// The first waiting fault none of whose victims is being `hit`. Those of Postgres go first, since they
+/// take the longest in all, and would otherwise be left to strike alone at the end.
 fn take_next(waiting: &mut Vec<(Fault, u64)>, hit: &[&str]) -> Option<(Fault, u64)> {
     let is_free = |fault: Fault| fault.victims().iter().all(|victim| !hit.contains(victim));
-    let place = waiting.iter().position(|(fault, _)| is_free(*fault))?;
+    let free = waiting.iter().enumerate().filter(|(_, (fault, _))| is_free(*fault));
+    let (place, _) = free.min_by_key(|(_, (fault, _))| !fault.victims().contains(&"postgres"))?;
     Some(waiting.remove(place))
 }
 

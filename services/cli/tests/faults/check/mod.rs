@@ -3,13 +3,16 @@
 //! Each promise has a module with one `judge`, and a line in [`all`].
 
 mod books;
+mod hooks;
 mod line;
 mod one_order;
 mod outages;
 mod oversold;
+mod persons;
 mod published;
 mod redeemed;
 mod repeats;
+mod stops;
 mod stranded;
 mod tests;
 mod units;

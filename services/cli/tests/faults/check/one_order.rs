@@ -44,10 +44,12 @@ pub fn judge(history: &History, words: &[Word]) -> Verdict {
 
     let switches = judge_groups(history, &deaths, &mut verdict);
 
+    let twins = super::persons::judge(history, &mut verdict);
+
     let further = history.orders.iter().filter(|order| order.wish.replaces.is_some());
     let (granted, bought): (Vec<_>, Vec<_>) = further.partition(|order| order.wish.is_grant);
     verdict.remark = format!(
-        "buyers with an order; {} rebuys, {} grants in place of a dead order, and {switches} moves within a group",
+        "buyers with an order; {} rebuys, {} grants in place of a dead order, and {switches} moves within a group; {twins} refusals of a person's second account",
         bought.len(),
         granted.len()
     );
@@ -85,7 +87,7 @@ fn judge_groups(
     switches
 }
 
-fn is_after(next: &Order, last: &Order) -> bool {
+pub(super) fn is_after(next: &Order, last: &Order) -> bool {
     last.died().is_some_and(|died| Some(died) <= next.reached("reserved"))
 }
 

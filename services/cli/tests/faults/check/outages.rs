@@ -31,7 +31,8 @@ pub fn judge(history: &History) -> Verdict {
             first_shortage(&movements[&*click.voucher], total, wanted)
                 .is_some_and(|at| at <= click.answered)
         }
-        (Told::LimitReached(_), _) => true,
+        // Promises 2 and 3 judge whether these are true.
+        (Told::LimitReached(_) | Told::OtherAccount | Told::Paused | Told::Ended, _) => true,
         (told, _) => told.order().is_some(),
     };
     let (mut all_attempts, mut all_served, mut longest) = (0, 0, SignedDuration::ZERO);

@@ -31,27 +31,30 @@ pub fn judge(history: &History) -> Verdict {
     verdict.broken.extend(of_orders.values().map(|events| format!("{events:?} are of no order")));
 
     let of_vouchers = first_deliveries(&history.voucher_events);
-    for voucher in history.vouchers.keys() {
+    for (voucher, stored) in &history.vouchers {
         let events = of_vouchers.get(&**voucher).map_or(&[][..], Vec::as_slice);
         let changes: Vec<_> = events
             .iter()
             .map(|event| &*event.change)
-            .filter(|change| !["updated", "drawn"].contains(change))
+            .filter(|change| !["updated", "drawn", "cancelled"].contains(change))
             .collect();
         let expected =
             ["created"].into_iter().chain(["sold_out", "back_in_stock"].into_iter().cycle());
         let has_draw = history.lines.get(voucher).is_some_and(|line| line.draw.is_some());
-        let drawn = events.iter().filter(|event| event.change == "drawn").count();
-        let whole = drawn == usize::from(has_draw)
-            && changes.last() == Some(&"sold_out")
+        let count = |change| events.iter().filter(|event| event.change == change).count();
+        let is_cancelled = stored.cancelled_at.is_some();
+        let whole = count("drawn") == usize::from(has_draw)
+            && count("cancelled") == usize::from(is_cancelled)
+            && changes.last().is_some_and(|last| *last == "sold_out" || is_cancelled)
             && expected.take(changes.len()).eq(changes.iter().copied());
         verdict.check(whole && events.is_sorted_by_key(|event| event.version), || {
             format!("{voucher}: {events:?}")
         });
     }
     judge_entries(history, &mut verdict);
+    let hooks = super::hooks::judge(history, &mut verdict);
     verdict.remark = format!(
-        "changes; {repeats} were delivered again, and {taken} went unread with a deleted topic"
+        "changes; {repeats} were delivered again, and {taken} went unread with a deleted topic; {hooks}"
     );
     verdict
 }

@@ -72,8 +72,10 @@ pub fn judge(history: &History) -> Verdict {
 fn was_usable(history: &History, order: &Order, booking: &Booking) -> bool {
     let voucher = &history.vouchers[&order.voucher];
     let usable_from = order.reached(if voucher.price == Some(0) { "confirmed" } else { "paid" });
-    // Only buyers cancel here, and they cannot while a unit is used.
-    let may_end = order.reached("refunded").is_some() || order.redeemed() == 0;
+    // A buyer cannot cancel while a unit is used, but the voucher's cancellation ends a free order anyway.
+    let may_end = order.reached("refunded").is_some()
+        || order.redeemed() == 0
+        || voucher.cancelled_at.is_some_and(|at| Some(at) <= order.died());
     usable_from.is_some_and(|from| from <= booking.at)
         && order.died().is_none_or(|died| booking.at <= died && may_end)
         && voucher.is_good_in(booking.store.as_ref())

@@ -42,9 +42,12 @@ fn judge_buyers(history: &History, words: &[Word], verdict: &mut Verdict) -> usi
         };
         match &click.told {
             Told::Busy | Told::Nothing | Told::HungUp => {}
-            // This is no repeat. Promises 2 and 4 judge it.
-            Told::Won(_) | Told::SoldOut | Told::NotEnoughLeft if is_rebuy => {}
-            Told::SoldOut | Told::NotEnoughLeft if is_fresh => stale += 1,
+            // This is no repeat. Promises 2 to 4 judge it.
+            Told::Won(_) | Told::SoldOut | Told::NotEnoughLeft | Told::Paused | Told::Ended
+                if is_rebuy => {}
+            Told::SoldOut | Told::NotEnoughLeft | Told::Paused | Told::Ended if is_fresh => {
+                stale += 1
+            }
             Told::AlreadyOrdered(id) if is_fresh && is_before(id, latest) => stale += 1,
             told => {
                 let holds = matches!(told, Told::AlreadyOrdered(id) if id == latest || is_before(latest, id));

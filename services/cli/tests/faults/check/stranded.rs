@@ -1,4 +1,5 @@
-//! Promise 4: nobody is refused units that have long been free, and every voucher ends sold out.
+//! Promise 4: nobody is refused units that have long been free, and every voucher ends sold out
+//! unless it is cancelled.
 //!
 //! Units count as stranded from when enough of them were freed, or the last sale after that, for as long as
 //! buyers are turned away. The time while Postgres is down does not count.
@@ -16,6 +17,9 @@ pub fn judge(history: &History) -> Verdict {
     let mut refusals: BTreeMap<(&str, i64), Vec<_>> = BTreeMap::new();
     for click in &history.clicks {
         let Some(wanted) = click.refused_units() else { continue };
+        if history.vouchers[&click.voucher].cancelled_at.is_some_and(|at| at <= click.answered) {
+            continue;
+        }
         refusals.entry((&click.voucher, wanted)).or_default().push(click);
     }
     let (movements, mut longest) = (movements(history), SignedDuration::ZERO);
@@ -40,7 +44,8 @@ pub fn judge(history: &History) -> Verdict {
             longest = longest.max(waited);
         }
     }
-    for (voucher, moves) in movements {
+    let open = movements.into_iter().filter(|(id, _)| history.vouchers[*id].cancelled_at.is_none());
+    for (voucher, moves) in open {
         let left = history.vouchers[voucher].total - moves.iter().map(|it| it.1).sum::<i64>();
         verdict.check(left <= 0, || format!("{left} units of {voucher} could not be bought"));
     }

@@ -18,7 +18,9 @@ pub fn judge(history: &History, words: &[Word]) -> Verdict {
         *by_way.entry(word.way).or_default() += 1;
     }
     let counts = by_way.iter().map(|(way, count)| format!("{way:?} {count}").to_lowercase());
-    verdict.remark = format!("times that an order was told: {}", Vec::from_iter(counts).join(", "));
+    let (counts, stops) =
+        (Vec::from_iter(counts).join(", "), super::stops::judge(history, &mut verdict));
+    verdict.remark = format!("times that an order was told: {counts}; {stops}");
 
     for (id, code) in &history.codes {
         let (order, plain) = (orders.get(&**id), code.replace('-', ""));
@@ -74,6 +76,8 @@ fn is_true(history: &History, visit: &Visit, order: &Order) -> bool {
         TillTold::CodeUnknown => {
             order.reached("code_replaced").is_some_and(|at| at <= visit.answered)
         }
+        // `stops` judges these two.
+        TillTold::VoucherCancelled | TillTold::Halted => true,
         TillTold::NotRedeemed | TillTold::Busy | TillTold::Nothing => true,
     }
 }
@@ -95,7 +99,14 @@ fn keeps_undos_and_replacements(history: &History, order: &Order) -> bool {
 fn only_what_was_asked_for(history: &History, verdict: &mut Verdict) {
     let open = history.clicks.iter().filter(|click| {
         click.refused_units().is_none()
-            && !matches!(click.told, Told::BeforeDraw | Told::LimitReached(_))
+            && !matches!(
+                click.told,
+                Told::BeforeDraw
+                    | Told::LimitReached(_)
+                    | Told::OtherAccount
+                    | Told::Paused
+                    | Told::Ended
+            )
     });
     let may_have_won: HashSet<_> = open.map(|it| (&it.voucher, &it.user, &it.wish)).collect();
     let entered = history.line_calls.iter().filter_map(|call| match call.asks {

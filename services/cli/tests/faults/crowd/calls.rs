@@ -7,10 +7,22 @@ use serde_json::json;
 use tokio::{io::AsyncWriteExt, net::TcpStream, time::sleep};
 
 use super::{Crowd, PROBE, Win};
-use crate::history::{Change, Click, Errand, Heard, Request, Said, Told, Way, Wish, Word};
-use crate::support::{Answer, Api, Call, token};
+use crate::history::{
+    Change, Click, Errand, Heard, Request, Said, Told, Way, Wish, Word, person_of,
+};
+use crate::support::{Answer, Api, Call, SECRET, sign};
 
 const MORE_TIME: SignedDuration = SignedDuration::from_secs(3);
+
+/// It has its person's mail address, which a second account writes in another way.
+fn buyer_token(user: &str) -> String {
+    let email = format!("{}@shop.example", person_of(user));
+    let email = if user.ends_with("~1") { format!(" {}", email.to_uppercase()) } else { email };
+    sign(
+        &json!({ "sub": user, "email": email, "exp": Timestamp::now().as_second() + 3600 }),
+        SECRET,
+    )
+}
 
 impl Crowd<'_> {
     /// Buys one unit, with no body.
@@ -26,10 +38,11 @@ impl Crowd<'_> {
             (body["user_id"], body["reason"]) = (user.into(), "Goodwill".into());
             let grant = api.post(&format!("/v1/vouchers/{voucher}/grants")).by_admin();
             self.run_errand("grant", grant.json(&body)).await
-        } else if *wish == Wish::ONE {
-            api.buy(voucher, user).try_send().await.ok()
         } else {
-            api.buy(voucher, user).json(&body).try_send().await.ok()
+            let buy =
+                api.post(&format!("/v1/vouchers/{voucher}/orders")).bearer(&buyer_token(user));
+            let buy = if *wish == Wish::ONE { buy } else { buy.json(&body) };
+            buy.try_send().await.ok()
         };
         let (told, said) = answer
             .map_or((Told::Nothing, Said::default()), |it| (Told::by(&it), Said::by(&it.body)));
@@ -54,7 +67,7 @@ impl Crowd<'_> {
             self.stalls[side].borrow().offer.clone().map_or(PROBE.into(), |it| it.voucher);
         let request = format!(
             "POST /v1/vouchers/{voucher}/orders HTTP/1.1\r\nAuthorization: Bearer {}\r\n\r\n",
-            token(&user, "")
+            buyer_token(&user)
         );
         // Another fault may take the api at any moment.
         if let Ok(mut stream) = TcpStream::connect(api.address).await

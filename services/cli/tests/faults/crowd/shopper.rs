@@ -39,7 +39,8 @@ impl Crowd<'_> {
         tokio::join!(
             join_all((0..SHOPPERS).map(shopper)),
             Box::pin(self.queue_until_dispersed(seed)),
-            Box::pin(self.switch_until_dispersed())
+            Box::pin(self.switch_until_dispersed()),
+            Box::pin(self.cancel_until_dispersed())
         );
     }
 }

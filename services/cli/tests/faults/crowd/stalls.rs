@@ -1,13 +1,15 @@
-//! The vouchers that are on sale. Each sells out and is replaced.
+//! The vouchers that are on sale. Each sells out or is cancelled, and is replaced.
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, future::join_all, stream};
+use jiff::Timestamp;
 use rand::{RngExt, rngs::StdRng};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
+use super::shopper::PACE;
 use super::tills::STORES;
 use super::{Crowd, PROBE};
 use crate::history::Told;
@@ -16,6 +18,8 @@ use crate::support::{Api, until};
 pub(super) const STALLS: usize = 8;
 /// Longer than a unit may be stranded, so that one would show.
 const ASKED_AFTER_SELL_OUT: Duration = Duration::from_secs(13);
+const BETWEEN_CANCELLATIONS: Duration = Duration::from_secs(12);
+const ASKED_AFTER_CANCELLATION: Duration = Duration::from_secs(2);
 
 /// What a shopper needs to know of a voucher.
 #[derive(Clone, PartialEq)]
@@ -30,15 +34,17 @@ pub(super) struct Offer {
 pub(super) struct Stall {
     pub offer: Option<Offer>,
     pub sold_out_at: Option<Instant>,
+    cancelled_at: Option<Instant>,
     reopening: bool,
 }
 
 /// One voucher in six has no price, quantities or rebuys, and one in six is free. A third of those with terms
-/// are good in only some stores. Half of all are in one group.
+/// are good in only some stores. Half of all are in one group, and half have `one_per`.
 fn new_voucher(id: String, random: &mut StdRng) -> (Offer, Value) {
     let mut terms = json!({ "id": id, "name": id, "total": random.random_range(50..400),
                             "pay_within_seconds": random.random_ratio(1, 4).then_some(12),
-                            "group": random.random_ratio(1, 2).then_some("stalls") });
+                            "group": random.random_ratio(1, 2).then_some("stalls"),
+                            "one_per": Vec::from_iter(random.random_ratio(1, 2).then_some("email")) });
     let amount = match random.random_range(0..6) {
         0 => return (Offer { voucher: id, max_quantity: 1, is_free: false }, terms),
         1 => 0,
@@ -64,6 +70,7 @@ impl Crowd<'_> {
         let finished = |it: &Stall| {
             it.offer.is_none()
                 || it.sold_out_at.is_some_and(|at| at.elapsed() > ASKED_AFTER_SELL_OUT)
+                || it.cancelled_at.is_some_and(|at| at.elapsed() > ASKED_AFTER_CANCELLATION)
         };
         if finished(&stall.borrow()) && !std::mem::replace(&mut stall.borrow_mut().reopening, true)
         {
@@ -78,10 +85,38 @@ impl Crowd<'_> {
         stall.borrow().offer.clone()
     }
 
-    /// Stops the expiries, then buys each voucher until it is refused, so that any unit left is stranded.
+    /// Staff call off the voucher of one stall after another, and repeat that until they get an answer.
+    pub(super) async fn cancel_until_dispersed(&self) {
+        let (mut stalls, mut last) = (self.stalls.iter().cycle(), Instant::now());
+        while !self.dispersed.get() {
+            sleep(PACE).await;
+            if last.elapsed() < BETWEEN_CANCELLATIONS {
+                continue;
+            }
+            let stall = stalls.next().unwrap();
+            let Some(offer) = stall.borrow().offer.clone() else { continue };
+            let (sent, path) = (Timestamp::now(), format!("/v1/vouchers/{}/cancel", offer.voucher));
+            let mut sides = [0, 1].into_iter().cycle();
+            until("the voucher is cancelled", async || {
+                let call = self.cluster.working_api(sides.next().unwrap()).post(&path).by_admin();
+                self.ask("cancel_voucher", call.json(&json!({ "reason": "No supply" })))
+                    .await
+                    .is_some()
+            })
+            .await;
+            last = Instant::now();
+            if stall.borrow().offer.as_ref() == Some(&offer) {
+                stall.borrow_mut().cancelled_at = Some(last);
+            }
+            let asked = sent..Timestamp::now();
+            self.history.borrow_mut().cancellations.entry(offer.voucher).or_insert(asked);
+        }
+    }
+
+    /// Stops the expiries, then buys each open voucher until it is refused, so that any unit left is stranded.
     pub async fn buy_what_is_left(&self) {
         let (shop, api) = (&self.cluster.shop, self.cluster.api(0));
-        let rows = shop.query("SELECT id FROM vouchers").await;
+        let rows = shop.query("SELECT voucher_id FROM quota WHERE cancelled_at IS NULL").await;
         let vouchers: Vec<&str> = rows.iter().map(|row| row.get(0)).collect();
         for voucher in &vouchers {
             api.edit(voucher, json!({ "pay_within_seconds": null })).patiently().await.expect(200);

@@ -1,6 +1,8 @@
-//! Everything that the checker judges: what callers were told, what Postgres holds, and what Kafka gave.
+//! Everything that the checker judges: what callers were told, what Postgres holds, what Kafka gave,
+//! and what the webhook got.
 
 mod books;
+mod hooks;
 mod lines;
 mod stored;
 mod told;
@@ -11,15 +13,28 @@ use std::ops::Range;
 use jiff::Timestamp;
 
 pub use self::books::{Booking, Change, Figures, Heard, Moved, Request, Total};
+pub use self::hooks::{HookCall, fingerprint};
 pub use self::lines::{Asks, Draw, Entry, Line, LineCall};
 pub use self::stored::{Delivery, Order, Voucher, deliveries, is_dead};
-pub use self::told::{Click, Errand, Redemption, Said, TillTold, Told, Visit, Way, Wish, Word};
+pub use self::told::{
+    Click, Errand, Redemption, Said, TillTold, Told, Visit, Way, Wish, Word, person_of,
+};
 
 pub struct Promotion {
     pub asked: Timestamp,
     pub done: Timestamp,
     pub old_primary_hangs: bool,
     pub is_alone: bool,
+}
+
+/// A halt that an admin asked for.
+#[derive(Debug)]
+pub struct Halt {
+    /// From the request to halt until the lifting was answered.
+    pub asked: Range<Timestamp>,
+    /// From the halt's answer until the request to lift it.
+    pub in_force: Range<Timestamp>,
+    pub tills: bool,
 }
 
 #[derive(Default)]
@@ -44,6 +59,9 @@ pub struct History {
     pub restocks: HashMap<String, bool>,
     /// Answers that no fault excuses, such as a 404 for an order that was won.
     pub wrong_answers: Vec<String>,
+    /// Each voucher that staff cancelled, from their first request until an answer came.
+    pub cancellations: BTreeMap<String, Range<Timestamp>>,
+    pub halts: Vec<Halt>,
     pub redis_or_kafka_down: Vec<Range<Timestamp>>,
     /// When Postgres could not commit.
     pub postgres_down: Vec<Range<Timestamp>>,
@@ -63,6 +81,8 @@ pub struct History {
     pub voucher_events: Vec<Delivery>,
     pub lines: BTreeMap<String, Line>,
     pub entry_events: Vec<Delivery>,
+    /// `None` if the shop has no webhook.
+    pub hook_calls: Option<Vec<HookCall>>,
 }
 
 impl History {
@@ -91,7 +111,15 @@ impl History {
             entries.any(|entry| entry.ticket.is_some() == has_ticket && entry.order.is_some())
         };
         let is_limited = |click: &Click| matches!(click.told, Told::LimitReached(_));
+        let buyers_heard = |told| self.clicks.iter().any(|click| click.told == told);
+        let is_called_off = |order: &Order| {
+            let voucher_cancelled = self.vouchers[&order.voucher].cancelled_at;
+            voucher_cancelled.is_some() && order.reached("cancelled") > voucher_cancelled
+        };
         let kinds = [
+            ("a person who was refused a second account", buyers_heard(Told::OtherAccount)),
+            ("a buyer who met a halt", buyers_heard(Told::Paused)),
+            ("a voucher that was cancelled", has(&is_called_off)),
             ("a ticket", was_served(true)),
             ("a place on a waiting list", was_served(false)),
             ("a buyer who met the limit of a group", self.clicks.iter().any(is_limited)),

@@ -6,10 +6,10 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio_postgres::Row;
 
-use super::{Booking, History, Way, Wish, Word};
+use super::{Booking, History, Way, Wish, Word, fingerprint};
 use crate::support::{Event, Shop, Topic};
 
-const VOUCHERS: &str = "SELECT id, total, terms FROM vouchers";
+const VOUCHERS: &str = "SELECT v.id, v.total, v.terms, q.cancelled_at FROM vouchers v JOIN quota q ON q.voucher_id = v.id";
 const ORDERS: &str = "
     SELECT o.id::text AS order_id, o.*, r.replaces::text, c.code
     FROM order_states o
@@ -29,6 +29,8 @@ pub struct Voucher {
     /// Of one unit. The campaign never changes it.
     pub price: Option<i64>,
     pub stores: Option<Vec<String>>,
+    pub is_one_per_person: bool,
+    pub cancelled_at: Option<Timestamp>,
 }
 
 impl Voucher {
@@ -61,6 +63,8 @@ pub struct Delivery {
     /// The last word of the type.
     pub change: String,
     pub version: usize,
+    /// The [`fingerprint`] of its type and value.
+    pub content: u64,
     /// What it says of an order, if it is an order's.
     pub word: Option<Word>,
 }
@@ -124,6 +128,7 @@ pub async fn deliveries(topic: &Topic) -> Vec<Delivery> {
             event_id: event.header("ce_id").into(),
             change: event.kind().rsplit('.').next().unwrap().into(),
             version: body["version"].as_u64().unwrap() as usize,
+            content: fingerprint(event.header("ce_type"), &body),
             word: event.kind().starts_with("order.").then(|| Word::of(Way::Event, &body)),
             key: event.key,
         }
@@ -141,6 +146,8 @@ impl History {
                 max_rebuys: terms["max_rebuys"].as_u64().unwrap() as usize,
                 price: terms["price"]["amount"].as_i64(),
                 stores: serde_json::from_value(terms["stores"].clone()).unwrap(),
+                is_one_per_person: terms["one_per"][0].is_string(),
+                cancelled_at: row.get("cancelled_at"),
             };
             self.vouchers.insert(row.get("id"), voucher);
         }

@@ -5,6 +5,11 @@ use serde_json::Value;
 
 use crate::support::Answer;
 
+/// Whom an account belongs to. `ann~0` and `ann~1` are both ann's.
+pub fn person_of(user: &str) -> &str {
+    user.split_once('~').map_or(user, |(person, _)| person)
+}
+
 /// What a purchase or a grant asks for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Wish {
@@ -23,6 +28,10 @@ pub enum Told {
     AlreadyOrdered(String),
     /// With the buyer's order for another voucher of the group.
     LimitReached(String),
+    /// `limit_reached`, because of another account of the same person.
+    OtherAccount,
+    Paused,
+    Ended,
     SoldOut,
     NotEnoughLeft,
     /// `not_started` or `draw_pending`.
@@ -40,6 +49,9 @@ impl Told {
         match answer.kind() {
             "accepted" => Self::Won(answer.field("id")),
             "already_ordered" => Self::AlreadyOrdered(answer.field("order_id")),
+            "limit_reached" if answer.body["order_id"].is_null() => Self::OtherAccount,
+            "paused" => Self::Paused,
+            "ended" => Self::Ended,
             "limit_reached" => Self::LimitReached(answer.field("order_id")),
             "sold_out" => Self::SoldOut,
             "not_enough_left" => Self::NotEnoughLeft,
@@ -207,6 +219,8 @@ pub enum TillTold {
     Undone,
     WrongStore,
     CodeUnknown,
+    VoucherCancelled,
+    Halted,
     /// Any other refusal, or a dry run that would succeed.
     NotRedeemed,
     Busy,
@@ -233,6 +247,8 @@ impl TillTold {
             "redemption_undone" => Self::Undone,
             "wrong_store" => Self::WrongStore,
             "code_not_found" => Self::CodeUnknown,
+            "voucher_cancelled" => Self::VoucherCancelled,
+            "halted" => Self::Halted,
             "already_redeemed" => Self::TooFewLeft(0),
             "not_enough_left" => Self::TooFewLeft(body["available"].as_i64().unwrap()),
             "busy" => Self::Busy,

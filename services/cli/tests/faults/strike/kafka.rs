@@ -29,6 +29,8 @@ impl Strike<'_> {
         // A transaction that is open now may still commit a change as old as its deadline.
         let unpublished_since = oldest[0].get::<_, Timestamp>(0) - SignedDuration::from_secs(3);
         let read = deliveries(&topic).await;
+        // Promise 5 holds for an endpoint that accepts its events before Kafka drops them.
+        self.cluster.endpoint.accepts(&read).await;
 
         let consumers = [0, 1].map(|side| self.cluster.seat("consumer", side).process());
         consumers.iter().for_each(|consumer| consumer.signal(SIGSTOP));

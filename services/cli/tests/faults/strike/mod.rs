@@ -5,6 +5,7 @@ mod kafka;
 mod postgres;
 mod redis;
 mod roles;
+mod shop;
 
 use std::time::{Duration, Instant};
 
@@ -63,6 +64,8 @@ impl<'a> Strike<'a> {
             KillBroker => self.kill_broker().await,
             DeleteTopic => self.delete_topic().await,
             HangUp => self.hang_up().await,
+            EndpointDown => self.take_endpoint_down().await,
+            Halt => self.halt().await,
         };
         if self.is_alone {
             // The next fault's time should be its own.

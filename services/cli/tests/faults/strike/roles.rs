@@ -73,8 +73,8 @@ impl Strike<'_> {
 
     pub(super) async fn spoil_commit(&mut self, role: &str, silent: bool) -> Recovery {
         let mishap = Mishap { commits: self.random.random(), silent };
-        let marker = if role == "relay" { "" } else { "seckill.order." };
-        // Of two relays or consumers, one may be idle, so both are tried.
+        let marker = if ["relay", "notifier"].contains(&role) { "" } else { "seckill.order." };
+        // Of two relays, consumers or notifiers, one may be idle, so both are tried.
         let traps = [0, 1].map(|side| self.cluster.seat(role, side).proxy.spoil(marker, mishap));
         let first = timeout(COMMIT_COMES_WITHIN, select_all(traps)).await;
         let (_, side, unsprung) = first.expect("no COMMIT came");

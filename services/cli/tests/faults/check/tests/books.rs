@@ -83,8 +83,11 @@ fn sound() -> History {
         codes: ["AC-DE", "FH-JK"].map(|code| ("a".into(), code.into())).into(),
         restocks: [("back".into(), true)].into(),
         requests: [("a".into(), requests)].into(),
-        vouchers: [("tea".into(), Voucher { total: 3, max_rebuys: 0, price: PRICE, stores })]
-            .into(),
+        vouchers: [(
+            "tea".into(),
+            Voucher { total: 3, price: PRICE, stores, ..Voucher::default() },
+        )]
+        .into(),
         figures: [("tea".into(), figures)].into(),
         visits,
         orders,
@@ -200,6 +203,23 @@ fn an_undo_that_was_refused_or_does_not_match_its_redemption_is_reported() {
         journal(history).insert(UNDO, again);
     };
     assert_eq!(broken_by(twice), [9]);
+}
+
+#[test]
+fn support_may_undo_the_redemptions_of_two_tills_that_have_one_reference() {
+    let second_undo_names = |version| {
+        broken_by(|history| {
+            let undo = Booking { undoes: Some(version), ..booking(Moved::Undo, 9, "r1", 2, 35) };
+            journal(history).push(undo);
+            for booking in journal(history).iter_mut().filter(|it| it.kind == Moved::Undo) {
+                booking.by = "support".into();
+            }
+            history.orders[0].life.push(("redemption_undone".into(), at(35)));
+            history.order_events.push(event("a", "redemption_undone", 9));
+            requests(history).push(request(Change::Undo { version }, 35, Heard::Done));
+        })
+    };
+    assert_eq!((second_undo_names(6), second_undo_names(4)), (vec![], vec![9, 10]));
 }
 
 #[test]

@@ -2,10 +2,13 @@
 
 mod books;
 mod groups;
+mod hooks;
 mod line;
 mod outages;
+mod persons;
 mod rebuys;
 mod single_units;
+mod stops;
 mod tills;
 
 use jiff::Timestamp;
@@ -28,7 +31,7 @@ fn click(user: &str, second: i64, told: Told) -> Click {
 
 fn event(key: &str, change: &str, version: usize) -> Delivery {
     let event_id = format!("{key}{version}");
-    Delivery { event_id, key: key.into(), change: change.into(), version, word: None }
+    Delivery { event_id, key: key.into(), change: change.into(), version, content: 0, word: None }
 }
 
 fn word(way: Way, order: &str, user: &str, status: &str) -> Word {

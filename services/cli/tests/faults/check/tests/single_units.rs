@@ -3,7 +3,7 @@
 use super::*;
 
 /// Ann buys the unit at 0 s and cancels at 20 s, and bob buys it at 40 s.
-fn sound() -> History {
+pub(super) fn sound() -> History {
     let mut history = published(History {
         clicks: vec![
             click("ann", 0, Told::Won("a".into())),
