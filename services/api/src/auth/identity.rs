@@ -52,7 +52,7 @@ impl FromRequestParts<App> for IdentifiedBuyer {
 }
 
 /// A claim counts if it is text or an integer, and its companion `NAME_verified` does not deny it.
-fn values(claims: &str, names: &[String]) -> Vec<Option<String>> {
+pub(super) fn values(claims: &str, names: &[String]) -> Vec<Option<String>> {
     let claims: Object<'_> = serde_json::from_str(claims).unwrap_or_default();
     let value = |name: &String| {
         // Some login services write the flag as text or as a number.
@@ -67,7 +67,7 @@ fn values(claims: &str, names: &[String]) -> Vec<Option<String>> {
 }
 
 /// A plus stays a plus. It is part of most phone numbers, and a caller may have forgotten to encode it.
-fn from_header(headers: &HeaderMap) -> Result<BTreeMap<String, String>, Problem> {
+pub(super) fn from_header(headers: &HeaderMap) -> Result<BTreeMap<String, String>, Problem> {
     let invalid = |cause| Problem::invalid(StatusCode::BAD_REQUEST, "Seckill-Identity", cause);
     let decode = |part: &[u8]| match percent_decode(part).decode_utf8() {
         Ok(text) => Ok(text.trim().to_owned()),

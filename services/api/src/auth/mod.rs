@@ -4,6 +4,8 @@ mod blocks;
 mod caller;
 mod claims;
 mod extractors;
+#[cfg(test)]
+mod fuzz;
 mod guesses;
 mod identity;
 mod jwks;

@@ -111,8 +111,9 @@ pub(crate) fn most_wanted<T>(
     for item in items(headers, name) {
         let mut parts = item.split(';').map(str::trim);
         let offered = parts.next().and_then(&offer);
-        let weight: f32 =
-            parts.find_map(|part| part.strip_prefix("q=")?.parse().ok()).unwrap_or(1.0);
+        let weight =
+            parts.find_map(|part| part.strip_prefix(['q', 'Q'])?.strip_prefix('=')?.parse().ok());
+        let weight = weight.map_or(1.0, |weight: f32| weight.min(1.0));
         if offered.is_some() && weight > best.0 {
             best = (weight, offered);
         }

@@ -2,6 +2,8 @@
 
 mod body;
 mod fields;
+#[cfg(test)]
+mod fuzz;
 mod headers;
 mod url;
 

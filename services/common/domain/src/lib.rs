@@ -4,6 +4,8 @@
 
 pub mod deadlines;
 mod event;
+#[cfg(test)]
+mod fuzz;
 pub mod history;
 mod id;
 pub mod limits;

@@ -3,6 +3,8 @@
 //! The api applies the rule when a URL is saved, so that a mistake is named at once. The notifier applies it
 //! inside its resolver, so the address that was checked is the one that it connects to.
 
+#[cfg(test)]
+mod fuzz;
 mod rule;
 
 use std::{error::Error, net::SocketAddr, time::Duration};

@@ -8,6 +8,8 @@ mod dead_letter;
 mod discard;
 mod extents;
 mod feed;
+#[cfg(test)]
+mod fuzz;
 mod inspect;
 mod leaders;
 mod partitions;

@@ -166,12 +166,11 @@ fn tcp() -> TcpSettings {
 fn parse_url(url: &str) -> Option<(Topology, bool, Vec<ConnectionInfo>)> {
     let (scheme, rest) = url.split_once("://")?;
     let (scheme, kind) = scheme.split_once('+').unwrap_or((scheme, ""));
-    let tls = scheme == "rediss";
     let node = |url: &str| Some(url.into_connection_info().ok()?.set_tcp_settings(tcp()));
     let (login, rest) = rest.split_at(rest.rfind('@').map_or(0, |at| at + 1));
     let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
     let topology = match (kind, path) {
-        ("", _) => return Some((Topology::Single, tls, vec![node(url)?])),
+        ("", _) => Topology::Single,
         ("cluster", "") => Topology::Cluster,
         ("sentinel", name) if !name.is_empty() && !name.contains('/') => {
             Topology::Sentinel { primary: percent_decode_str(name).decode_utf8().ok()?.into() }
@@ -179,7 +178,11 @@ fn parse_url(url: &str) -> Option<(Topology, bool, Vec<ConnectionInfo>)> {
         _ => return None,
     };
     let nodes = hosts.split(',').map(|host| node(&format!("{scheme}://{login}{}", host.trim())));
-    Some((topology, tls, nodes.collect::<Option<_>>()?))
+    let nodes: Vec<_> =
+        if kind.is_empty() { vec![node(url)?] } else { nodes.collect::<Option<_>>()? };
+    // The redis crate takes other spellings than `rediss`, and a primary must not get less than its sentinels.
+    let tls = matches!(nodes.first()?.addr(), redis::ConnectionAddr::TcpTls { .. });
+    Some((topology, tls, nodes))
 }
 
 #[derive(Clone)]
@@ -235,5 +238,29 @@ mod tests {
         for url in ["localhost:6379", "redis+sentinel://a:1", "redis+ring://a:1", "http://a:1"] {
             assert!(parse_url(url).is_none(), "{url}");
         }
+    }
+}
+
+#[cfg(test)]
+mod fuzz {
+    use redis::ConnectionAddr;
+
+    use super::*;
+
+    #[test]
+    fn all_nodes_of_a_url_have_one_login_and_tls_if_it_asks_for_that() {
+        let urls = [
+            "rediss://me:pw@a:1/2",
+            "redis+cluster://:p%40@a:1,b:2",
+            "REDISS+sentinel://:pw@a,[::1]:2/main",
+        ];
+        seckill_fuzz::texts(&urls, |url| {
+            let Some((_, tls, nodes)) = parse_url(url) else { return false };
+            for node in &nodes {
+                assert_eq!(matches!(node.addr(), ConnectionAddr::TcpTls { .. }), tls);
+                assert_eq!(node.redis_settings().password(), nodes[0].redis_settings().password());
+            }
+            true
+        });
     }
 }

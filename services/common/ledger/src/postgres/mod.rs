@@ -5,6 +5,8 @@ pub(crate) mod connect;
 mod conninfo;
 mod error;
 mod findings;
+#[cfg(test)]
+mod fuzz;
 mod migrate;
 pub(crate) mod pool;
 pub(crate) mod rows;

@@ -2,6 +2,8 @@
 //!
 //! Each error is the end of a sentence that starts with the cell's text.
 
+#[cfg(test)]
+mod fuzz;
 mod number;
 mod time;
 

@@ -1,6 +1,8 @@
 //! Reads a CSV file or a workbook. Its first bytes say which it is, and its name plays no part.
 
 mod delimited;
+#[cfg(test)]
+mod fuzz;
 mod ods;
 mod quotes;
 mod typed;

@@ -87,3 +87,20 @@ fn read_cursor(cursor: &str, order: VoucherOrder) -> Option<(VoucherId, Timestam
     let micros = i64::try_from(micros.parse::<u64>().ok()?).ok()?;
     Some((id.parse().ok()?, Timestamp::from_microsecond(micros).ok()?))
 }
+
+#[cfg(test)]
+mod fuzz {
+    use super::*;
+
+    #[test]
+    fn a_cursor_is_its_own_time_and_id() {
+        seckill_fuzz::texts(&["1798200678654950.coffee"], |text| {
+            let Some((id, time)) = read_cursor(text, VoucherOrder::OldestFirst) else {
+                return false;
+            };
+            let micros = text.strip_suffix(&format!(".{id}")).unwrap();
+            assert!(time >= Timestamp::UNIX_EPOCH && micros.parse() == Ok(time.as_microsecond()));
+            true
+        });
+    }
+}
