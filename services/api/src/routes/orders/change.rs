@@ -48,12 +48,16 @@ pub(super) async fn change(
     // The answer must be true: an order that is refused as over, because its voucher is, has ended.
     if order.status.is_live() && matches!(refusal, OrderRefusal::Expired | OrderRefusal::Cancelled)
     {
-        order = apply(app, caller, ChangeRequest::of(&order, OrderChange::End, request.author))
-            .await?
-            .order;
-        if order.status.is_live() {
-            return Err(Code::Busy.into());
-        }
+        let end = ChangeRequest::of(&order, OrderChange::End, request.author);
+        order = match apply(app, caller, end).await {
+            Ok(ended) if !ended.order.status.is_live() => ended.order,
+            // The refused payment is in the journal by now, and `busy` would say that nothing was changed.
+            Ok(_) | Err(Code::Busy) if matches!(request.change, OrderChange::Pay(_)) => {
+                return Err(Code::OutcomeUnknown.into());
+            }
+            Ok(_) => return Err(Code::Busy.into()),
+            Err(code) => return Err(code.into()),
+        };
     }
     let problem = Problem::from(refusal);
     match (&request.change, refusal) {

@@ -118,3 +118,23 @@ async fn the_work_on_its_orders_survives_a_kill_and_waits_for_those_that_kafka_s
         ORDERS + 1
     );
 }
+
+#[tokio::test]
+async fn a_payment_whose_refusal_is_in_the_journal_is_not_told_that_nothing_was_changed() {
+    let shop = Shop::migrated().await;
+    shop.start_all(["api", "relay", "consumer"]).await;
+    three_teas(&shop).await;
+    let (unpaid, api) = (win(&shop, "tea", "bob", json!({})).await, shop.api());
+    call_off(&api, "tea").await.expect(200);
+
+    // The payment can be refused, but its order cannot be ended.
+    let holder = shop.connect().await;
+    holder.batch_execute("BEGIN; SELECT FROM voucher_stock FOR UPDATE").await.unwrap();
+    api.pay(&unpaid, "late").await.expect_problem(503, "outcome_unknown");
+    let once = json!([["refused_payment", 1, 100, "late"]]);
+    assert_eq!(outline(&shop, "reference=late").await, once);
+
+    holder.batch_execute("ROLLBACK").await.unwrap();
+    api.pay(&unpaid, "late").patiently().await.expect_problem(409, "order_cancelled");
+    assert_eq!(outline(&shop, "reference=late").await, once);
+}
