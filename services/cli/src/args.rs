@@ -6,13 +6,14 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use seckill_domain::Namespace;
 
 use crate::{
-    audit, demo, dev, dlq, exit::Verdict, migrate, resync, roles, servers, settings::variables,
-    token,
+    audit, console, demo, dev, dlq, exit::Verdict, migrate, resync, roles, servers,
+    settings::variables, token,
 };
 
 const EXAMPLES: &str = "\
 Examples:
   seckill demo                       Run a whole sale on private servers and audit it
+  seckill dev --sample               Open a sample campaign in the console
   seckill dev                        Serve on private servers, and print curl lines to try
   seckill migrate && seckill serve   Serve on your own servers
 
@@ -63,6 +64,8 @@ pub enum Command {
     Reconciler(roles::ReconcilerArgs),
     /// Deliver events to the shop's webhooks
     Notifier(roles::NotifierArgs),
+    /// Serve the pages for staff and tills
+    Console(Box<console::Args>),
     /// Run all roles in one process
     Serve(Box<roles::ServeArgs>),
     /// Create or upgrade the schema and the topics. Safe to repeat

@@ -24,6 +24,7 @@ pub fn report(result: anyhow::Result<Verdict>) -> ExitCode {
     let _ = writeln!(std::io::stderr(), "error: {}", seckill_telemetry::chain(&*error));
     let is_about_settings = error.is::<UsageError>()
         || error.is::<seckill_api::InvalidSettings>()
+        || error.is::<seckill_console::InvalidSettings>()
         || error.is::<seckill_events::InvalidSettings>()
         || error.is::<seckill_ledger::InvalidSettings>()
         || error.is::<seckill_ledger::UnfitServer>()

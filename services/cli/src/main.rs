@@ -3,6 +3,7 @@
 mod args;
 mod audit;
 mod check;
+mod console;
 mod demo;
 mod dev;
 mod dlq;
@@ -47,6 +48,7 @@ async fn dispatch(Cli { namespace, log, command }: Cli) -> anyhow::Result<Verdic
         Command::Consumer(args) => Roles::from(args).run(namespace).await,
         Command::Reconciler(args) => Roles::from(args).run(namespace).await,
         Command::Notifier(args) => Roles::from(args).run(namespace).await,
+        Command::Console(args) => console::run(&args).await,
         Command::Serve(args) => Roles::from(*args).run(namespace).await,
         Command::Migrate(args) => migrate::run(&args, namespace).await,
         Command::Dev(args) => dev::run(*args, namespace).await,

@@ -33,7 +33,7 @@ pub struct Args {
     tokens: TokenSettings,
 }
 
-fn lifetime(text: &str) -> Result<Duration, jiff::Error> {
+pub fn lifetime(text: &str) -> Result<Duration, jiff::Error> {
     text.parse::<SignedDuration>()?.try_into()
 }
 
@@ -47,17 +47,21 @@ fn looks_mistyped(scope: &str) -> bool {
     !is_ours && (lower.contains("seckill:") || SCOPES.iter().any(resembles))
 }
 
-pub fn run(args: &Args) -> anyhow::Result<Verdict> {
-    let signer = Signer::new(&args.tokens)?;
-    let scope = (!args.scope.is_empty()).then(|| args.scope.join(" "));
-    for name in scope.iter().flat_map(|scope| scope.split_whitespace()) {
-        let prefix = args.tokens.jwt_scope_prefix.as_deref().unwrap_or_default();
+pub fn warn_of_slips(scopes: &str, tokens: &TokenSettings) {
+    let prefix = tokens.jwt_scope_prefix.as_deref().unwrap_or_default();
+    for name in scopes.split_whitespace() {
         if looks_mistyped(name.strip_prefix(prefix).unwrap_or(name)) {
             eprintln!(
                 "warning: the scope {name:?} grants nothing here; see `seckill token --help`"
             );
         }
     }
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Verdict> {
+    let signer = Signer::new(&args.tokens)?;
+    let scope = (!args.scope.is_empty()).then(|| args.scope.join(" "));
+    warn_of_slips(scope.as_deref().unwrap_or_default(), &args.tokens);
     let sign = |user: &UserId| signer.sign(user, scope.as_deref(), args.valid_for);
     let mut out = BufWriter::new(std::io::stdout().lock());
     if let Some(user) = &args.user {

@@ -4,6 +4,7 @@ mod docs;
 mod download;
 mod journal;
 mod line;
+mod me;
 mod orders;
 mod page;
 mod sale;
@@ -34,6 +35,7 @@ pub(crate) fn described() -> OpenApiRouter<App> {
         .merge(orders::routes())
         .merge(line::routes())
         .merge(journal::routes())
+        .merge(me::routes())
         .merge(tills::routes())
         .merge(webhooks::routes())
 }

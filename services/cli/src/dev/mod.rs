@@ -5,11 +5,15 @@ mod invitation;
 
 use std::{
     fs::File,
+    net::SocketAddr,
     path::{Path, PathBuf},
 };
 
-use seckill_api::{Signer, TokenSettings};
+use anyhow::Context;
+use seckill_api::TokenSettings;
+use seckill_console::USUAL_ADDRESS;
 use seckill_domain::Namespace;
+use seckill_rehearsal::Sample;
 use seckill_sandbox::Settings;
 use tokio_util::sync::CancellationToken;
 
@@ -32,6 +36,9 @@ pub struct Args {
     /// Start the servers and migrate, but run no role
     #[arg(long)]
     servers_only: bool,
+    /// Start with a small campaign, whose made-up customers go on buying
+    #[arg(long, conflicts_with = "servers_only")]
+    sample: bool,
     #[command(flatten)]
     api: seckill_api::Settings,
     #[command(flatten)]
@@ -41,6 +48,8 @@ pub struct Args {
     #[command(flatten)]
     notifier: seckill_notifier::Settings,
     #[command(flatten)]
+    console: seckill_console::Settings,
+    #[command(flatten)]
     ops: OpsArgs,
 }
 
@@ -49,6 +58,7 @@ pub async fn run(args: Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
     // The servers take a while to start, so a port that is taken is reported first.
     if !args.servers_only {
         drop((roles::listen_for_api(&args.api)?, args.ops.listen().await?));
+        drop(args.console.place.console_listen.map(roles::listen_for_console).transpose()?);
     }
     let env_file = args.dir.join("env");
     // A run that was killed has left its file, and a script would take that to mean "ready".
@@ -65,7 +75,7 @@ pub async fn run(args: Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
 }
 
 async fn serve(
-    Args { servers_only, mut api, relay, reconciler, notifier, ops, .. }: Args,
+    Args { servers_only, sample, mut api, relay, reconciler, notifier, mut console, ops, .. }: Args,
     namespace: &Namespace,
     mut variables: Settings,
     env_file: &Path,
@@ -85,21 +95,43 @@ async fn serve(
         return Ok(Verdict::Good);
     }
     api.tokens.jwt_secret = settings_from::<TokenSettings>(&variables)?.jwt_secret;
-    let (signer, for_tokens) = (Signer::new(&api.tokens)?, token_variables(&api.tokens));
+    // Several of these on one machine should start without being told how.
+    console.place.console_listen.get_or_insert_with(|| {
+        match roles::listen_for_console(USUAL_ADDRESS) {
+            Ok(_) => USUAL_ADDRESS,
+            Err(_) => SocketAddr::new(USUAL_ADDRESS.ip(), 0),
+        }
+    });
+    let (tokens, place) = (api.tokens.clone(), console.place.clone());
     let roles = Roles::from(ServeArgs {
         api,
         relay,
         reconciler,
         notifier,
+        console,
         servers: settings_from(&variables)?,
         ops,
     });
     let running = roles.start(namespace, shutdown.clone()).await?;
     running.ready().await?;
-    let Some(address) = running.api_address else { return running.finish().await };
-    variables.push(("SECKILL_URL", format!("http://{address}")));
-    variables.extend(for_tokens);
-    invitation::print(&running, &format!("http://{address}"), &signer, env_file)?;
+    let (Some(api), Some(console)) = (running.api_address, running.console_address) else {
+        return running.finish().await;
+    };
+    let url = format!("http://{api}");
+    variables
+        .extend([("SECKILL_URL", url.clone()), ("SECKILL_CONSOLE_LISTEN", console.to_string())]);
+    variables.extend(token_variables(&tokens));
+    let link = invitation::link(&place, console, &tokens)?;
+    if sample {
+        eprintln!("Setting up the sample campaign...");
+        let sample = Sample::new(&url.parse()?, &tokens)?;
+        let set_up = shutdown.run_until_cancelled(sample.set_up()).await;
+        set_up.transpose().context("cannot set up the sample campaign")?;
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned(sample.live()));
+        invitation::print_for_sample(&link, env_file)?;
+    } else {
+        invitation::print(&running, &url, &link, &tokens, env_file)?;
+    }
     let _in_use = env_file::write(env_file, &variables)?;
     running.finish().await
 }

@@ -55,7 +55,7 @@ role_args! {
     }
     ServeArgs {
         api: seckill_api::Settings, relay: seckill_relay::Settings, notifier: seckill_notifier::Settings,
-        reconciler: seckill_reconciler::Settings, servers: servers::Servers
+        reconciler: seckill_reconciler::Settings, console: seckill_console::Settings, servers: servers::Servers
     }
 }
 
@@ -93,17 +93,22 @@ impl From<NotifierArgs> for Roles {
 }
 
 impl From<ServeArgs> for Roles {
-    fn from(ServeArgs { api, relay, reconciler, notifier, servers, ops }: ServeArgs) -> Self {
+    fn from(
+        ServeArgs { api, relay, reconciler, notifier, console, servers, ops }: ServeArgs,
+    ) -> Self {
         let servers::Servers { postgres, redis, kafka } = servers;
         let draws = Box::new((reconciler, api.drand.chain()));
         let notifier = Role::Notifier(notifier, api.egress.clone(), kafka.clone());
-        let roles = vec![
+        let secret = api.tokens.jwt_secret.clone();
+        let console =
+            console.place.console_listen.map(|at| Role::Console(at, Box::new(console), secret));
+        let roles = [
             Role::Api(Box::new(api), redis.clone()),
             Role::Relay(relay, kafka.clone()),
             Role::Consumer(kafka.clone()),
             Role::Reconciler(redis, kafka, draws),
             notifier,
         ];
-        Self { command: "serve", roles, postgres, ops }
+        Self { command: "serve", roles: roles.into_iter().chain(console).collect(), postgres, ops }
     }
 }

@@ -3,7 +3,10 @@
 mod args;
 mod watch;
 
-use std::{net::SocketAddr, time::Duration};
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    time::Duration,
+};
 
 use anyhow::{Context, anyhow, bail};
 use seckill_domain::{Namespace, line::drand::Chain};
@@ -11,6 +14,7 @@ use seckill_events::Kafka;
 use seckill_ledger::{Ledger, SchemaState};
 use seckill_stock::Stock;
 use seckill_telemetry::{Health, Monitor, Need, Telemetry};
+use secrecy::SecretString;
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
@@ -32,6 +36,8 @@ enum Role {
         Box<(seckill_reconciler::Settings, Chain)>,
     ),
     Notifier(seckill_notifier::Settings, seckill_egress::Settings, seckill_events::Settings),
+    /// For the api of the same process, with that api's shared secret.
+    Console(SocketAddr, Box<seckill_console::Settings>, Option<SecretString>),
 }
 
 /// The roles of one process.
@@ -45,6 +51,7 @@ pub struct Roles {
 /// Roles at work.
 pub struct Running {
     pub api_address: Option<SocketAddr>,
+    pub console_address: Option<SocketAddr>,
     pub ops_address: SocketAddr,
     health: Health,
     ledger: Ledger,
@@ -80,6 +87,7 @@ impl Roles {
         seckill_telemetry::serve_ops(ops, &health, &telemetry, &shutdown);
         let mut running = Running {
             api_address: None,
+            console_address: None,
             ops_address,
             health,
             ledger: ledger.clone(),
@@ -146,7 +154,7 @@ impl Role {
     /// An api is known by its heartbeat instead, and a notifier by its endpoints.
     fn name_in_roll_call(&self) -> Option<&'static str> {
         match self {
-            Self::Api(..) | Self::Notifier(..) => None,
+            Self::Api(..) | Self::Notifier(..) | Self::Console(..) => None,
             Self::Relay(..) => Some("relay"),
             Self::Consumer(_) => Some("consumer"),
             Self::Reconciler(..) => Some("reconciler"),
@@ -156,7 +164,7 @@ impl Role {
     fn redis(&self) -> Option<&seckill_stock::Settings> {
         match self {
             Self::Api(_, redis) | Self::Reconciler(redis, ..) => Some(redis),
-            Self::Relay(..) | Self::Consumer(_) | Self::Notifier(..) => None,
+            Self::Relay(..) | Self::Consumer(_) | Self::Notifier(..) | Self::Console(..) => None,
         }
     }
 
@@ -166,7 +174,7 @@ impl Role {
             | Self::Consumer(kafka)
             | Self::Reconciler(_, kafka, _)
             | Self::Notifier(.., kafka) => Some(kafka),
-            Self::Api(..) => None,
+            Self::Api(..) | Self::Console(..) => None,
         }
     }
 
@@ -179,6 +187,7 @@ impl Role {
             Self::Relay(_, kafka) => kafka.check_for_producer()?,
             Self::Consumer(kafka) => kafka.check_for_consumer()?,
             Self::Notifier(.., kafka) => kafka.check()?,
+            Self::Console(_, console, secret) => console.check(secret.as_ref())?,
             Self::Reconciler(redis, kafka, _) => {
                 redis.check()?;
                 kafka.check()?;
@@ -235,6 +244,22 @@ impl Role {
                     notifier, egress, ledger, kafka, health, shutdown,
                 ))
             }
+            Self::Console(address, console, secret) => {
+                let mut api = running.api_address.context("the console's api has not started")?;
+                if api.ip().is_unspecified() {
+                    api.set_ip(Ipv4Addr::LOCALHOST.into());
+                }
+                let (api, listener) =
+                    (format!("http://{api}").parse()?, listen_for_console(address)?);
+                running.console_address = Some(announce("console", &listener)?);
+                running.tasks.spawn(seckill_console::start(
+                    &console,
+                    secret.as_ref(),
+                    &api,
+                    listener,
+                    shutdown,
+                )?)
+            }
         };
         Ok(())
     }
@@ -246,7 +271,13 @@ pub fn listen_for_api(api: &seckill_api::Settings) -> anyhow::Result<TcpListener
     })
 }
 
-fn announce(port: &str, listener: &TcpListener) -> std::io::Result<SocketAddr> {
+pub fn listen_for_console(address: SocketAddr) -> anyhow::Result<TcpListener> {
+    seckill_api::listen(address).with_context(|| {
+        format!("cannot listen on {address}; set SECKILL_CONSOLE_LISTEN to a free address")
+    })
+}
+
+pub fn announce(port: &str, listener: &TcpListener) -> std::io::Result<SocketAddr> {
     listener.local_addr().inspect(|address| tracing::info!(port, %address, "listening"))
 }
 

@@ -26,6 +26,7 @@ const SUPPORT: [u16; 7] = [403, 403, 403, 403, 403, 200, 200];
 /// caller who is let in does not change it.
 const ROUTES: &[(&str, &str, [u16; 7])] = &[
     ("POST", "/v1/vouchers/{id}/orders", [409, 202, 202, 202, 403, 202, 202]),
+    ("GET", "/v1/me", [200; 7]),
     ("GET", "/v1/orders", [200; 7]),
     ("GET", "/v1/orders/{id}", [200, 404, 200, 404, 404, 200, 200]),
     ("PATCH", "/v1/orders/{id}", [403, 403, 409, 403, 403, 409, 409]),

@@ -5,7 +5,7 @@ use std::{io::Read, time::Duration};
 use anyhow::{Context, bail};
 use seckill_domain::line::{
     drand::{BadSignature, Chain, Round},
-    draw::{MAX_TICKETS, Record, Secret},
+    draw::Record,
 };
 use seckill_terminal::{
     UsageError, Verdict,
@@ -62,11 +62,11 @@ pub async fn run(Command::Verify(args): &Command) -> anyhow::Result<Verdict> {
             count(record.tickets)
         ));
     }
-    let (Some(secret), Some(seed)) = (&record.secret, &record.seed) else {
-        bail!("the draw has not been made yet; it has {} tickets so far", count(record.tickets));
-    };
-    let secret = match check(&record, secret, seed) {
-        Ok(secret) => secret,
+    let (secret, seed) = match record.revealed() {
+        Ok(Some(revealed)) => revealed,
+        Ok(None) => {
+            bail!("the draw has not been made yet; it has {} tickets so far", count(record.tickets))
+        }
         Err(cause) => return is_false(cause),
     };
     let foresight = match foresight(&record, seed, args.drand_chain.unwrap_or_default()) {
@@ -91,21 +91,6 @@ pub async fn run(Command::Verify(args): &Command) -> anyhow::Result<Verdict> {
 fn is_false(cause: &str) -> anyhow::Result<Verdict> {
     say!("The record is FALSE: {cause}.")?;
     Ok(Verdict::Bad)
-}
-
-fn check(record: &Record, secret: &str, seed: &str) -> Result<Secret, &'static str> {
-    let secret: Secret =
-        secret.parse().map_err(|_| "its secret is not 64 lower-case hex digits")?;
-    let source = record.seed_source.as_deref().filter(|source| !source.is_empty());
-    if secret.commitment(source) != record.commitment {
-        Err("its secret and its seed_source do not give its commitment")
-    } else if source.is_none() != seed.is_empty() {
-        Err("a draw has a seed if it names a seed_source, and otherwise none")
-    } else if !(0..=MAX_TICKETS).contains(&record.tickets) {
-        Err("no draw has that number of tickets")
-    } else {
-        Ok(secret)
-    }
 }
 
 /// Says whether the shop could know the order. The error is what is false about a seed from drand.

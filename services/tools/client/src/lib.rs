@@ -1,7 +1,10 @@
-//! The REST client of the staff's commands. Its token goes only to the api, and never into a log or
+//! The REST client of the staff's commands and of the console. Its token goes only to the api, and never into a log or
 //! an error.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, bail};
 use backon::{ExponentialBuilder, Retryable};
@@ -34,11 +37,14 @@ pub struct Settings {
     tokens: TokenSettings,
 }
 
+#[derive(Clone)]
 enum Identity {
+    Nobody,
     Given(SecretString),
-    Signed { signer: Box<Signer>, user: UserId, scopes: &'static str },
+    Signed { signer: Arc<Signer>, user: UserId, scopes: &'static str },
 }
 
+#[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
     url: Url,
@@ -91,8 +97,18 @@ impl Client {
         user: &str,
         scopes: &'static str,
     ) -> anyhow::Result<Self> {
-        let (signer, user) = (Box::new(Signer::new(tokens)?), user.parse()?);
+        let (signer, user) = (Arc::new(Signer::new(tokens)?), user.parse()?);
         Self::new(url, Identity::Signed { signer, user, scopes })
+    }
+
+    /// A client that sends no token.
+    pub fn anonymous(url: &Url) -> anyhow::Result<Self> {
+        Self::new(url, Identity::Nobody)
+    }
+
+    /// A client that shares this one's connections.
+    pub fn with_token(&self, token: &str) -> Self {
+        Self { identity: Identity::Given(token.into()), ..self.clone() }
     }
 
     fn new(url: &Url, identity: Identity) -> anyhow::Result<Self> {
@@ -118,19 +134,22 @@ impl Client {
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let token = match &self.identity {
-            Identity::Given(token) => token.expose_secret().into(),
+        match &self.identity {
+            Identity::Nobody => self.bare_request(method, path),
+            Identity::Given(token) => self.request_with(token.expose_secret(), method, path),
             Identity::Signed { signer, user, scopes } => {
-                signer.sign(user, Some(*scopes), TOKEN_LIFE)
+                self.request_with(&signer.sign(user, Some(*scopes), TOKEN_LIFE), method, path)
             }
-        };
-        self.request_with(&token, method, path)
+        }
     }
 
     /// A request with someone else's token.
     pub fn request_with(&self, token: &str, method: Method, path: &str) -> RequestBuilder {
-        let url = format!("{}{path}", self.url.as_str().trim_end_matches('/'));
-        self.http.request(method, url).bearer_auth(token)
+        self.bare_request(method, path).bearer_auth(token)
+    }
+
+    fn bare_request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.url.as_str().trim_end_matches('/')))
     }
 
     pub async fn get(&self, path: &str) -> anyhow::Result<Answer> {
@@ -167,6 +186,7 @@ impl Client {
             .with_context(|| format!("cannot use the api at {} (SECKILL_URL)", self.url))?;
         if matches!(answer.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
             let token = match self.identity {
+                Identity::Nobody => "a request with no token",
                 Identity::Given(_) => "the token in SECKILL_TOKEN",
                 Identity::Signed { .. } => "a token signed with the SECKILL_JWT_ settings",
             };
@@ -180,19 +200,26 @@ impl Client {
 async fn send_once(request: &RequestBuilder) -> anyhow::Result<Answer> {
     let request = request.try_clone().context("the request is malformed")?;
     let response = request.send().await.map_err(reqwest::Error::without_url)?;
-    let status = response.status();
-    let etag = response.headers().get(header::ETAG).and_then(|tag| tag.to_str().ok());
-    // A proxy that compresses marks the tag as weak, though it still names the same revision.
-    let etag = etag.map(|tag| tag.trim_start_matches("W/").to_owned());
-    let bytes = response.bytes().await.map_err(reqwest::Error::without_url)?;
-    let answer = Answer { status, etag, body: serde_json::from_slice(&bytes).unwrap_or_default() };
-    if matches!(status.as_u16(), 429 | 502..=504) {
+    let answer = Answer::of(response).await.map_err(reqwest::Error::without_url)?;
+    if matches!(answer.status.as_u16(), 429 | 502..=504) {
         bail!("it answered {}", answer.cause());
     }
     Ok(answer)
 }
 
 impl Answer {
+    pub async fn of(response: reqwest::Response) -> reqwest::Result<Self> {
+        let status = response.status();
+        let etag = response.headers().get(header::ETAG).and_then(|tag| tag.to_str().ok());
+        // A proxy that compresses marks the tag as weak, though it still names the same revision.
+        let etag = etag.map(|tag| tag.trim_start_matches("W/").to_owned());
+        Ok(Self {
+            status,
+            etag,
+            body: serde_json::from_slice(&response.bytes().await?).unwrap_or_default(),
+        })
+    }
+
     /// The `code` of a refusal, or nothing.
     pub fn code(&self) -> &str {
         self.body["code"].as_str().unwrap_or_default()

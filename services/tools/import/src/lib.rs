@@ -17,16 +17,21 @@ mod sheet;
 mod store;
 mod table;
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
 
 use jiff::tz::TimeZone;
+use seckill_client::Client;
 use seckill_terminal::{
     UsageError, Verdict,
     output::{count, printable},
 };
 
+pub use self::{
+    fault::Fault,
+    plan::{Plan, Step},
+};
 use self::{
-    plan::Plan,
+    plan::Stored,
     sheet::Sheet,
     store::{MaySet, Store},
 };
@@ -77,17 +82,18 @@ pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
     let bytes = file::read(&args.file).map_err(|error| {
         UsageError(printable(&format!("cannot read {}: {error}", args.file.display())))
     })?;
-    let sheet = match Sheet::parse(&bytes, args.sheet.as_deref()) {
-        Ok(sheet) => sheet,
+    let import = Import {
+        sheet: args.sheet.clone(),
+        overwrite: args.overwrite,
+        time_zone: args.time_zone.clone(),
+        shows_progress: true,
+    };
+    let comparison = match import.compare(client, &bytes).await? {
+        Ok(comparison) => comparison,
         Err(faults) => return report::refusal(&faults),
     };
-    report::notes(&sheet.notes)?;
-
-    let store = Store::open(client, !args.overwrite).await?;
-    let has = |name: &str| sheet.header.columns.iter().any(|(_, column)| column.name == name);
-    let may_set = MaySet { line: has("line"), limits: has("group") || has("one_per") };
-    let stored = store.read_all(sheet.ids(), may_set).await?;
-    let plan = match Plan::new(&sheet, &stored, args.time_zone.as_ref()) {
+    report::notes(comparison.notes())?;
+    let plan = match comparison.plan() {
         Ok(plan) => plan,
         Err(faults) => return report::refusal(&faults),
     };
@@ -95,6 +101,67 @@ pub async fn run(args: &Args) -> anyhow::Result<Verdict> {
     if args.dry_run {
         return report::dry_run(&plan);
     }
-    let refused = store.write_all(&plan.steps).await?;
-    report::outcome(&plan, &refused)
+    report::outcome(&plan, &comparison.apply(&plan).await?)
+}
+
+/// How a file is read. [`Args`] explains the first three.
+pub struct Import {
+    pub sheet: Option<String>,
+    pub overwrite: bool,
+    pub time_zone: Option<TimeZone>,
+    /// On standard error.
+    pub shows_progress: bool,
+}
+
+/// A file, and the stored vouchers that it names.
+pub struct Comparison {
+    sheet: Sheet,
+    store: Store,
+    stored: HashMap<String, Stored>,
+    time_zone: Option<TimeZone>,
+}
+
+impl Import {
+    /// It changes nothing. The faults are those that keep the file from being read at all.
+    pub async fn compare(
+        &self,
+        client: Client,
+        file: &[u8],
+    ) -> anyhow::Result<Result<Comparison, Vec<Fault>>> {
+        let sheet = match Sheet::parse(file, self.sheet.as_deref()) {
+            Ok(sheet) => sheet,
+            Err(faults) => return Ok(Err(faults)),
+        };
+        let store = Store::open(client, self).await?;
+        let has = |name: &str| sheet.header.columns.iter().any(|(_, column)| column.name == name);
+        let may_set = MaySet { line: has("line"), limits: has("group") || has("one_per") };
+        let stored = store.read_all(sheet.ids(), may_set).await?;
+        Ok(Ok(Comparison { sheet, store, stored, time_zone: self.time_zone.clone() }))
+    }
+}
+
+impl Comparison {
+    /// What was skipped in the file.
+    pub fn notes(&self) -> &[String] {
+        &self.sheet.notes
+    }
+
+    pub fn plan(&self) -> Result<Plan<'_>, Vec<Fault>> {
+        Plan::new(&self.sheet, &self.stored, self.time_zone.as_ref())
+    }
+
+    /// Returns the rows that the api refused.
+    pub async fn apply(&self, plan: &Plan<'_>) -> anyhow::Result<Vec<Fault>> {
+        self.store.write_all(&plan.steps).await
+    }
+}
+
+/// A number as people type it, times ten to the power of `decimals`. `None` if it has two readings, or none.
+pub fn read_number(text: &str, decimals: u32) -> Option<i64> {
+    cells::scaled(&cells::half_width(text), decimals).ok()
+}
+
+/// The items of a list, whatever people put between them.
+pub fn read_list(text: &str) -> Vec<String> {
+    cells::items(&cells::half_width(text)).map(Into::into).collect()
 }

@@ -15,7 +15,7 @@ use seckill_terminal::{output::count, progress};
 use serde_json::{Map, Value};
 
 use super::{
-    cells,
+    Import, cells,
     fault::Fault,
     plan::{Edit, Step, Stored},
 };
@@ -43,15 +43,17 @@ pub struct Store {
     client: Client,
     /// Whether edits made elsewhere are kept, which takes the vouchers' histories.
     keeps_edits: bool,
+    shows_progress: bool,
 }
 
 impl Store {
     /// Anyone may read vouchers, so a dry run would not notice a token that cannot write them. This
     /// asks for something that only an admin gets.
-    pub async fn open(client: Client, keeps_edits: bool) -> anyhow::Result<Self> {
+    pub async fn open(client: Client, import: &Import) -> anyhow::Result<Self> {
         let answer = client.get("/v1/blocked-users?limit=1").await?;
         answer.read::<Map<String, Value>>().context("cannot check the token at SECKILL_URL")?;
-        Ok(Self { client: client.with_patience(PATIENCE), keeps_edits })
+        let Import { overwrite, shows_progress, .. } = *import;
+        Ok(Self { client: client.with_patience(PATIENCE), keeps_edits: !overwrite, shows_progress })
     }
 
     /// Those of the vouchers that exist or were deleted. They are read by id, so that the cost follows the size of
@@ -69,7 +71,7 @@ impl Store {
             let stored = stored.with_context(|| format!("cannot read the voucher {id}"))?;
             Ok(stored.map(|stored| (id.to_string(), stored)))
         };
-        run_all("Checked", READS_AT_ONCE, ids.iter().map(read)).await
+        run_all("Checked", self.shows_progress, READS_AT_ONCE, ids.iter().map(read)).await
     }
 
     async fn read(&self, id: &str, may_set: MaySet) -> anyhow::Result<Option<Stored>> {
@@ -106,7 +108,8 @@ impl Store {
     /// Returns the rows that the api refused, because their vouchers changed after the check.
     pub async fn write_all(&self, steps: &[Step<'_>]) -> anyhow::Result<Vec<Fault>> {
         let writes = steps.iter().map(|step| self.write(step));
-        let mut refused: Vec<Fault> = run_all("Imported", WRITES_AT_ONCE, writes).await?;
+        let mut refused: Vec<Fault> =
+            run_all("Imported", self.shows_progress, WRITES_AT_ONCE, writes).await?;
         refused.sort_by_key(|fault| fault.row);
         Ok(refused)
     }
@@ -147,17 +150,22 @@ impl Store {
 /// and then.
 async fn run_all<T, All: Default + Extend<T>>(
     verb: &str,
+    shows_progress: bool,
     at_once: usize,
     jobs: impl ExactSizeIterator<Item = impl Future<Output = anyhow::Result<Option<T>>>>,
 ) -> anyhow::Result<All> {
     let (total, bar) = (count(jobs.len()), progress::bar(jobs.len(), "vouchers"));
+    if !shows_progress {
+        bar.finish_and_clear();
+        bar.set_position(0);
+    }
     let so_far = || format!("{verb} {} of {total} vouchers", count(bar.position()));
     let stopped = || format!("{}; run it again for the rest", so_far().to_lowercase());
     let (mut jobs, mut all) = (stream::iter(jobs).buffer_unordered(at_once), All::default());
     while let Some(result) = jobs.next().await {
         all.extend(result.with_context(stopped)?);
         bar.inc(1);
-        if bar.is_hidden() && bar.position().is_multiple_of(VOUCHERS_PER_LINE) {
+        if shows_progress && bar.is_hidden() && bar.position().is_multiple_of(VOUCHERS_PER_LINE) {
             // The import goes on if nobody reads its progress any more.
             let _ = writeln!(std::io::stderr(), "{}", so_far());
         }

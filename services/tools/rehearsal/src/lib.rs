@@ -1,9 +1,11 @@
-//! `seckill rush`: a crowd of made-up buyers storms a new voucher over real HTTP.
+//! Made-up buyers, over real HTTP. In `seckill rush` a crowd of them storms a new voucher, and in the sample
+//! campaign a few keep coming.
 
 mod checkout;
 mod crowd;
 mod draw;
 mod outcome;
+mod sample;
 mod shop;
 
 use std::{sync::Arc, time::Instant};
@@ -21,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use crowd::Crowd;
 pub use outcome::Outcome;
+pub use sample::Sample;
 
 use self::{checkout::Checkout, draw::Drawing, shop::Shop};
 

@@ -102,6 +102,25 @@ pub struct Record {
     pub drawn_at: Option<Timestamp>,
 }
 
+impl Record {
+    /// The secret and the seed, or `None` until the draw is made. The error is what is false about the record.
+    pub fn revealed(&self) -> Result<Option<(Secret, &str)>, &'static str> {
+        let (Some(secret), Some(seed)) = (&self.secret, &self.seed) else { return Ok(None) };
+        let secret: Secret =
+            secret.parse().map_err(|_| "its secret is not 64 lower-case hex digits")?;
+        let source = self.seed_source.as_deref().filter(|source| !source.is_empty());
+        if secret.commitment(source) != self.commitment {
+            Err("its secret and its seed_source do not give its commitment")
+        } else if source.is_none() != seed.is_empty() {
+            Err("a draw has a seed if it names a seed_source, and otherwise none")
+        } else if !(0..=MAX_TICKETS).contains(&self.tickets) {
+            Err("no draw has that number of tickets")
+        } else {
+            Ok(Some((secret, seed)))
+        }
+    }
+}
+
 /// What a draw with a `seed_source` waits for.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Seed {

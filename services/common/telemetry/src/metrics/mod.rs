@@ -1,5 +1,6 @@
 //! Every metric of seckill. Each label has a bounded set of values.
 
+mod console;
 mod shop;
 mod webhooks;
 
@@ -89,6 +90,7 @@ pub struct Metrics {
     copies_replaced: Counter<u64>,
     barrier_wait: Histogram<f64>,
     server_warnings: Gauge<u64>,
+    console: console::ConsoleMetrics,
     shop: ShopGauges,
     webhooks: webhooks::WebhookMetrics,
 }
@@ -195,6 +197,7 @@ impl Metrics {
                 .u64_gauge("seckill.server.warnings")
                 .with_description("Risky settings that the last check found on a server")
                 .build(),
+            console: console::ConsoleMetrics::new(&meter),
             shop: ShopGauges::new(&meter),
             webhooks: webhooks::WebhookMetrics::new(&meter),
             meter,

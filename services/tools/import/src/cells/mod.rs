@@ -19,7 +19,10 @@ use seckill_domain::{
 };
 use serde_json::{Value, json};
 
-pub use self::{number::is_shortened, time::time_zone};
+pub use self::{
+    number::{is_shortened, scaled},
+    time::time_zone,
+};
 use crate::{
     columns::{Column, Kind, Presence},
     table::{Cell, Shown},
@@ -126,7 +129,7 @@ pub fn flag(text: &str) -> Result<bool, String> {
 }
 
 /// Takes whatever people put between the items, and also the api's JSON.
-fn items(text: &str) -> impl Iterator<Item = &str> {
+pub fn items(text: &str) -> impl Iterator<Item = &str> {
     let parts = text.split(|c: char| c.is_whitespace() && c != ' ' || ",;、|[]\"'".contains(c));
     parts.map(str::trim).filter(|item| !item.is_empty())
 }

@@ -77,7 +77,7 @@ impl<'a> Step<'a> {
     }
 
     /// The voucher after this step, as the body that would create it.
-    fn after(&self) -> Value {
+    pub fn after(&self) -> Value {
         let mut after = json!({});
         for name in columns::names().map(top_field).chain(["metadata"]) {
             after[name] = self.before()[name].clone();

@@ -71,13 +71,13 @@ struct SalesPoint {
 
 pub(crate) struct StatsReader {
     turn: Mutex<()>,
-    /// Each with the time until which it may be used.
-    slow: Cache<VoucherId, (Stats, Instant)>,
+    /// Each serves the requests that arrived before its time. So all who wait for one voucher share a read.
+    latest: Cache<VoucherId, (Stats, Instant)>,
 }
 
 impl StatsReader {
     pub(crate) fn new() -> Self {
-        Self { turn: Mutex::default(), slow: Cache::new(MAX_VOUCHERS) }
+        Self { turn: Mutex::default(), latest: Cache::new(MAX_VOUCHERS) }
     }
 }
 
@@ -94,23 +94,23 @@ pub(super) async fn read(
     State(app): State<App>,
     IdInPath(id): IdInPath<VoucherId>,
 ) -> Result<Json<Stats>, Problem> {
+    let arrived = Instant::now();
     let _turn =
         tokio::time::timeout(QUEUE_LIMIT, app.stats.turn.lock()).await.map_err(|_| Code::Busy)?;
-    if let Some((stats, _)) = app.stats.slow.get(&id).filter(|(_, until)| Instant::now() < *until) {
+    if let Some((stats, _)) = app.stats.latest.get(&id).filter(|(_, until)| arrived < *until) {
         return Ok(Json(stats));
     }
     let timed = async {
         let began = Instant::now();
-        (app.ledger.stats(&id).await, began.elapsed())
+        (app.ledger.stats(&id).await, began, began.elapsed())
     };
-    let (stats, took) = app.throttle.run(timed).await;
+    let (stats, began, took) = app.throttle.run(timed).await;
     let stats = stats?.ok_or(Code::VoucherNotFound)?;
     // If a small voucher is slow, the cause is something else, such as opening a connection.
     let is_large = stats.by_status.values().map(|count| count.orders).sum::<i64>() > LARGE_ORDERS;
     let stats = Stats::from(stats);
-    if is_large && took > SLOW {
-        app.stats.slow.insert(id, (stats.clone(), Instant::now() + took * REUSE_FACTOR));
-    }
+    let until = if is_large && took > SLOW { Instant::now() + took * REUSE_FACTOR } else { began };
+    app.stats.latest.insert(id, (stats.clone(), until));
     Ok(Json(stats))
 }
 
