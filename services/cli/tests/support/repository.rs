@@ -11,9 +11,14 @@ pub fn read_repository(path: &str) -> String {
         .unwrap_or_else(|error| panic!("{path}: {error}"))
 }
 
-/// The folder of a Python that has what the manual's examples import. `scripts/install` makes it.
+/// The folder of a Python that has what the manual's examples import.
 pub fn examples_bin() -> PathBuf {
+    installed("examples/bin")
+}
+
+/// Something that `scripts/install` has put into the user's cache.
+pub fn installed(path: &str) -> PathBuf {
     let cache = std::env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty());
     let cache = cache.map_or_else(|| std::env::home_dir().unwrap().join(".cache"), PathBuf::from);
-    cache.join("seckill/examples/bin")
+    cache.join("seckill").join(path)
 }

@@ -63,7 +63,7 @@ impl Role {
         .await;
     }
 
-    /// The address of the port `api` or `ops`, once the process has logged it.
+    /// The address of the port `api`, `console` or `ops`, once the process has logged it.
     pub fn address(&self, port: &str) -> Option<SocketAddr> {
         if port == "api" && self.api.get().is_some() {
             return self.api.get().copied();

@@ -14,8 +14,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 use tokio::net::{TcpListener, TcpStream};
 
-use super::nginx::{Nginx, Port};
-use crate::support::{Answers, SECRET, Shop, buyers, sign, until};
+use crate::support::{Answers, Nginx, Port, SECRET, Shop, buyers, sign, until};
 
 const BUYERS_AT_ONCE: usize = 32;
 const ROUNDS: usize = 5;

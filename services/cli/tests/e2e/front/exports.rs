@@ -1,7 +1,6 @@
 //! An export that fails never looks complete, whatever stands between it and its reader.
 
-use super::nginx::Nginx;
-use crate::support::{Api, Shop, buyers};
+use crate::support::{Api, Nginx, Shop, buyers};
 
 /// More than the first page, which is read before the status is sent.
 const ORDERS: usize = 2_100;

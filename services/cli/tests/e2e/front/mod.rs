@@ -8,5 +8,4 @@ mod headers;
 mod keep_alive;
 pub mod login_service;
 mod manifests;
-mod nginx;
 mod staff_login;

@@ -7,7 +7,7 @@ use std::{
     process::Command,
 };
 
-use crate::support::{Api, Role, Shop, read_repository, until};
+use super::{Api, Role, Shop, read_repository, until};
 
 /// A loopback port that stays free while its server is down, by the sandbox's rule: it is below the
 /// ports of outgoing connections, and holding the UDP port of that number claims it.
@@ -66,7 +66,7 @@ impl Nginx {
         Self::start(shop, port, &site).await
     }
 
-    async fn start(shop: &Shop, port: Port, site: &str) -> Self {
+    pub async fn start(shop: &Shop, port: Port, site: &str) -> Self {
         let dir = shop.dir().join(format!("nginx-{}", port.address.port()));
         let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
             .map(|kind| format!("{kind}_temp_path {kind};\n"))
