@@ -17,7 +17,7 @@ RUN apt-get update \
 COPY --from=build /seckill /usr/local/bin/seckill
 USER 65532:65532
 ENV SECKILL_LISTEN=0.0.0.0:8080 SECKILL_OPS_LISTEN=0.0.0.0:9464
-EXPOSE 8080 9464
+EXPOSE 8080 8090 9464
 HEALTHCHECK --interval=5s --start-period=30s CMD ["curl", "-fsS", "http://127.0.0.1:9464/readyz"]
 ENTRYPOINT ["seckill"]
 CMD ["serve"]

@@ -101,6 +101,17 @@ services:
     <<: *role
     command: [notifier]
 
+  # It has no login of its own to any server, and knows only the api.
+  console:
+    <<: *role
+    command: [console]
+    ports: ["127.0.0.1:8090:8090"]
+    environment:
+      SECKILL_URL: http://api:8080
+      SECKILL_CONSOLE_LISTEN: 0.0.0.0:8090
+      SECKILL_JWT_SECRET: ${SECKILL_JWT_SECRET:?see docs/deploying.md}
+    depends_on: [api]
+
   # Its image has no program to run a health check with.
   collector:
     image: otel/opentelemetry-collector-contrib:0.159.0

@@ -17,3 +17,5 @@ scrape_configs:
     static_configs: [{targets: ["reconciler:9464"]}]
   - job_name: seckill-notifier
     static_configs: [{targets: ["notifier:9464"]}]
+  - job_name: seckill-console
+    static_configs: [{targets: ["console:9464"]}]

@@ -13,7 +13,7 @@ from .measures import Measures
 from .orders import bulkheads, life
 from .processes import clean_up_on_sigterm
 from .sizes import FULL, SMALL, Sizes
-from .staff import catalogue, pages, reads
+from .staff import catalogue, console, pages, reads
 from .stage import Stage, private_servers
 from .table import Row, note, print_table
 
@@ -28,6 +28,7 @@ SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
     "limits": limits.measure,
     "staff_reads": reads.measure,
     "pages": pages.measure,
+    "console": console.measure,
     "import": catalogue.measure,
     "books": books.measure,
     "draw": draw.measure,

@@ -23,6 +23,7 @@ class Sizes:
     reserved_orders: int
     large_vouchers: int
     webhook_events: int
+    vouchers_beside_console: int
     idle_seconds: int
     turn_seconds: int
     turn_pairs: int
@@ -52,6 +53,7 @@ FULL = Sizes(
     reserved_orders=500_000,
     large_vouchers=1_000,
     webhook_events=500_000,
+    vouchers_beside_console=10_000,
     idle_seconds=10,
     turn_seconds=3,
     turn_pairs=8,
@@ -79,6 +81,7 @@ SMALL = Sizes(
     reserved_orders=20_000,
     large_vouchers=100,
     webhook_events=10_000,
+    vouchers_beside_console=500,
     idle_seconds=3,
     turn_seconds=1,
     turn_pairs=2,

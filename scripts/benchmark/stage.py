@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from .processes import running, wait_until
@@ -66,10 +66,11 @@ class Stage:
 
 
 @contextlib.contextmanager
-def private_servers() -> Iterator[Stage]:
+def private_servers(flags: Sequence[str] = ("--servers-only",)) -> Iterator[Stage]:
+    """Those of `seckill dev` with these flags."""
     folder = Path(tempfile.mkdtemp(prefix="seckill-bench-"))
     env = {key: value for key, value in os.environ.items() if not key.startswith("SECKILL_")}
-    command = [BINARY, "dev", "--servers-only", "--dir", str(folder / "servers")]
+    command = [BINARY, "dev", *flags, "--dir", str(folder / "servers")]
     print(f"Logs, kept if the run fails: {folder}", flush=True)
     log, env_file = folder / "servers.log", folder / "servers" / "env"
     with running(command, env, log) as dev:

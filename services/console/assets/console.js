@@ -106,6 +106,7 @@ async function send(form) {
   }
   document.title = page.title;
   document.body.replaceWith(page.body);
+  document.querySelector(".skip")?.setAttribute("href", `${shown}#main`);
   scrollTo(0, 0);
   focusFirst();
   document.dispatchEvent(new Event("seckill:page"));

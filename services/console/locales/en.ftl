@@ -3,9 +3,9 @@
 ## Patterns of strftime
 
 pattern-day = %-d %b %Y
-pattern-time = %-d %b %Y, %H:%M %Z
-pattern-moment = %-d %b %Y, %H:%M:%S %Z
-pattern-clock = %H:%M:%S %Z
+pattern-time = %-d %b %Y, %H:%M %Z
+pattern-moment = %-d %b %Y, %H:%M:%S %Z
+pattern-clock = %H:%M:%S %Z
 
 ## Words of every page
 
@@ -17,6 +17,7 @@ books = Books
 tills = Tills
 blocked = Blocked users
 webhooks = Webhooks
+redeem-a-code = Redeem a code
 times-in = Time zone:
 live = Keep this page up to date
 stale = This page is not up to date, because seckill does not answer or your session has ended.
@@ -93,6 +94,7 @@ column-customer = Customer
 column-day = Day
 column-event = Event
 column-failed = Failed
+column-rule = What this column takes
 column-fault = What is wrong
 column-last-error = Last error
 column-last-success = Last delivered
@@ -125,6 +127,7 @@ column-waiting = Waiting
 
 ## Errors in forms
 
+optional = optional
 required = Fill this in.
 invalid = This cannot be used. Check it for a slip.
 too-long = This can have up to { $most } characters.
@@ -263,6 +266,7 @@ in-orders = units, in { $count } { $count ->
         [one] order
        *[other] orders
     }
+unpaid = Unpaid
 given-out = Given out
 at-the-till = units, at the tills
 in-line = In line
@@ -374,6 +378,7 @@ edit-voucher = Edit the voucher
     .done = Your changes are saved.
 changed-meanwhile = Someone has changed this to “{ $value }”. Save again to replace that with yours.
 limits-are-fixed = This voucher has orders or entries, so its group and its limit for each person can no longer be changed.
+called-off-is-fixed = This offer was called off, so only its name, its place in the shop's list and your own values can be changed. To sell it again, make a copy.
 group-offer = The offer
 group-times = The sale
 group-till = At the till
@@ -493,6 +498,17 @@ import = Import a spreadsheet
     .changed = Changed
     .changed-on-sale = Changed while on sale
     .done = The spreadsheet is imported. Vouchers created: { $new }. Changed: { $changed }.
+cells-hold =
+    .id = Letters from a to z, digits, - and _, once in the file
+    .currency = Three letters, such as CNY
+    .text = Up to 200 characters
+    .count = A whole number, in plain digits
+    .price = An amount such as 19.90, with no sign
+    .time = A day and a time, such as 2027-11-11 10:00
+    .duration = A number of seconds
+    .flag = TRUE or FALSE
+    .line = off, waitlist or draw
+    .stores = Short names of stores, with commas between
 import-options = Options
 field-file = Spreadsheet
 import-other-file = Another file, if this one needs mending
@@ -637,7 +653,7 @@ places-in-lines = Waiting lists and draws
 is-blocked = This user is blocked. Cannot: { $stops }. Until: { $until }. Reason: { $reason }
 nobody-blocked = Nobody is blocked.
     .next = Block a user to stop a bot from buying, or to take a colleague's rights away at once.
-until-lifted = It is lifted
+until-lifted = No end
 stops-both = Buy, or act as staff
 stops-buying = Buy
 stops-powers = Act as staff
@@ -769,7 +785,7 @@ till = Till
     .button = Check
 stop-camera = Stop the camera
 no-camera = The camera cannot be used. Allow it for this page in the browser's settings, or type the code.
-till-good-for = Not used yet. This code is good for
+till-good-for = This code is good for
 till-left = { $left } of { $count } left
 till-how-many = How many now?
 till-redeem = Redeem
@@ -783,7 +799,8 @@ till-yes = YES
 till-no = NO
     .not-a-code = This is not a voucher's code.
     .looks-like = A code has 16 letters and digits. Check it, and try again.
-    .code_not_found = This code is not known. It may be mistyped, or have been replaced with a new one.
+    .code_not_found = This code is not known.
+    .may-be-replaced = It may be mistyped, or the customer may have a newer one.
     .already_redeemed = This code has already been used.
     .not_enough_left = This code has only { $available } left.
     .wrong_store = This voucher is not good at this store.
@@ -926,7 +943,7 @@ no-such-ticket = The draw has { $count } { $count ->
     }, so there is no ticket { $ticket }. Check the number on your entry.
 another-commitment = The commitment that you kept is not this draw's. Check that you have copied it whole. If you have, the draw is not the one that you entered.
 first-places = The first places
-draw-proof = Why the order is fair
+draw-proof = How this can be checked
     .says = The shop published the commitment before anyone entered. It fits only one secret, and that secret and the seed fix the order of all tickets.
     .seeded = The seed comes from the source named here, so nobody knew the order while entries were open. This page is the shop's own. To check without trusting it, download the record and run “seckill draw verify” on it.
     .unseeded = This draw has no seed, so the shop could know the order, though not change it. This page is the shop's own. To check without trusting it, download the record and run “seckill draw verify” on it.

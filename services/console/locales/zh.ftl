@@ -3,9 +3,9 @@
 ## Patterns of strftime
 
 pattern-day = %Y年%-m月%-d日
-pattern-time = %Y年%-m月%-d日 %H:%M %Z
-pattern-moment = %Y年%-m月%-d日 %H:%M:%S %Z
-pattern-clock = %H:%M:%S %Z
+pattern-time = %Y年%-m月%-d日 %H:%M %Z
+pattern-moment = %Y年%-m月%-d日 %H:%M:%S %Z
+pattern-clock = %H:%M:%S %Z
 
 ## Words of every page
 
@@ -17,6 +17,7 @@ books = 账目
 tills = 收银设备
 blocked = 受限用户
 webhooks = Webhook
+redeem-a-code = 核销券码
 times-in = 时区：
 live = 自动刷新本页
 stale = 本页不是最新内容：seckill 没有响应，或你的登录已过期。
@@ -75,6 +76,7 @@ column-customer = 顾客
 column-day = 日期
 column-event = 事件
 column-failed = 失败
+column-rule = 此列的要求
 column-fault = 问题
 column-last-error = 最近的错误
 column-last-success = 最近送达
@@ -107,6 +109,7 @@ column-waiting = 待发送
 
 ## Errors in forms
 
+optional = 选填
 required = 请填写此项。
 invalid = 此内容无效，请检查是否有误。
 too-long = 最多 { $most } 个字符。
@@ -239,6 +242,7 @@ tab-history = 变更记录
 revenue = 实收
 after-refunds = 已扣除退款 { $amount }
 in-orders = 份，共 { $count } 单
+unpaid = 待支付
 given-out = 已领取
 at-the-till = 份，已在门店使用
 in-line = 排队中
@@ -323,6 +327,7 @@ edit-voucher = 编辑优惠券
     .done = 修改已保存。
 changed-meanwhile = 有人已把此项改为“{ $value }”。再次保存会用你的内容替换它。
 limits-are-fixed = 这张优惠券已有订单或报名，分组和按人限购不能再更改。
+called-off-is-fixed = 这张优惠券已作废，只能修改名称、是否公开显示和自定义信息。如需重新售卖，请复制一份。
 group-offer = 优惠内容
 group-times = 售卖时间
 group-till = 核销规则
@@ -433,6 +438,17 @@ import = 导入表格
     .changed = 修改
     .changed-on-sale = 修改（正在售卖）
     .done = 表格已导入：新建 { $new } 张，修改 { $changed } 张。
+cells-hold =
+    .id = 英文字母、数字、- 和 _，在文件中不能重复
+    .currency = 三个字母的币种代码，例如 CNY
+    .text = 最多 200 个字符
+    .count = 整数，只用数字；总份数不能少于已售份数
+    .price = 金额，例如 19.90，不带货币符号
+    .time = 日期和时间，例如 2027-11-11 10:00；结束须晚于开始
+    .duration = 秒数
+    .flag = 是 或 否
+    .line = off、waitlist 或 draw
+    .stores = 门店代号，用逗号分隔
 import-options = 选项
 field-file = 表格文件
 import-other-file = 如需修改，请选择新的文件
@@ -444,7 +460,7 @@ field-overwrite = 覆盖
 ## Orders
 
 search = 搜索
-    .hint = 顾客 ID、订单号、支付单号或券码
+    .hint = 顾客、订单号、支付单号或券码
     .for = 搜索“{ $text }”
 found-nothing = 没有找到结果。
     .next = 请输入完整的用户 ID、订单号、支付单号、券码或优惠券编号。除券码外都区分大小写。
@@ -562,7 +578,7 @@ places-in-lines = 候补与抽签
 is-blocked = 该用户已被限制。限制范围：{ $stops }。截止时间：{ $until }。原因：{ $reason }
 nobody-blocked = 没有受限用户。
     .next = 限制用户可以阻止机器人购买，或立即收回某位员工的权限。
-until-lifted = 直到解除
+until-lifted = 不限期
 stops-both = 购买和员工权限
 stops-buying = 购买
 stops-powers = 员工权限
@@ -679,7 +695,7 @@ till = 收银台
     .button = 查询
 stop-camera = 关闭相机
 no-camera = 无法使用相机。请在浏览器设置中允许本页使用相机，或手动输入券码。
-till-good-for = 尚未核销。此券码可兑换
+till-good-for = 此券码可兑换
 till-left = 共 { $count } 份，剩余 { $left } 份
 till-how-many = 本次核销几份？
 till-redeem = 核销
@@ -693,7 +709,8 @@ till-yes = 核销成功
 till-no = 不能核销
     .not-a-code = 这不是券码。
     .looks-like = 券码由 16 位字母和数字组成，请检查后重试。
-    .code_not_found = 查无此券码。可能输入有误，或已更换为新券码。
+    .code_not_found = 查无此券码。
+    .may-be-replaced = 可能输入有误，或顾客已更换新券码。
     .already_redeemed = 此券码已经用过。
     .not_enough_left = 此券码只剩 { $available } 份。
     .wrong_store = 此优惠券不能在本门店使用。

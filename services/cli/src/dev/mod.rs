@@ -118,8 +118,9 @@ async fn serve(
         return running.finish().await;
     };
     let url = format!("http://{api}");
-    variables
-        .extend([("SECKILL_URL", url.clone()), ("SECKILL_CONSOLE_LISTEN", console.to_string())]);
+    let console_url =
+        place.console_url.as_ref().map_or(format!("http://{console}"), ToString::to_string);
+    variables.extend([("SECKILL_URL", url.clone()), ("SECKILL_CONSOLE_URL", console_url)]);
     variables.extend(token_variables(&tokens));
     let link = invitation::link(&place, console, &tokens)?;
     if sample {

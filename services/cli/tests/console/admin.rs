@@ -71,7 +71,7 @@ async fn a_customer_is_blocked_and_then_erased_and_a_blocked_colleague_is_shut_o
     mei.fill("Reason", "A bot").await;
     mei.press("Block the user").await;
     mei.sees("This user is blocked.").await;
-    assert_eq!(stage.count("blocked_users").await, 2);
+    assert_eq!(stage.count("blocks").await, 2);
     mei.press("Erase").await;
     mei.sees(
         "Unpaid orders that are cancelled: 1. Paid or free orders that stay, with no name: 1.",

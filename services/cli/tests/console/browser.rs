@@ -313,12 +313,12 @@ impl Browser {
     /// The text of the QR code that the page shows, read from its pixels.
     pub async fn qr_code(&self) -> String {
         const SIDE: usize = 400;
-        let pixels = self.run(&format!(
+        let script = format!(
             "const canvas = new OffscreenCanvas({SIDE}, {SIDE}).getContext('2d');
              canvas.drawImage(document.querySelector('.secret img'), 0, 0, {SIDE}, {SIDE});
              return Array.from(canvas.getImageData(0, 0, {SIDE}, {SIDE}).data.filter((_, at) => at % 4 == 0))"
-        ));
-        let pixels: Vec<u8> = serde_json::from_value(pixels.await).unwrap();
+        );
+        let pixels: Vec<u8> = serde_json::from_value(self.run(&script).await).unwrap();
         let mut image =
             rqrr::PreparedImage::prepare_from_greyscale(SIDE, SIDE, |x, y| pixels[y * SIDE + x]);
         image.detect_grids()[0].decode().unwrap().1

@@ -47,7 +47,7 @@ async fn a_form_from_elsewhere_or_without_the_power_changes_nothing_and_no_page_
     let changes = [
         "halts",
         "tills",
-        "blocked_users",
+        "blocks",
         "voucher_history WHERE version > 1",
         "orders WHERE user_id <> 'ann' OR status <> 'paid'",
     ];

@@ -149,9 +149,7 @@ async fn a_live_sale_is_watched_paused_restocked_and_called_off() {
     stage.paid_order("coffee", "ann", 2).await;
     stage.confirmed_order("coffee", "bob").await;
     stage.api().post("/v1/vouchers/coffee/entries").by("cat").await.expect(201);
-    for figure in
-        ["3 of 3 sold", "Takings 19.80 CNY", "Awaiting payment 1 ", "In line 1 ", "Backlog 0 "]
-    {
+    for figure in ["3 of 3 sold", "Takings 19.80 CNY", "Unpaid 1 ", "In line 1 ", "Backlog 0 "] {
         mei.sees(figure).await;
     }
     let curve = mei.run("return document.querySelector('.curve').ariaLabel").await;

@@ -32,7 +32,7 @@ fn each_driver_is_known_to_one_crate_and_the_api_cannot_reach_kafka() {
     for driver in ["tokio-postgres", "deadpool-postgres"] {
         assert_eq!(users_of(driver), ["seckill-ledger"]);
     }
-    for role in ["relay", "consumer", "reconciler", "notifier"] {
+    for role in ["relay", "consumer", "reconciler", "notifier", "console"] {
         assert_eq!(users_of(&format!("seckill-{role}")), ["seckill"]);
     }
     // These tools sign tokens or check vouchers as the api does.
@@ -40,7 +40,8 @@ fn each_driver_is_known_to_one_crate_and_the_api_cannot_reach_kafka() {
         users_of("seckill-api"),
         ["seckill", "seckill-client", "seckill-import", "seckill-rehearsal"]
     );
-    for tool in ["audit", "check", "import", "rehearsal", "status"] {
+    assert_eq!(users_of("seckill-import"), ["seckill", "seckill-console"]);
+    for tool in ["audit", "check", "rehearsal", "status"] {
         assert_eq!(users_of(&format!("seckill-{tool}")), ["seckill"]);
     }
     assert_eq!(
@@ -60,9 +61,12 @@ fn each_driver_is_known_to_one_crate_and_the_api_cannot_reach_kafka() {
         ["seckill", "seckill-api", "seckill-audit", "seckill-check", "seckill-reconciler"]
     );
     assert!(
-        !users_of("seckill-ledger")
-            .iter()
-            .any(|user| ["seckill-stock", "seckill-events"].contains(user))
+        !users_of("seckill-ledger").iter().any(|user| [
+            "seckill-stock",
+            "seckill-events",
+            "seckill-console"
+        ]
+        .contains(user))
     );
 }
 

@@ -17,7 +17,7 @@ use crate::{
     visit::{Id, Outcome, Visit},
 };
 
-const SHOWN_RANKS: usize = 20;
+const SHOWN_RANKS: usize = 10;
 /// The largest draw fits.
 const MOST_KEPT_TICKETS: u64 = 2 * MAX_TICKETS as u64;
 

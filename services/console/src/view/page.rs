@@ -22,7 +22,7 @@ const MENU: [(&str, &str, &str); 7] = [
     ("tills", "tills", "admin"),
     ("blocked", "blocked", "admin"),
     ("webhooks", "webhooks", "admin"),
-    ("till", "till", "redeem"),
+    ("till", "redeem-a-code", "redeem"),
 ];
 
 pub(crate) struct Page {

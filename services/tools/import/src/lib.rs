@@ -158,10 +158,10 @@ impl Comparison {
 
 /// A number as people type it, times ten to the power of `decimals`. `None` if it has two readings, or none.
 pub fn read_number(text: &str, decimals: u32) -> Option<i64> {
-    cells::scaled(&cells::half_width(text), decimals).ok()
+    cells::scaled(&seckill_domain::half_width(text), decimals).ok()
 }
 
 /// The items of a list, whatever people put between them.
 pub fn read_list(text: &str) -> Vec<String> {
-    cells::items(&cells::half_width(text)).map(Into::into).collect()
+    cells::items(&seckill_domain::half_width(text)).map(Into::into).collect()
 }

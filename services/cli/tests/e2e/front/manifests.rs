@@ -2,7 +2,7 @@
 
 use crate::support::{Shop, read_repository};
 
-const ROLES: [&str; 5] = ["api", "relay", "consumer", "reconciler", "notifier"];
+const ROLES: [&str; 6] = ["api", "relay", "consumer", "reconciler", "notifier", "console"];
 /// How long a stopping api waits for the requests in hand, after its grace.
 const DRAIN_SECONDS: u64 = 20;
 
@@ -33,7 +33,7 @@ async fn the_pods_commands_run_and_answer_their_probes() {
             assert!(is_known || !word.starts_with("SECKILL_"), "{name} does not read {word}");
         }
 
-        let role = shop.start(name).await;
+        let role = shop.start_with(name, &[("SECKILL_CONSOLE_LISTEN", "127.0.0.1:0")]).await;
         let probes = values(&manifest, "httpGet: {path: ");
         assert_eq!(probes.len(), 2, "{name}");
         for probe in probes {
@@ -44,7 +44,11 @@ async fn the_pods_commands_run_and_answer_their_probes() {
                 .expect(200);
         }
         for port in values(&manifest, "containerPort: ") {
-            assert!(read_repository("docker/Dockerfile").contains(&format!("=0.0.0.0:{port}")));
+            let settings = read_repository("docker/Dockerfile") + &manifest;
+            assert!(
+                settings.contains(&format!("0.0.0.0:{port}")),
+                "{name} does not listen on {port}"
+            );
         }
     }
 }

@@ -47,6 +47,7 @@ fn placed(locale: &Locale, trouble: Trouble) -> Trouble {
     match &*refusal.code {
         "total_below_sold" => Trouble::Invalid("total", refusal.in_words(locale)),
         "voucher_has_orders" => Trouble::Invalid("", locale.say("limits-are-fixed")),
+        "voucher_cancelled" => Trouble::Invalid("", locale.say("called-off-is-fixed")),
         _ => trouble,
     }
 }

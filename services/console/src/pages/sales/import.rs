@@ -152,9 +152,14 @@ async fn upload(Admin(staff): Admin, parts: Multipart) -> Outcome {
                 fault.row.map(grouped).into(),
                 fault.column.clone().into(),
                 with_labels(locale, &fault.cause).into(),
+                fault
+                    .column
+                    .as_ref()
+                    .and_then(|column| terms::rule_of_column(locale, column))
+                    .into(),
             ]
         });
-        page = page.add(Table::new(locale, &["row", "column", "fault"], rows));
+        page = page.add(Table::new(locale, &["row", "column", "fault", "rule"], rows));
     } else if !report.rows.is_empty() {
         page = page.add(Table::new(
             locale,

@@ -17,7 +17,7 @@ use crate::{
     shapes::Stats,
     trouble::Trouble,
     view::{Action, Curve, Empty, Notice, Section, Tile, Tiles, Tone},
-    visit::{Id, Outcome},
+    visit::{Id, Outcome, with_query},
 };
 
 /// In a rush the figures may take seconds, and the button that pauses the sale must not wait for them.
@@ -61,8 +61,11 @@ fn main_actions(staff: &Staff, voucher: &Voucher) -> Vec<Action> {
     };
     match voucher.state {
         _ if !staff.is_admin() => Vec::new(),
-        VoucherState::Cancelled => Vec::new(),
-        VoucherState::Ended => vec![edit],
+        VoucherState::Ended | VoucherState::Cancelled => vec![edit],
+        VoucherState::SoldOut if !voucher.terms.paused => {
+            let pause = Action::new(locale.say("pause-sale"), path("pause")).at_once();
+            vec![Action::main(locale.say("restock"), path("restock")), pause, edit]
+        }
         _ => vec![switch, Action::new(locale.say("restock"), path("restock")), edit],
     }
 }
@@ -77,7 +80,13 @@ fn other_actions(staff: &Staff, voucher: &Voucher) -> Vec<Action> {
         (voucher.available == voucher.terms.total)
             .then(|| Action::grave(locale.say("delete"), path("delete"))),
     ];
-    actions.into_iter().flatten().filter(|_| staff.is_admin()).collect()
+    let since = voucher.created_at.to_zoned_datetime(locale.zone.clone()).date().to_string();
+    let books = with_query(
+        "books",
+        &[("voucher_id", voucher.id.as_str()), ("from", &since), ("by", "day")],
+    );
+    let of_admins = actions.into_iter().flatten().filter(|_| staff.is_admin());
+    [Action::new(locale.say("books"), books)].into_iter().chain(of_admins).collect()
 }
 
 async fn draw_notice(staff: &Staff, voucher: &Voucher) -> Result<Option<Notice>, Trouble> {
@@ -132,7 +141,7 @@ fn tiles(locale: &Locale, voucher: &Voucher, stats: &Stats) -> Tiles {
         }),
         (!is_free).then(|| count("column-paid", of(&stats.units, "paid"), orders("paid"))),
         Some(count(
-            if is_free { "given-out" } else { "order-is-confirmed" },
+            if is_free { "given-out" } else { "unpaid" },
             of(&stats.units, "confirmed"),
             orders("confirmed"),
         )),

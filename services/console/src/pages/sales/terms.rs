@@ -78,6 +78,23 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
     all().map(|(name, _)| name)
 }
 
+/// What a spreadsheet's column takes. The importer's own words are in English only.
+pub(super) fn rule_of_column(locale: &Locale, column: &str) -> Option<String> {
+    let kind = match all().find(|(name, _)| *name == column).map(|(_, kind)| kind) {
+        Some(Kind::Text) => "text",
+        Some(Kind::Count(..)) => "count",
+        Some(Kind::Price) => "price",
+        Some(Kind::Time) => "time",
+        Some(Kind::Duration) => "duration",
+        Some(Kind::Flag) => "flag",
+        Some(Kind::Line) => "line",
+        Some(Kind::Stores) => "stores",
+        _ => column,
+    };
+    let key = format!("cells-hold.{kind}");
+    locale.knows(&key).then(|| locale.say(&key))
+}
+
 /// Whether a value differs from that of a voucher which says nothing about it.
 pub(super) fn is_worth_telling(name: &str, value: &Value) -> bool {
     !value.is_null() && *value != json!(Terms::default())[name]

@@ -198,7 +198,9 @@ fn no(cashier: &Cashier, trouble: Trouble) -> Outcome {
             let start = refusal
                 .redeem_from
                 .map(|at| t!(locale, "till-no.good-from", time = locale.time(at)));
-            (Tone::Bad, "till-no", what, used.or(start))
+            let unknown =
+                (refusal.code == "code_not_found").then(|| locale.say("till-no.may-be-replaced"));
+            (Tone::Bad, "till-no", what, used.or(start).or(unknown))
         }
         Trouble::Refused(_) | Trouble::Away | Trouble::Broken => {
             scanner.typed = typed(cashier, "code");

@@ -44,6 +44,7 @@ pub(crate) struct Field {
     pub(super) label: Option<String>,
     pub(super) suggestions: Vec<String>,
     pub(super) is_required: bool,
+    pub(super) tells_if_optional: bool,
     pub(super) is_half: bool,
 }
 
@@ -173,6 +174,11 @@ impl Field {
     fn hint(&self) -> Option<String> {
         let key = format!("{}.hint", self.key);
         self.locale.knows(&key).then(|| self.locale.say(&key))
+    }
+
+    fn is_optional(&self) -> bool {
+        let takes_text = matches!(self.control, Control::Text | Control::Literal | Control::Time);
+        self.tells_if_optional && takes_text && !self.is_required
     }
 
     fn is_chosen(&self, choice: &str) -> bool {

@@ -130,6 +130,8 @@ impl Form {
             label: None,
             suggestions: Vec::new(),
             is_required: false,
+            // A long form says in its hints what an empty field means.
+            tells_if_optional: self.groups.len() == 1 && !self.is_filter,
             is_half: false,
         };
         self.groups.last_mut().expect("a form starts with a group").fields.push_mut(field)
