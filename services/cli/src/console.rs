@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use seckill_api::{Signer, TokenSettings};
-use seckill_console::{Place, USUAL_ADDRESS};
+use seckill_console::{LONGEST_SESSION, Place, USUAL_ADDRESS};
 use seckill_domain::UserId;
 use seckill_telemetry::{Health, Telemetry};
 use secrecy::SecretString;
@@ -14,9 +14,6 @@ use crate::{
     roles::{self, OpsArgs},
     signals, token,
 };
-
-/// As long as the console keeps any session.
-const SESSION: Duration = Duration::from_secs(12 * 3_600);
 
 #[derive(Debug, clap::Args)]
 #[group(id = "console-command")]
@@ -94,7 +91,8 @@ fn print_link(
 ) -> anyhow::Result<Verdict> {
     let scope = scope.join(" ");
     token::warn_of_slips(&scope, tokens);
-    let token = Signer::new(tokens)?.sign(user, Some(&scope), valid_for.saturating_add(SESSION));
+    let token =
+        Signer::new(tokens)?.sign(user, Some(&scope), valid_for.saturating_add(LONGEST_SESSION));
     let address = place.console_listen.unwrap_or(USUAL_ADDRESS);
     say!(
         "{}",

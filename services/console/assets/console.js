@@ -3,9 +3,13 @@
 const REFRESH_MS = 3000;
 /** A till's cashier has a customer waiting, and an import may take minutes. */
 const TILL_TIMEOUT_MS = 10_000;
+const TIMEOUT_MS = 600_000;
 
 /** The address whose page is shown, without its fragment. */
 let shown = location.pathname + location.search;
+
+/** @type {{form: HTMLFormElement, controller: AbortController} | null} The one form that is on its way. */
+let sending = null;
 
 /** @param {string} html */
 function parse(html) {
@@ -13,16 +17,30 @@ function parse(html) {
 }
 
 /**
- * Tells the console the device's time zone.
- * @returns {boolean} whether the page was made without knowing it
+ * @param {string} cookie its name and its value
+ * @returns {boolean} whether the console did not have it before
  */
-function tellZone() {
-  const cookie = `seckill_device_zone=${encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone)}`;
+function tell(cookie) {
   const isKept = () => document.cookie.split("; ").includes(cookie);
   const wasKept = isKept();
   const path = new URL(document.baseURI).pathname.replace(/(.)\/$/, "$1");
   document.cookie = `${cookie}; Path=${path}; Max-Age=31536000; SameSite=Lax`;
   return !wasKept && isKept();
+}
+
+/** A till's yes is on the screen, so the next scan of its code is for another unit. */
+function tellShown() {
+  const field = document.querySelector("[name='shown']");
+  if (field instanceof HTMLInputElement && field.value) {
+    tell(`seckill_shown=${encodeURIComponent(field.value)}`);
+  }
+}
+
+/** @param {number} milliseconds */
+function abortedAfter(milliseconds) {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), milliseconds);
+  return controller;
 }
 
 /**
@@ -39,10 +57,7 @@ function takeSecret() {
   history.replaceState(null, "", shown);
   // Pairing replaces what the device was, so that waits for a tap.
   if (field.name === "link") {
-    field.form?.requestSubmit();
-  } else {
-    field.form?.querySelector(".row button")?.classList.replace("plain", "main");
-    field.form?.querySelector("[data-camera]")?.remove();
+    field.form?.querySelector("button")?.click();
   }
   return true;
 }
@@ -65,7 +80,7 @@ function focusFirst() {
 function sayInForm(form, message) {
   const notice = document.createElement("p");
   notice.className = "notice bad";
-  notice.role = "alert";
+  notice.setAttribute("role", "alert");
   notice.dataset.forForm = "";
   notice.append(...(typeof message === "string" ? [message] : message.childNodes));
   document.querySelectorAll("[data-for-form]").forEach((old) => old.remove());
@@ -80,14 +95,15 @@ function sayInForm(form, message) {
 /**
  * Sends a form without leaving its page, so that nothing is lost if no answer comes.
  * @param {HTMLFormElement} form
+ * @param {AbortSignal} signal
  */
-async function send(form) {
+async function send(form, signal) {
   const data = new FormData(form);
   const pairs = [...data].map(([name, value]) => [name, String(value)]);
   const response = await fetch(form.action, {
     method: "POST",
     body: form.enctype === "multipart/form-data" ? data : new URLSearchParams(pairs),
-    signal: form.matches(".offer, .scanner") ? AbortSignal.timeout(TILL_TIMEOUT_MS) : null,
+    signal,
   });
   const page = parse(await response.text());
   // A proxy's own error page is no answer either.
@@ -101,7 +117,7 @@ async function send(form) {
     return;
   }
   if (response.redirected && response.url !== location.href) {
-    history[form.dataset.name === "enter" ? "replaceState" : "pushState"](null, "", response.url);
+    history[form.matches('[data-name="enter"], .scanner') ? "replaceState" : "pushState"](null, "", response.url);
     shown = location.pathname + location.search;
   }
   document.title = page.title;
@@ -109,6 +125,7 @@ async function send(form) {
   document.querySelector(".skip")?.setAttribute("href", `${shown}#main`);
   scrollTo(0, 0);
   focusFirst();
+  tellShown();
   document.dispatchEvent(new Event("seckill:page"));
 }
 
@@ -118,16 +135,26 @@ document.addEventListener("submit", (event) => {
     return;
   }
   event.preventDefault();
-  if (form.ariaBusy) {
+  // A new scan replaces a check that is on its way. A redemption's answer must be seen first.
+  if (sending && !(sending.form === form && form.matches("[action$='till/check']"))) {
+    if (form.dataset.wait && sending.form !== form) {
+      sayInForm(form, form.dataset.wait);
+    }
     return;
   }
-  form.ariaBusy = "true";
+  sending?.controller.abort();
+  const own = { form, controller: abortedAfter(form.matches(".offer, .scanner") ? TILL_TIMEOUT_MS : TIMEOUT_MS) };
+  sending = own;
+  form.setAttribute("aria-busy", "true");
   // The last customer's yes must not stand while the next code is checked.
   document.querySelectorAll(".verdict, .offer").forEach((old) => old === form || old.remove());
-  send(form)
-    .catch(() => sayInForm(form, form.dataset.offline ?? document.body.dataset.offline ?? ""))
+  send(form, own.controller.signal)
+    .catch(() => sending === own && sayInForm(form, form.dataset.offline ?? document.body.dataset.offline ?? ""))
     .finally(() => {
-      form.ariaBusy = null;
+      if (sending === own) {
+        sending = null;
+        form.removeAttribute("aria-busy");
+      }
     });
 });
 
@@ -150,7 +177,7 @@ async function refresh() {
   if (!(live instanceof HTMLInputElement) || !live.checked || !parts || document.hidden) {
     return;
   }
-  const options = { headers: { "seckill-refresh": "1" }, signal: AbortSignal.timeout(30_000) };
+  const options = { headers: { "seckill-refresh": "1" }, signal: abortedAfter(30_000).signal };
   const page = await fetch(shown, options)
     .then(async (response) => (response.ok && !response.redirected ? parse(await response.text()) : null))
     .catch(() => null);
@@ -182,7 +209,8 @@ addEventListener("popstate", () => {
 });
 addEventListener("hashchange", takeSecret);
 
-const lackedZone = tellZone();
+tellShown();
+const lackedZone = tell(`seckill_device_zone=${encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone)}`);
 if (!takeSecret() && lackedZone && !document.querySelector("[data-for-form], [aria-invalid], .secret, .verdict, .offer")) {
   location.reload();
 }

@@ -31,8 +31,8 @@ async function readFrame(video) {
   canvas.getContext("2d")?.drawImage(video, 0, 0, canvas.width, canvas.height);
   /** @type {Blob | null} */
   const body = await new Promise((done) => canvas.toBlob(done, "image/jpeg", 0.7));
-  const response = await fetch("till/frame", { method: "POST", body, signal: AbortSignal.timeout(5000) });
-  return response.ok ? response.text() : "";
+  const response = await fetch("till/frame", { method: "POST", body, signal: AbortSignal.timeout?.(5000) });
+  return response.ok && !response.redirected ? response.text() : "";
 }
 
 function stopCamera() {
@@ -59,13 +59,14 @@ async function scan(button, field, video) {
       const text = await readFrame(video).catch(() => "");
       if (text && stream === own) {
         field.value = text;
-        field.form?.requestSubmit();
+        field.form?.querySelector(".row")?.querySelector("button")?.click();
         break;
       }
       await new Promise((done) => setTimeout(done, FRAME_PAUSE_MS));
     }
   } catch {
-    const notice = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert" });
+    const notice = Object.assign(document.createElement("p"), { className: "notice bad" });
+    notice.setAttribute("role", "alert");
     notice.dataset.forForm = "";
     notice.textContent = field.form?.dataset.noCamera ?? "";
     document.querySelectorAll("[data-for-form]").forEach((old) => old.remove());
@@ -77,7 +78,8 @@ async function scan(button, field, video) {
 
 document.addEventListener("click", ({ target }) => {
   const [field, video] = [codeField(), document.querySelector("video")];
-  if (target instanceof HTMLButtonElement && "camera" in target.dataset && field && video) {
+  const isWaiting = document.querySelector("[aria-busy]") !== null;
+  if (target instanceof HTMLButtonElement && "camera" in target.dataset && field && video && !isWaiting) {
     void (stream ? stopCamera() : scan(target, field, video));
   }
 });
@@ -92,13 +94,26 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-// A code that got no answer stays for another try, and the next scan replaces it.
-document.addEventListener("submit", ({ target }) => {
+/** @param {SubmitEvent} event */
+function beforeScanIsSent(event) {
   const field = codeField();
-  if (field?.form === target) {
-    field?.select();
+  if (!field || field.form !== event.target) {
+    return;
   }
-});
+  // A code that gets no answer stays for another try, and the next scan replaces it.
+  field.select();
+  // A cashier at a keyboard answers "How many?" with a number.
+  const choices = document.querySelectorAll(".amounts input");
+  const chosen = [...choices].find((choice) => choice.getAttribute("value") === field.value.trim());
+  if (chosen instanceof HTMLInputElement) {
+    event.preventDefault();
+    event.stopPropagation();
+    [field.value, chosen.checked] = ["", true];
+    chosen.form?.querySelector("button")?.focus();
+  }
+}
+
+document.addEventListener("submit", beforeScanIsSent, { capture: true });
 
 function showCameraButton() {
   document.querySelector("[data-camera]")?.removeAttribute("hidden");

@@ -55,6 +55,8 @@ units-used = { $count } { $count ->
         [one] unit
        *[other] units
     } used
+units-refunded = { $count } refunded
+pay-by = by { $time }
 duration-seconds = { $count } { $count ->
         [one] second
        *[other] seconds
@@ -94,7 +96,7 @@ column-customer = Customer
 column-day = Day
 column-event = Event
 column-failed = Failed
-column-rule = What this column takes
+column-rule = What is needed
 column-fault = What is wrong
 column-last-error = Last error
 column-last-success = Last delivered
@@ -102,6 +104,7 @@ column-last-used = Last used
 column-net = Takings
 column-next-try = Next try
 column-order = Order
+column-ordered = Ordered at
 column-paid = Paid
 column-place = Place
 column-quantity = Units
@@ -123,6 +126,8 @@ column-used = Used
 column-used-value = Value used
 column-user = User
 column-voucher = Voucher
+column-voucher-id = Voucher id
+column-currency = Currency
 column-waiting = Waiting
 
 ## Errors in forms
@@ -137,6 +142,7 @@ not-a-day = Choose a day.
 not-a-time = Choose a day and a time.
 clocks-change = The clocks change then in { $zone }, so this time comes twice or not at all. Choose another.
 has-passed = This time has passed.
+form-was-sent = This form has already been carried out. Press again only if it should be done a second time.
 again =
     .button = Try again
 
@@ -198,7 +204,7 @@ enter = Sign in with a link
 field-link = Your sign-in link
     .invalid = This link has run out, or it is not whole. Ask for a new one.
 not-signed-in = You are not signed in
-    .login_away = The login service does not answer. Try again in a moment.
+    .login_away = The login service does not answer as it should. Try again in a moment, and tell your operator if that fails too.
     .stale = This sign-in took too long, or it was begun in another browser.
     .denied = The login service has not let you in.
     .token_refused = seckill does not accept this sign-in. If a new try fails too, ask your operator to check the api's settings for tokens.
@@ -215,6 +221,11 @@ halt = Halt the shop
     .says = Every sale stops at once. Nobody can buy or join a line, no draw is made, and no order runs out of time. Payments and refunds go on. You can resume at any time.
     .button = Halt the shop now
     .done = You have halted the shop.
+    .already = The shop is already halted, so nothing was changed.
+halt-tills-too = Halt the tills too
+    .says = No code can then be redeemed until you resume the shop.
+    .button = Halt the tills now
+    .done = You have halted the tills too.
 field-reason = Reason
     .hint = For your colleagues. Customers never see it.
 field-tills = Stop the tills too, so that no code can be redeemed
@@ -235,8 +246,8 @@ sales-over = Over
 more-sales = All: { $state }
 no-sales = There is no voucher yet.
     .next = Press “New voucher” to put one on sale, or import many from a spreadsheet.
-no-sales-to-see = There is no voucher yet.
-    .next = Vouchers show here as soon as an admin has made them.
+no-sales-to-see = No voucher is in the shop's list.
+    .next = Vouchers show here once an admin has listed them. For one that is not listed, search for its id.
 no-such-sales = No voucher is in this state.
     .next = The overview has the others.
 sale-is-open = On sale
@@ -245,6 +256,7 @@ sale-is-sold_out = Sold out
 sale-is-scheduled = Not started
 sale-is-ended = Ended
 sale-is-cancelled = Called off
+sale-is-halted = Halted
 mark-draw = Draw
 mark-waitlist = Waiting list
 mark-members = Members
@@ -272,8 +284,8 @@ at-the-till = units, at the tills
 in-line = In line
     .note = customers who wait for a unit
 backlog = Backlog
-    .note = won, and about to be confirmed
-orders-over-time = Orders until { $time }
+    .note = orders that are being processed
+orders-over-time = Orders over time
     .sold-out = Orders, sold out at { $time }
 curve = The orders rose to { $count } between { $from } and { $to }.
 figures-are-coming = The other figures are on their way. While a crowd is buying, they take a few seconds.
@@ -305,7 +317,11 @@ restock = Add units
     .done = You have added { $count } { $count ->
             [one] unit
            *[other] units
-        }. The voucher now has { $total }.
+        }, and the voucher now has { $total }. Anyone who waits in its line is served first.
+    .already = The voucher now has { $total }, since { $count } { $count ->
+            [one] unit has
+           *[other] units have
+        } already been added. Nothing was added a second time.
 field-units = Units to add
 grant = Give a customer an order
     .open = Give an order
@@ -370,12 +386,15 @@ new-voucher = New voucher
     .button = Create the voucher
     .copied = This copy starts paused, and has none of the times that have passed.
     .done = The voucher is created.
+    .already = This voucher had already been created, so there is no second one. Check its terms below.
+new-voucher-total = Units in all
 copy-of = { $name } (copy)
 edit-voucher = Edit the voucher
     .says = A new price or time to pay is for new orders only. The terms at the till change for every order.
     .button = Save the changes
     .conflict = Nothing was saved, because someone else has changed the same thing. See below.
     .done = Your changes are saved.
+    .done-with-time = Your changes are saved. An unpaid order now goes back on sale after { $time }.
 changed-meanwhile = Someone has changed this to “{ $value }”. Save again to replace that with yours.
 limits-are-fixed = This voucher has orders or entries, so its group and its limit for each person can no longer be changed.
 called-off-is-fixed = This offer was called off, so only its name, its place in the shop's list and your own values can be changed. To sell it again, make a copy.
@@ -478,7 +497,7 @@ import = Import a spreadsheet
     .apply = Make these changes
     .no-file = Choose a file that is not empty.
     .plan = Nothing has been changed yet. Vouchers to create: { $new }. To change: { $changed }. Unchanged: { $unchanged }.
-    .plan-has-changed = Nothing was applied, because the changes are no longer those that you saw. Look them over again. Vouchers to create: { $new }. To change: { $changed }. Unchanged: { $unchanged }.
+    .plan-has-changed = Nothing more was applied, because the changes are no longer those that you saw. A colleague has edited a voucher, or an earlier try has got part of the way. Vouchers to create: { $new }. To change: { $changed }. Unchanged: { $unchanged }.
     .agrees = There is nothing to change. The shop already has the file's { $count } { $count ->
             [one] voucher
            *[other] vouchers
@@ -509,9 +528,10 @@ cells-hold =
     .flag = TRUE or FALSE
     .line = off, waitlist or draw
     .stores = Short names of stores, with commas between
+    .file = An .xlsx, .ods or UTF-8 CSV file with a row of English headings, such as id, name, total, price and currency
 import-options = Options
 field-file = Spreadsheet
-import-other-file = Another file, if this one needs mending
+import-other-file = Another file, which is shown before it changes anything
 field-sheet = Sheet
     .hint = Only needed if several sheets of the file have vouchers.
 field-overwrite = Overwrite
@@ -523,12 +543,12 @@ search = Search
     .hint = Customer, order, payment or code
     .for = For “{ $text }”
 found-nothing = Nothing was found.
-    .next = Search for a whole user id, order id, payment reference, code or voucher id. Capitals count in all but a code.
+    .next = Enter a whole user id, order id, payment reference or code, just as it is written. A recent voucher is also found by its name, and any voucher by its id.
 order = Order
 order-id = Order id
 order-of = { $count } × { $name }, for { $customer }
 no-orders = There is no order yet.
-    .next = Orders show here as customers buy in your shop. An admin can also give one, on a voucher's page.
+    .next = Orders show here as customers buy in your shop. An admin can also press “Give an order” on a voucher's page.
 no-such-orders = No order is in this state.
     .next = Choose “All” to see the others.
 order-is-reserved = Just won
@@ -556,14 +576,14 @@ standing =
     .cancelled = It was cancelled, so it has no code.
     .expired = It was not paid in time, and its units went back on sale.
     .refunded = It was refunded, so its code no longer works.
-payment-bought-nothing = The payment { $reference } ({ $amount }) was refused, and has bought nothing. Check with your payment provider that the money has gone back.
+payment-bought-nothing = The customer has paid { $amount } for nothing: the payment { $reference } came when its order had ended or was already paid, or it had the wrong amount. Look it up at your payment provider, and return it there unless that has been done.
 story = What has happened
 step-purchase = Won in the sale
 step-line = Won from the line
 step-grant = Given by staff
 step-confirmed = Confirmed
 step-paid = Paid
-step-payment_refused = A payment was refused
+step-payment_refused = A payment came that the order could not take
 step-extended = Got more time to pay
 step-updated = Changed
 step-cancelled = Cancelled
@@ -579,11 +599,12 @@ at-store = store { $store }
 with-reference = reference { $reference }
 extend = Give more time to pay
     .open = Give more time
-    .says = The order now has to be paid by { $time }.
+    .says = The present deadline is { $time }.
     .button = Give this time
     .done = The customer can now pay until { $time }.
+    .too-early = Choose a time after the present deadline, { $time }.
 field-pay_by = New deadline
-    .invalid = Choose a time after the present deadline, within a year of the order, and no later than the last moment for codes.
+    .invalid = The deadline can be a year after the order at most, and no later than the day on which its code stops working.
 pay = Record a payment
     .open = Record a payment
     .says = Do this only if the shop has received the money ({ $amount }). The order is then paid, and its code works. Only a refund takes that back.
@@ -614,6 +635,7 @@ refund = Refund this order
             [one] unit
            *[other] units
         }. Now return { $amount } of the payment { $payment } through your payment provider.
+    .already = An earlier try of this form has already recorded a refund. Go back to the order to see it.
 refund-quantity = How much?
 refund-reference = Reference of the refund
     .hint = If your payment provider has given it one. Otherwise leave this empty.
@@ -663,6 +685,7 @@ block = Block a user
     .oneself = You cannot block yourself.
     .button = Block the user
     .done = { $name } is blocked.
+    .already = This user is already blocked. To change that block, lift it first.
 field-until = Until
     .hint = If this is empty, the block lasts until it is lifted.
 field-stops = What can they no longer do?
@@ -678,7 +701,7 @@ erase = Erase this customer
     .done = The customer is erased from { $orders } { $orders ->
             [one] order
            *[other] orders
-        }, of which { $kept } can still be used.
+        }. Paid or free orders that stay: { $kept }.
 
 ## The books
 
@@ -700,7 +723,7 @@ invalid-filter = The period or another choice cannot be used. Go back, and check
 ends-before-start = The last day is before the first.
 field-from = First day
 field-to = Last day
-field-voucher_id = Voucher id
+field-voucher_id = Voucher
 field-store = Store
 field-type = Type
 field-reference = Reference
@@ -723,17 +746,14 @@ refunds = { $count } { $count ->
        *[other] refunds
     }
 refused-payments = { $count } { $count ->
-        [one] payment was
-       *[other] payments were
-    } refused, and { $count ->
-        [one] is
-       *[other] are
-    } not in these sums. That money has to go back to the customer.
+        [one] payment
+       *[other] payments
+    } came that an order could not take. Each order's page says whether that money has to go back.
 totals-are-cut = These are the first { $most } of { $count } rows. The sums above and the CSV file have them all.
 no-entries = Nothing was paid, refunded or used then.
     .next = Choose other days, or empty the other fields.
 entry-payment = Payment
-entry-refused_payment = Refused payment
+entry-refused_payment = Paid for nothing
 entry-refund = Refund
 entry-redemption = Use
 entry-undo = Use undone
@@ -759,8 +779,8 @@ store-is-written = Other tills write this store as { $store }. Write it alike.
 till-exists = This store already has a till of this name. Choose another name, or revoke that till first.
 pair-it = Pair “{ $name }”
     .says = Point the camera of the cashier's phone at this picture, and open the link. It works once, for 15 minutes, and is not shown again.
-    .or = Or open { $address } on that device, and type the letters.
-    .is-local = A phone cannot open this address, because the console is only on this computer. Ask your operator to give it a public address. To try a till here, open the address below in this browser.
+    .or = You can also open { $address } on the device, and type the letters.
+    .is-local = The console is only on this computer, so a phone cannot use this picture until your operator gives the console a public address. To try a till here, use the address below. The code works once, for 15 minutes.
 pairing-picture = The pairing code as a QR code
 revoke = Revoke this till
     .open = Revoke
@@ -771,13 +791,13 @@ revoke = Revoke this till
 ## The till
 
 pair = Pair this device
-    .says = An admin finds the pairing code under “Tills”, by adding a till. This device then stays signed in.
-    .camera = Scan the pairing code
+    .says = An admin adds a till under “Tills”, and gets a picture. Point this phone's camera app at it, or type the code below it here. This device then stays signed in.
     .label = Pairing code
     .button = Pair
     .wrong = This pairing code does not work. A code works once, and for 15 minutes, so ask an admin for a new one.
     .already = This device is already the till “{ $name }” of { $store }. Pairing it again replaces that.
     .done = This device is now the till “{ $name }”. Keep this page as a bookmark.
+    .mistyped = A pairing code has 16 letters and digits. Check it, and try again.
 till = Till
     .at = { $name } · { $store }
     .camera = Scan with the camera
@@ -791,9 +811,9 @@ till-how-many = How many now?
 till-redeem = Redeem
 till-yes = YES
     .stored = Hand it over. Recorded at { $time }.
-    .earlier = This till recorded it at { $time }, but its answer was lost. Hand it over, unless you already have.
+    .earlier = This till has already recorded it, at { $time }. Hand it over only if you have not done so.
     .left = { $left ->
-            [0] Nothing is left on this code.
+            [0] That was its last unit.
            *[other] The code has { $left } more.
         }
 till-no = NO
@@ -801,7 +821,7 @@ till-no = NO
     .looks-like = A code has 16 letters and digits. Check it, and try again.
     .code_not_found = This code is not known.
     .may-be-replaced = It may be mistyped, or the customer may have a newer one.
-    .already_redeemed = This code has already been used.
+    .already_redeemed = Nothing is left on this code.
     .not_enough_left = This code has only { $available } left.
     .wrong_store = This voucher is not good at this store.
     .redemption_not_started = It is too early for this voucher.
@@ -811,11 +831,12 @@ till-no = NO
     .order_refunded = This order was refunded.
     .voucher_cancelled = The shop has called this offer off.
     .halted = The shop has halted all tills. Try again later.
-    .used-at = It was used at { $time }.
+    .used-at = It was last used at { $time }.
     .good-from = It is good from { $time }.
 till-wait = WAIT
     .unchecked = The code could not be checked. Hand nothing over, and press “Check” again.
 till-no-answer = No answer came. Hand nothing over yet, and try again. That never uses a second unit.
+till-is-busy = Wait for the answer, and then scan the next code again.
 till-revoked = This till has been revoked. Ask an admin for a new pairing code.
 till-last = Last use: { $what }, at { $time }
 till-undo = Undo this use
@@ -886,7 +907,6 @@ webhook-secret = The webhook's secret
     .says = Give this to your developer, whose program checks each event with it. Copy it now, because it is not shown again.
 edit-webhook = Edit the webhook
     .says = Failed deliveries of events that you take away are discarded.
-    .changed = Someone has changed this webhook since this page was opened. Look at it again, or save again to replace their change.
     .button = Save the changes
     .done = Your changes are saved.
 test-webhook = Send a test
@@ -934,9 +954,12 @@ draw-made = It was made on { $at }, with { $count } { $count ->
 check-ticket = Check your ticket
     .button = Check
 field-ticket = Your ticket's number
-field-commitment = The commitment that you kept, if any
+    .invalid = Enter the number of your ticket, in digits.
+field-commitment = The commitment from your entry, if you want to compare it
 ticket-has-rank = Ticket { $ticket } has place { $rank } of { $count }. Units are offered in the order of the places, and the shop tells you if you have got one.
-    .with-commitment = Ticket { $ticket } has place { $rank } of { $count }, and the commitment is the one that you kept. Units are offered in the order of the places, and the shop tells you if you have got one.
+    .among-first = Ticket { $ticket } has place { $rank } of { $count }, so it is among the first { $units } and has won. The shop tells you how to get your order.
+    .later = Ticket { $ticket } has place { $rank } of { $count }, so it is not among the first { $units }. It may still get a unit if earlier winners do not pay.
+same-commitment = The commitment is the one that you kept.
 no-such-ticket = The draw has { $count } { $count ->
         [one] ticket
        *[other] tickets
@@ -944,12 +967,12 @@ no-such-ticket = The draw has { $count } { $count ->
 another-commitment = The commitment that you kept is not this draw's. Check that you have copied it whole. If you have, the draw is not the one that you entered.
 first-places = The first places
 draw-proof = How this can be checked
-    .says = The shop published the commitment before anyone entered. It fits only one secret, and that secret and the seed fix the order of all tickets.
-    .seeded = The seed comes from the source named here, so nobody knew the order while entries were open. This page is the shop's own. To check without trusting it, download the record and run “seckill draw verify” on it.
-    .unseeded = This draw has no seed, so the shop could know the order, though not change it. This page is the shop's own. To check without trusting it, download the record and run “seckill draw verify” on it.
+    .says = Before anyone entered, the shop published the commitment, which is the fingerprint of a secret number. That number decides the order of the tickets, so the order could not be changed afterwards.
+    .seeded = A public number, the seed, goes into the order too, so nobody knew it while entries were open. This page is the shop's own. A programmer can check the record without trusting it, with the command “seckill draw verify”.
+    .unseeded = The shop has kept the secret, so it could know the order beforehand. This page is the shop's own. A programmer can check the record without trusting it, with the command “seckill draw verify”.
     .download = Download the record
 draw-commitment = Commitment
-draw-secret = Secret
+draw-secret = Secret number
 draw-seed-source = Source of the seed
 draw-seed = Seed
 draw-signature = Signature of drand

@@ -1,18 +1,17 @@
 //! Calls to the REST api. A person is waiting, so nothing is repeated here: the page offers that.
 
-use std::{collections::HashMap, time::Duration};
+use std::time::Duration;
 
-use futures_util::future::join_all;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, RequestBuilder, StatusCode, header};
-use seckill_client::{Answer, Client};
+use seckill_client::{Answer, Client, Page};
 use seckill_domain::{OrderId, TraceContext, UserId, VoucherId, published};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
     locale::Language,
-    shapes::UserRecord,
+    shapes::{Till, UserRecord},
     trouble::{Refusal, Trouble},
 };
 
@@ -27,9 +26,6 @@ pub(crate) struct Api {
 
 #[must_use]
 pub(crate) struct Call(RequestBuilder);
-
-/// The names of some vouchers.
-pub(crate) struct Names(HashMap<VoucherId, String>);
 
 impl Api {
     pub(crate) fn new(client: Client, language: Language, trace: TraceContext) -> Self {
@@ -67,24 +63,29 @@ impl Api {
         self.get(&format!("orders/{id}")).read().await
     }
 
+    /// The newest first.
+    pub(crate) async fn latest_vouchers(
+        &self,
+        most: usize,
+    ) -> Result<Vec<published::Voucher>, Trouble> {
+        let call =
+            self.get("vouchers").query(&[("sort", "-created_at"), ("limit", &most.to_string())]);
+        Ok(call.read::<Page<_>>().await?.items)
+    }
+
+    pub(crate) async fn tills(&self) -> Result<Vec<Till>, Trouble> {
+        let (mut tills, mut cursor) = (Vec::new(), Some(String::new()));
+        while let Some(after) = cursor {
+            let page: Page<Till> =
+                self.get("tills").query(&[("limit", "1000"), ("cursor", &after)]).read().await?;
+            tills.extend(page.items);
+            cursor = page.next_cursor;
+        }
+        Ok(tills)
+    }
+
     pub(crate) async fn record(&self, user: &UserId) -> Result<UserRecord, Trouble> {
         self.get(&format!("users/{}", segment(user))).read().await
-    }
-
-    /// A page is of use without a name, so a voucher that cannot be read goes by its id.
-    pub(crate) async fn names(&self, ids: Vec<&VoucherId>) -> Names {
-        let mut names: HashMap<_, _> =
-            ids.into_iter().map(|id| (id.clone(), id.to_string())).collect();
-        let reads: Vec<_> = names.keys().map(|id| self.voucher(id)).collect();
-        let found = join_all(reads).await;
-        names.extend(found.into_iter().flatten().map(|voucher| (voucher.id, voucher.terms.name)));
-        Names(names)
-    }
-}
-
-impl Names {
-    pub(crate) fn of(&self, id: &VoucherId) -> &str {
-        self.0.get(id).map_or("", String::as_str)
     }
 }
 

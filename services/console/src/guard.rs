@@ -7,7 +7,7 @@ use axum::{
     Router,
     body::Body,
     extract::{MatchedPath, Request, State},
-    http::{HeaderMap, HeaderName, HeaderValue, Method, Uri, header},
+    http::{HeaderMap, HeaderName, HeaderValue, Uri, header},
     middleware::{self, Next},
     response::{IntoResponse, Response},
 };
@@ -26,7 +26,7 @@ use crate::{
 /// A voucher with every store and all its metadata fits.
 const MOST_FORM_BYTES: usize = 1 << 20;
 const MOST_STRANGERS_BYTES: usize = 16 << 10;
-const FORM_TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
     connect-src 'self'; form-action 'self'; base-uri 'self'; frame-ancestors 'none'";
@@ -62,7 +62,7 @@ async fn drop_prefix(State(app): State<App>, mut request: Request) -> Request {
 
 async fn attend(State(app): State<App>, request: Request, next: Next) -> Response {
     let began = Instant::now();
-    let is_reading = matches!(*request.method(), Method::GET | Method::HEAD);
+    let is_reading = request.method().is_safe();
     let route = request.extensions().get::<MatchedPath>().map(|route| route.as_str().to_owned());
     let (method, path) = (if is_reading { "GET" } else { "POST" }, request.uri().path());
     let span = RequestSpan::start(request.headers(), method, route.as_deref(), path);
@@ -103,7 +103,7 @@ async fn submit(visit: &Visit, request: Request, next: Next) -> Result<Response,
     if kind.starts_with(b"application/x-www-form-urlencoded") {
         let limit = if Session::is_kept_by(visit) { MOST_FORM_BYTES } else { MOST_STRANGERS_BYTES };
         let bytes = axum::body::to_bytes(std::mem::replace(&mut body, Body::empty()), limit);
-        let bytes = tokio::time::timeout(FORM_TIMEOUT, bytes).await.ok().and_then(Result::ok);
+        let bytes = tokio::time::timeout(BODY_TIMEOUT, bytes).await.ok().and_then(Result::ok);
         visit.receive(Typed::parse(&bytes.ok_or(Trouble::TooLarge)?));
     }
     // A second click hangs up on the first request. That one must go on, so that the second gets its outcome.

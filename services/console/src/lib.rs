@@ -7,6 +7,7 @@ mod access;
 mod api;
 mod guard;
 mod locale;
+mod names;
 mod pages;
 mod server;
 mod settings;
@@ -24,7 +25,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 pub use self::{
-    access::link,
+    access::{LONGEST_SESSION, link},
     settings::{InvalidSettings, Place, Settings, USUAL_ADDRESS},
 };
 

@@ -38,7 +38,6 @@ pub(crate) struct Stats {
     pub sales: Vec<SalesPoint>,
     pub sold_out_at: Option<Timestamp>,
     pub waiting: i64,
-    pub as_of: Timestamp,
 }
 
 #[derive(Deserialize)]
@@ -111,6 +110,7 @@ pub(crate) struct Redemption {
     /// A dry run has these two only if its reference has been stored before.
     pub id: Option<String>,
     pub redeemed_at: Option<Timestamp>,
+    pub reference: String,
     pub quantity: i32,
     pub voucher: Named,
     pub order: Order,

@@ -81,11 +81,9 @@ impl Trouble {
     pub(crate) fn page(self, visit: &Visit) -> Response {
         let locale = &visit.locale;
         let (status, key) = match &self {
-            Self::SignedOut if visit.posted().is_none() => return to_sign_in(visit),
+            Self::SignedOut if visit.is_reading => return to_sign_in(visit),
             Self::SignedOut => (StatusCode::UNAUTHORIZED, "trouble-signed-out"),
-            Self::Away if visit.posted().is_some() => {
-                (StatusCode::SERVICE_UNAVAILABLE, "trouble-unsent")
-            }
+            Self::Away if !visit.is_reading => (StatusCode::SERVICE_UNAVAILABLE, "trouble-unsent"),
             Self::Away => (StatusCode::SERVICE_UNAVAILABLE, "trouble-away"),
             Self::Refused(refusal) if refusal.status == 404 => {
                 (StatusCode::NOT_FOUND, "trouble-not-found")
@@ -107,14 +105,15 @@ impl Trouble {
         };
         let mut notice = Notice::new(Tone::Bad, cause);
         let page = Page::new(t!(locale, key)).status(status).narrow();
-        let page = match (&self, visit.posted()) {
-            (Self::SignedOut | Self::Away | Self::Broken, Some(typed)) => {
+        let page = match (&self, visit.is_reading) {
+            (Self::SignedOut | Self::Away | Self::Broken, false) => {
                 if matches!(self, Self::SignedOut) {
                     notice = notice.with_link_in_new_tab(t!(locale, "sign-in-again"), "sign-in");
                 }
-                page.add(notice.beside_form()).add(Form::again(visit, typed))
+                page.add(notice.beside_form())
+                    .add_all(visit.posted().map(|typed| Form::again(visit, typed)))
             }
-            (Self::Away, None) => {
+            (Self::Away, true) => {
                 page.add(notice).action(Action::main(t!(locale, "try-again"), &visit.here))
             }
             (Self::TooLarge, _) => page.add(notice.beside_form()),

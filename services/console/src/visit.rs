@@ -39,6 +39,7 @@ pub(crate) struct Facts {
     /// The page's path and query. Like every link, it starts at the console's root and has no first slash.
     pub here: String,
     pub query: Typed,
+    pub is_reading: bool,
     /// Set once a person has been let in.
     pub viewer: OnceLock<Viewer>,
     posted: OnceLock<Typed>,
@@ -61,6 +62,7 @@ impl Visit {
             locale: Locale::of(request.headers(), &cookies),
             here: within_console(here.trim_start_matches('/')).into(),
             query: Typed::parse(uri.query().unwrap_or_default().as_bytes()),
+            is_reading: request.method().is_safe(),
             viewer: OnceLock::new(),
             posted: OnceLock::new(),
             app,
@@ -101,13 +103,17 @@ impl Visit {
     }
 }
 
-/// The path, unless it could lead to another site. That one becomes the root.
+/// The path, unless it could lead out of the console. That one becomes the root.
 fn within_console(path: &str) -> &str {
     let start = path.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '-');
     let is_page = start.is_empty()
         || start.starts_with('?')
         || start.len() < path.len() && start.starts_with('/');
-    if is_page && path.bytes().all(|byte| byte.is_ascii_graphic()) { path } else { "" }
+    let is_plain = path
+        .split('?')
+        .next()
+        .is_some_and(|path| !path.contains("..") && !path.contains(['%', '\\']));
+    if is_page && is_plain && path.bytes().all(|byte| byte.is_ascii_graphic()) { path } else { "" }
 }
 
 /// A path with a query, of which empty values are left out.
@@ -148,9 +154,16 @@ mod tests {
         for path in ["", "?state=open", "sign-in", "sales/A-1/edit", "customer?id=%E7%8E%8B"] {
             assert_eq!(within_console(path), path);
         }
-        for path in
-            ["/a.example", "\\a.example", "https://a.example", "javascript:1", "../x", "a/\tb"]
-        {
+        for path in [
+            "/a.example",
+            "\\a.example",
+            "https://a.example",
+            "javascript:1",
+            "../x",
+            "a/../../x",
+            "a/%2e%2e/%2e%2e",
+            "a/\tb",
+        ] {
             assert_eq!(within_console(path), "", "{path}");
         }
     }

@@ -66,6 +66,10 @@ async fn a_customer_is_blocked_and_then_erased_and_a_blocked_colleague_is_shut_o
     mei.press("Block the user").await;
     assert!(tom.get("books").await.expect(403).text.contains("This account is blocked."));
 
+    mei.go("blocked/add?id=tom").await;
+    mei.press("Block the user").await;
+    assert!(mei.error("User id").await.contains("already blocked"));
+
     mei.search("ann").await;
     mei.press("Block").await;
     mei.fill("Reason", "A bot").await;
@@ -84,7 +88,7 @@ async fn a_customer_is_blocked_and_then_erased_and_a_blocked_colleague_is_shut_o
     mei.press("Lift the block").await;
     mei.press("Erase").await;
     mei.press("Erase for good").await;
-    mei.sees("The customer is erased from 2 orders, of which 1 can still be used.").await;
+    mei.sees("The customer is erased from 2 orders. Paid or free orders that stay: 1.").await;
     assert_eq!(stage.order(&unpaid).await["status"], "cancelled");
     mei.go(&format!("orders/{paid}")).await;
     mei.sees("Customer An erased customer").await;
@@ -125,7 +129,13 @@ async fn a_webhook_is_added_and_its_failures_are_seen_and_sent_again() {
     mei.sees("Its events wait until you resume it").await;
     mei.press("Edit").await;
     mei.press("An order is paid").await;
+    let (path, moved) = (
+        format!("/v1/{}", mei.path().await.trim_end_matches("/edit")),
+        format!("{}/moved", receiver.url),
+    );
+    stage.api().patch(&path).by_admin().json(&json!({ "url": moved })).await.expect(200);
     mei.press("Save the changes").await;
+    mei.sees(&moved).await;
     mei.sees("seckill.order.paid seckill.voucher.created").await;
     mei.press("New secret").await;
     mei.press("Make a new secret").await;

@@ -38,7 +38,7 @@ async fn the_totals_are_by_the_readers_day_and_by_store_and_voucher_and_agree_wi
     fay.fill("First day", "2025-03-01").await;
     fay.press("Show").await;
     fay.sees("Coffee 29.70 CNY 9.90 CNY 19.80 CNY 1 9.90 CNY").await;
-    fay.sees("1 payment was refused").await;
+    fay.sees("1 payment came that an order could not take").await;
     fay.lacks("Ramen").await;
 
     fay.fill("Last day", "2025-03-02").await;
@@ -53,11 +53,22 @@ async fn the_totals_are_by_the_readers_day_and_by_store_and_voucher_and_agree_wi
         fay.sees(row).await;
     }
     let totals = fay.download("Download as CSV").await.replace('"', "");
-    assert!(
-        totals.contains("2025-03-02,,,payment,1,2,1960,JPY")
-            && totals.contains("2025-03-01,bund,,redemption,1,1,9.90,CNY"),
-        "{totals}"
-    );
+    let rows = [
+        "\u{feff}Day,Store,Currency,Paid,Refunded,Takings,Used,Value used",
+        "2025-03-01,,CNY,29.70,9.90,19.80,0,0",
+        "2025-03-01,airport,CNY,0,0,0,0,0.00",
+        "2025-03-01,bund,CNY,0,0,0,1,9.90",
+        "2025-03-02,,JPY,1960,0,1960,0,0",
+    ];
+    assert_eq!(totals.lines().collect::<Vec<_>>(), rows);
+    fay.go("books?from=2025-03-01&to=2025-03-02").await;
+    fay.fill("Voucher", "Ramen").await;
+    fay.press("Show").await;
+    assert!(fay.download("Download as CSV").await.ends_with(
+        "Value used\"\n\"Ramen\",\"ramen\",\"JPY\",\"1960\",\"0\",\"1960\",\"0\",\"0\"\n"
+    ));
+    fay.fill("Voucher", "All").await;
+    fay.press("Show").await;
 
     fay.press("Journal").await;
     assert_eq!(fay.run("return document.querySelectorAll('tbody tr').length").await, 7);

@@ -265,15 +265,19 @@ impl Browser {
         self.client.find(Locator::Css(selector)).await.unwrap().text().await.unwrap()
     }
 
-    /// Types into whatever has the focus, and presses Enter, as a hand scanner does.
     pub async fn scan(&self, text: &str) {
+        self.type_keys(text).await;
+        self.settle().await;
+    }
+
+    /// Types into whatever has the focus, and presses Enter, as a hand scanner does.
+    pub async fn type_keys(&self, text: &str) {
         use fantoccini::actions::{InputSource, KeyAction, KeyActions};
         let press = |keys: KeyActions, value| {
             keys.then(KeyAction::Down { value }).then(KeyAction::Up { value })
         };
         let keys = text.chars().chain(['\u{e007}']).fold(KeyActions::new("scanner".into()), press);
         self.client.perform_actions(keys).await.unwrap();
-        self.settle().await;
     }
 
     pub async fn search(&self, text: &str) {

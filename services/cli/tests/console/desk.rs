@@ -22,9 +22,14 @@ async fn one_box_finds_a_customer_an_order_a_payment_and_a_code() {
         assert_eq!(tom.path().await, format!("orders/{order}"));
     }
     tom.search("too-late").await;
-    tom.sees("The payment too-late (9.90 CNY) was refused, and has bought nothing.").await;
+    tom.sees("The customer has paid 9.90 CNY for nothing: the payment too-late came").await;
     tom.search("coffee").await;
     tom.sees("Customer coffee Voucher Coffee").await;
+    tom.search("COFF").await;
+    tom.sees("2 of 10 sold").await;
+    tom.search("Coffee").await;
+    tom.press("coffee").await;
+    tom.sees("The customer has paid 9.90 CNY for nothing").await;
     tom.search("3467-9ACD-EFHJ-KMNP").await;
     tom.sees("Nothing was found.").await;
 

@@ -54,19 +54,19 @@ async fn an_admin_seeds_a_draw_and_anyone_checks_their_ticket() {
     let rank = eventually("the ticket has a rank", own).await;
     cat.go("draws/coffee").await;
     cat.sees("Seed 3412.07").await;
+    let among = if rank <= 2 { "among" } else { "not among" };
     for (ticket, kept, answer) in [
         (
             "3",
             &*commitment.to_uppercase(),
-            &*format!(
-                "Ticket 3 has place {rank} of 5, and the commitment is the one that you kept."
-            ),
+            &*format!("Ticket 3 has place {rank} of 5, so it is {among} the first 2"),
         ),
+        ("#3", &commitment, "The commitment is the one that you kept."),
         ("3", "0123", "The commitment that you kept is not this draw's."),
         ("6", "", "there is no ticket 6"),
     ] {
         cat.fill("Your ticket's number", ticket).await;
-        cat.fill("The commitment that you kept, if any", kept).await;
+        cat.fill("The commitment from your entry, if you want to compare it", kept).await;
         cat.press("Check").await;
         cat.sees(answer).await;
     }

@@ -10,7 +10,7 @@ use crate::{
     support::repository,
 };
 
-const AGAIN: &str = "Another file, if this one needs mending";
+const AGAIN: &str = "Another file, which is shown before it changes anything";
 
 async fn upload(browser: &Browser, label: &str, file: &Path) {
     browser.field(label).await.send_keys(file.to_str().unwrap()).await.unwrap();
@@ -38,7 +38,8 @@ async fn a_spreadsheet_changes_only_what_its_preview_has_shown() {
 
     stage.api().edit("coffee", json!({ "total": 15 })).await.expect(200);
     mei.press("Make these changes").await;
-    mei.sees("Nothing was applied, because the changes are no longer those that you saw.").await;
+    mei.sees("Nothing more was applied, because the changes are no longer those that you saw.")
+        .await;
     mei.sees("Units in all: 15 → 20").await;
     assert_eq!(stage.count("vouchers").await, 1);
     mei.press("Make these changes").await;

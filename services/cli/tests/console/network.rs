@@ -18,6 +18,10 @@ pub enum Weather {
     Down,
     /// Requests arrive, and their answers are lost.
     Deaf,
+    /// An answer breaks off after its headers.
+    Cut,
+    /// Answers wait until the weather turns.
+    Slow,
 }
 
 /// It runs until the test's runtime ends.
@@ -62,8 +66,17 @@ async fn carry(
                 length => server.write_all(&request[..length]).await?,
             },
             read = server.read(&mut answer) => match read? {
-                length if length == 0 || now() != Weather::Fair => return Ok(()),
-                length => client.write_all(&answer[..length]).await?,
+                length if length == 0 || matches!(now(), Weather::Down | Weather::Deaf) => return Ok(()),
+                length if now() == Weather::Cut => {
+                    let end = answer[..length].windows(4).position(|it| it == b"\r\n\r\n").unwrap();
+                    return client.write_all(&answer[..end + 5]).await;
+                }
+                length => {
+                    while now() == Weather::Slow {
+                        tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+                    }
+                    client.write_all(&answer[..length]).await?;
+                }
             },
         }
     }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{
     browser::Device,
-    network::Weather,
+    network::{Network, Weather},
     stage::{ADMIN, Stage},
 };
 
@@ -38,7 +38,32 @@ async fn a_page_says_that_the_api_is_away_and_keeps_what_was_typed() {
     mei.press("Create the voucher").await;
     mei.sees("0 of 7 sold").await;
 
-    mei.press("Add units").await;
+    // The units are added, and the answer is lost.
+    let to_console = Network::before(stage.console.address("console").unwrap()).await;
+    mei.go(&format!("{}{}/restock", to_console.url, mei.path().await)).await;
+    mei.fill("Units to add", "2").await;
+    to_console.turns(Weather::Deaf);
+    mei.press("Add these units").await;
+    to_console.turns(Weather::Fair);
+    mei.press("Add these units").await;
+    mei.sees("Nothing was added a second time.").await;
+    mei.sees("0 of 9 sold").await;
+
+    mei.go("import").await;
+    std::fs::write(stage.dir().join("tea.csv"), "id,name,total\ntea,Tea,5\n").unwrap();
+    mei.field("Spreadsheet")
+        .await
+        .send_keys(stage.dir().join("tea.csv").to_str().unwrap())
+        .await
+        .unwrap();
+    stage.to_api.turns(Weather::Down);
+    mei.press("Show what would change").await;
+    mei.sees("What you typed is kept").await;
+    stage.to_api.turns(Weather::Fair);
+    mei.press("Show what would change").await;
+    mei.sees("Vouchers to create: 1.").await;
+
+    mei.go("sales/coffee/restock").await;
     mei.fill("Units to add", "3").await;
     stage.console.kill();
     mei.press("Add these units").await;

@@ -54,7 +54,7 @@ async fn a_form_from_elsewhere_or_without_the_power_changes_nothing_and_no_page_
     for rows in changes {
         assert_eq!(stage.count(rows).await, 0, "{rows}");
     }
-    stranger.post("till/frame", &[]).await.expect(403);
+    assert_eq!(tom.post("till/frame", &[]).await.expect(303).header("location"), "/till/pair");
     stranger.post("enter", &[("link", &"a".repeat(20_000))]).await.expect(413);
 
     for answer in [
@@ -81,7 +81,7 @@ async fn a_repeated_form_does_nothing_twice_at_one_console_or_at_two() {
     let mei = stage.by_hand("mei", ADMIN).await;
     let settings =
         [("SECKILL_URL", &*stage.api().url()), ("SECKILL_CONSOLE_LISTEN", "127.0.0.1:0")];
-    let elsewhere = Hand {
+    let mut elsewhere = Hand {
         cookies: mei.cookies.clone(),
         ..Hand::at(&stage.start_with("console", &settings).await)
     };
@@ -95,7 +95,7 @@ async fn a_repeated_form_does_nothing_twice_at_one_console_or_at_two() {
         ("max_rebuys", "0"),
         ("line", "off"),
     ];
-    let forms: [(&str, &[(&str, &str)], &str); 7] = [
+    let forms: [(&str, &[_], &str); 7] = [
         ("new-voucher", &voucher, "vouchers WHERE name = 'Tea'"),
         (
             "sales/coffee/restock",
@@ -130,6 +130,19 @@ async fn a_repeated_form_does_nothing_twice_at_one_console_or_at_two() {
         assert!(elsewhere.post(path, &fields).await.status < 500);
         assert_eq!(stage.count(rows).await, 1, "{path}");
     }
+
+    // Nothing in the api tells one new secret from another, so here the browser's cookie catches the repeat.
+    let id = stage.api().get("/v1/webhooks").by_admin().await.body["items"][0]["id"].take();
+    let (path, once) = (format!("webhooks/{}/rotate", id.as_str().unwrap()), "1".repeat(32));
+    elsewhere.keep(&mei.post(&path, &[("once", &once)]).await.expect(200));
+    assert!(
+        elsewhere
+            .post(&path, &[("once", &once)])
+            .await
+            .expect(422)
+            .text
+            .contains("already been carried out")
+    );
 }
 
 #[tokio::test]

@@ -102,7 +102,7 @@ async fn two_peoples_edits_do_not_overwrite_each_other() {
     mei.fill("Own value 2: its name", "new").await;
     stage
         .api()
-        .edit("coffee", json!({ "total": 50, "price": { "amount": 1_100, "currency": "CNY" } }))
+        .edit("coffee", json!({ "total": 50, "price": { "amount": 1_100, "currency": "CNY" }, "metadata": { "toms": "2" } }))
         .await
         .expect(200);
     mei.press("Save the changes").await;
@@ -123,10 +123,16 @@ async fn two_peoples_edits_do_not_overwrite_each_other() {
             stored["ends_at"],
             stored["metadata"]
         ]),
-        json!(["Large coffee", 50, 1_200, odd["ends_at"], { "note": " a\r\nb ", "new": "1" }])
+        json!(["Large coffee", 50, 1_200, odd["ends_at"], { "note": " a\r\nb ", "new": "1", "toms": "2" }])
     );
     mei.press("History").await;
     mei.sees("Price: 11.00 CNY → 12.00 CNY").await;
+
+    mei.go("sales/coffee/edit").await;
+    mei.fill("Currency", "KWD").await;
+    mei.fill("Price of one unit", "1。250").await;
+    mei.press("Save the changes").await;
+    mei.sees("1.250 KWD").await;
 
     // In Berlin, the clocks skip this half hour.
     mei.press("Time zone: Asia/Shanghai").await;
@@ -189,6 +195,18 @@ async fn a_halt_shows_on_every_page_and_only_the_halt_that_was_seen_is_lifted() 
     let (order, _) = stage.paid_order("coffee", "ann", 1).await;
     let (mei, tom) = (stage.signed_in("mei", ADMIN).await, stage.by_hand("tom", SUPPORT).await);
     mei.press("Halt the shop").await;
+    // A form that was opened before a halt leaves that halt as it is.
+    stage.api().put("/v1/halt").by_admin().json(&json!({ "reason": "A drill" })).await.expect(200);
+    mei.fill("Reason", "Too late").await;
+    mei.press("Halt the shop now").await;
+    mei.sees("Reason: A drill Resume the shop The shop is already halted").await;
+    mei.press("Halt the tills too").await;
+    mei.press("Halt the tills now").await;
+    mei.sees("The shop and its tills are halted").await;
+    mei.sees("Coffee Halted").await;
+    stage.api().delete("/v1/halt").by_admin().await.expect(204);
+
+    mei.go("halt").await;
     mei.fill("Reason", "Wrong prices").await;
     mei.press("Halt the shop now").await;
     mei.sees("The shop is halted, and nobody can buy. mei halted it").await;

@@ -130,7 +130,7 @@ async fn a_hand_scanner_needs_no_tap_and_each_no_has_its_reason() {
     phone.press("Redeem").await;
     phone.sees("YES 1 × Coffee").await;
     for (code, reason) in [
-        (&*codes[0].1, "NO This code has already been used. It was used at"),
+        (&*codes[0].1, "NO Nothing is left on this code. It was last used at"),
         (&codes[1].1, "NO This voucher is not good at this store."),
         (
             &codes[2].1,
@@ -161,29 +161,33 @@ async fn a_hand_scanner_needs_no_tap_and_each_no_has_its_reason() {
     phone.press("Undo the use").await;
     phone.sees("Ask support to undo this one.").await;
     assert_eq!(stage.order(&codes[0].0).await["redeemed"], 1);
-    assert!(codes.iter().all(|(_, code)| !stage.logs().contains(&code[..9])));
+    let logs = stage.logs().replace('-', "");
+    assert!(codes.iter().all(|(_, code)| !logs.contains(&code.replace('-', ""))));
 }
 
 #[tokio::test]
 async fn on_a_bad_network_there_is_no_yes_without_a_record_and_no_second_unit() {
     let stage = Stage::open().await;
-    stage.coffee(json!({ "total": 20, "max_quantity": 20 })).await;
-    let (order, code) = stage.paid_order("coffee", "ann", 20).await;
+    stage.coffee(json!({ "total": 30, "max_quantity": 30 })).await;
+    let (order, code) = stage.paid_order("coffee", "ann", 30).await;
     let to_console = Network::before(stage.console.address("console").unwrap()).await;
     let phone = paired(&stage, &to_console.url, phone()).await;
     let used = async || stage.order(&order).await["redeemed"].as_i64().unwrap();
 
     for network in [&to_console, &stage.to_api] {
-        for (weather, scans_again) in
-            [(Weather::Down, false), (Weather::Deaf, false), (Weather::Deaf, true)]
-        {
+        for (weather, scans_again) in [
+            (Weather::Down, false),
+            (Weather::Deaf, false),
+            (Weather::Deaf, true),
+            (Weather::Cut, true),
+        ] {
             let before = used().await;
             check(&phone, &code).await;
             network.turns(weather);
             redeem(&phone, 2).await;
             phone.sees("No answer came. Hand nothing over yet").await;
             phone.lacks("YES").await;
-            assert_eq!(used().await, before + if weather == Weather::Deaf { 2 } else { 0 });
+            assert_eq!(used().await, before + if weather == Weather::Down { 0 } else { 2 });
             network.turns(Weather::Fair);
             match scans_again {
                 true => check(&phone, &code).await,
@@ -191,8 +195,8 @@ async fn on_a_bad_network_there_is_no_yes_without_a_record_and_no_second_unit() 
             }
             phone.sees("YES 2 × Coffee").await;
             assert_eq!(
-                (used().await, phone.text().await.contains("its answer was lost")),
-                (before + 2, scans_again)
+                (used().await, phone.text().await.contains("has already recorded it")),
+                (before + 2, weather != Weather::Down)
             );
         }
 
@@ -210,7 +214,27 @@ async fn on_a_bad_network_there_is_no_yes_without_a_record_and_no_second_unit() 
     to_console.turns(Weather::Fair);
     redeem(&phone, 3).await;
     phone.sees("YES 1 × Coffee").await;
-    assert_eq!(used().await, 13);
+    assert_eq!(used().await, 17);
+
+    // The next customer is scanned while a redemption is on its way. Its yes must not be lost, nor pass for theirs.
+    let (_, next) = stage
+        .paid_order(&stage.coffee(json!({ "id": "tea", "name": "Tea" })).await, "bob", 1)
+        .await;
+    phone.go("till").await;
+    check(&phone, &code).await;
+    phone.scan("2").await;
+    to_console.turns(Weather::Slow);
+    phone.type_keys("").await;
+    phone.type_keys(&next).await;
+    phone.sees("Wait for the answer").await;
+    to_console.turns(Weather::Fair);
+    phone.sees("YES 2 × Coffee Hand it over. Recorded at").await;
+    // Of two checks, the later counts.
+    to_console.turns(Weather::Slow);
+    phone.type_keys(&code).await;
+    phone.type_keys(&next).await;
+    to_console.turns(Weather::Fair);
+    phone.sees("This code is good for Tea").await;
 }
 
 #[tokio::test]
@@ -222,8 +246,11 @@ async fn the_till_works_without_scripts_and_for_a_cashier_with_an_account() {
     phone.lacks("Scan with the camera").await;
     check(&phone, &code).await;
     redeem(&phone, 1).await;
+    phone.sees("Hand it over. Recorded at").await;
     phone.client.refresh().await.unwrap();
-    phone.sees("YES 1 × Coffee").await;
+    phone.sees("YES 1 × Coffee This till has already recorded it").await;
+    check(&phone, &code).await;
+    phone.sees("1 of 2 left").await;
     assert_eq!(stage.order(&order).await["redeemed"], 1);
 
     let kim = stage.signed_in("kim", "seckill:redeem seckill:store:airport").await;
@@ -231,6 +258,6 @@ async fn the_till_works_without_scripts_and_for_a_cashier_with_an_account() {
     kim.lacks("Books").await;
     check(&kim, &code).await;
     kim.press("Redeem").await;
-    kim.sees("Nothing is left on this code.").await;
+    kim.sees("That was its last unit.").await;
     assert_eq!(stage.count("order_history WHERE store = 'airport'").await, 1);
 }

@@ -12,8 +12,8 @@ use oauth2::{
     RefreshToken, RequestTokenError, Scope, StandardRevocableToken, StandardTokenResponse,
     TokenResponse, TokenUrl,
     basic::{
-        BasicErrorResponse, BasicRevocationErrorResponse, BasicTokenIntrospectionResponse,
-        BasicTokenType,
+        BasicErrorResponse, BasicErrorResponseType, BasicRevocationErrorResponse,
+        BasicTokenIntrospectionResponse, BasicTokenType,
     },
 };
 use reqwest::{Url, header, redirect};
@@ -246,7 +246,12 @@ impl LoginService {
 fn failure(error: RequestTokenError<reqwest::Error, BasicErrorResponse>) -> Trouble {
     let (error, trouble) = match error {
         RequestTokenError::ServerResponse(refusal) => {
-            (refusal.error().to_string(), Trouble::SignedOut)
+            // Any other error is the service's own, or one of the console's settings.
+            let has_ended = *refusal.error() == BasicErrorResponseType::InvalidGrant;
+            (
+                refusal.error().to_string(),
+                if has_ended { Trouble::SignedOut } else { Trouble::Away },
+            )
         }
         RequestTokenError::Request(error) => (seckill_telemetry::chain(&error), Trouble::Away),
         _ => ("its answer has no token".into(), Trouble::Away),

@@ -6,10 +6,10 @@ mod link;
 mod login_service;
 mod session;
 
-pub use self::link::link;
 pub(crate) use self::{
     cookies::{Cookies, Sealer},
     link::redeem_link,
     login_service::{Attempt, LoginService},
     session::{Admin, Session, Staff, Viewer},
 };
+pub use self::{link::link, session::LONGEST_SESSION};

@@ -2,7 +2,7 @@
 //!
 //! The powers only decide what a page offers. The api checks each call again.
 
-use std::ops::Deref;
+use std::{ops::Deref, time::Duration};
 
 use axum::{extract::FromRequestParts, http::request::Parts};
 use jiff::{SignedDuration, Timestamp};
@@ -17,7 +17,7 @@ use crate::{
 
 const COOKIE: &str = "seckill_session";
 /// A live page would otherwise keep a session for ever.
-const LONGEST: SignedDuration = SignedDuration::from_hours(12);
+pub const LONGEST_SESSION: Duration = Duration::from_hours(12);
 /// A token is renewed this long before its end, so that it outlasts the calls of a page.
 const MARGIN: SignedDuration = SignedDuration::from_secs(15);
 
@@ -38,7 +38,7 @@ pub(crate) struct Renewal {
 
 impl Session {
     pub(crate) fn begin(token: String) -> Self {
-        Self { token, renewal: None, name: None, ends_at: Timestamp::now() + LONGEST }
+        Self { token, renewal: None, name: None, ends_at: Timestamp::now() + LONGEST_SESSION }
     }
 
     /// Also if it has ended.

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use axum::{Router, extract::Request, routing::get};
+use axum::{Router, http::header, response::IntoResponse, routing::get};
 use jiff::civil::Date;
 use seckill_client::Page as Items;
-use seckill_domain::{Currency, VoucherId};
+use seckill_domain::{Currency, VoucherId, spreadsheet::as_text};
 
-use super::{download, journal::Filter};
+use super::journal::Filter;
 use crate::{
     access::Staff,
     api::Call,
     locale::{Locale, grouped, t},
+    names::Names,
     shapes::Total,
     trouble::Trouble,
     view::{Action, Cell, Control, Empty, Notice, Table, Tile, Tiles, Tone},
@@ -22,6 +23,8 @@ use crate::{
 const MOST_ROWS: usize = 100;
 const GROUPINGS: [&str; 6] =
     ["voucher", "day", "store", "day-store", "day-voucher", "day-store-voucher"];
+
+const FIGURES: [&str; 5] = ["paid", "refunded", "net", "used", "used-value"];
 
 pub(super) fn routes() -> Router {
     Router::new().route("/books", get(totals)).route("/books/totals.csv", get(export))
@@ -50,6 +53,17 @@ impl Money {
         if let Some(sum) = total.amount {
             self.0.entry(sum.currency.as_str()).or_insert((sum.currency, 0)).1 += sign * sum.amount;
         }
+    }
+
+    /// For a spreadsheet, if it has one currency at most.
+    fn plain(&self) -> String {
+        self.0.values().next().map_or("0".into(), |(currency, amount)| {
+            format!(
+                "{}{}",
+                if *amount < 0 { "-" } else { "" },
+                currency.in_major_units(amount.abs())
+            )
+        })
     }
 
     fn lines(&self, locale: &Locale) -> Vec<String> {
@@ -109,8 +123,13 @@ impl Sums {
     }
 }
 
-fn asked(staff: &Staff) -> (Filter, &'static str, Result<Call, Trouble>) {
-    let mut filter = Filter::new(staff);
+/// The row that a total belongs to.
+fn key(total: &Total) -> (Option<Date>, Option<&str>, Option<&VoucherId>) {
+    (total.day, total.store.as_deref(), total.voucher_id.as_ref())
+}
+
+async fn asked(staff: &Staff) -> Result<(Filter, &'static str, Result<Call, Trouble>), Trouble> {
+    let mut filter = Filter::new(staff).await?;
     let choices = filter.form.choices("by", &GROUPINGS);
     let chosen = filter.form.field("by", Control::Select(choices)).initial(GROUPINGS[0]).value();
     let by = GROUPINGS.into_iter().find(|by| *by == chosen).unwrap_or(GROUPINGS[0]);
@@ -118,11 +137,11 @@ fn asked(staff: &Staff) -> (Filter, &'static str, Result<Call, Trouble>) {
     let call = call.map(|call| {
         call.query(&[("by", &by.replace('-', ",")), ("time_zone", staff.locale.zone_name())])
     });
-    (filter, by, call)
+    Ok((filter, by, call))
 }
 
 async fn totals(staff: Staff) -> Outcome {
-    let (locale, (mut filter, by, call)) = (&staff.locale, asked(&staff));
+    let (locale, (mut filter, by, call)) = (&staff.locale, asked(&staff).await?);
     let page = filter.page(locale, "books", &[("by", by)]);
     let Ok(call) = call else { return Ok(page.form(filter.form).show(&staff)) };
     let totals = match call.read::<Items<Total>>().await {
@@ -133,14 +152,10 @@ async fn totals(staff: Staff) -> Outcome {
         totals => totals?.items,
     };
 
-    type Key<'a> = (Option<Date>, Option<&'a str>, Option<&'a VoucherId>);
-    let (mut all, mut groups) = (Sums::default(), BTreeMap::<Key<'_>, Sums>::new());
+    let (mut all, mut groups) = (Sums::default(), BTreeMap::<_, Sums>::new());
     for total in &totals {
         all.add(total);
-        groups
-            .entry((total.day, total.store.as_deref(), total.voucher_id.as_ref()))
-            .or_default()
-            .add(total);
+        groups.entry(key(total)).or_default().add(total);
     }
     let refused = (all.refused_payments > 0).then(|| {
         let notice =
@@ -158,7 +173,8 @@ async fn totals(staff: Staff) -> Outcome {
     }
 
     let names =
-        staff.api.names(groups.keys().take(MOST_ROWS).filter_map(|key| key.2).collect()).await;
+        Names::of_vouchers(&staff, groups.keys().take(MOST_ROWS).filter_map(|key| key.2).collect())
+            .await;
     let rows = groups.iter().take(MOST_ROWS).map(|((day, store, voucher), sums)| {
         let store = by
             .contains("store")
@@ -167,8 +183,7 @@ async fn totals(staff: Staff) -> Outcome {
         let keys = [day.map(|day| locale.day(day).into()), store, voucher];
         keys.into_iter().flatten().chain(sums.cells(locale)).collect()
     });
-    let columns: Vec<_> =
-        by.split('-').chain(["paid", "refunded", "net", "used", "used-value"]).collect();
+    let columns: Vec<_> = by.split('-').chain(FIGURES).collect();
     let cut = (groups.len() > MOST_ROWS).then(|| {
         Notice::new(
             Tone::Info,
@@ -179,7 +194,60 @@ async fn totals(staff: Staff) -> Outcome {
     Ok(page.add_all(cut).add(Table::new(locale, &columns, rows)).show(&staff))
 }
 
-async fn export(staff: Staff, request: Request) -> Outcome {
-    let (filter, _, call) = asked(&staff);
-    download::csv(call?, request, &filter.file_name("totals")).await
+/// The rows of the page, with one for each currency, so that every column can be summed.
+async fn export(staff: Staff) -> Outcome {
+    let (locale, (filter, by, call)) = (&staff.locale, asked(&staff).await?);
+    let totals = call?.read::<Items<Total>>().await?.items;
+    let mut groups = BTreeMap::<_, Sums>::new();
+    for total in &totals {
+        groups
+            .entry((key(total), total.amount.map(|sum| sum.currency.as_str())))
+            .or_default()
+            .add(total);
+    }
+    let names = Names::of_vouchers(
+        &staff,
+        totals.iter().filter_map(|total| total.voucher_id.as_ref()).collect(),
+    )
+    .await;
+
+    let columns = by
+        .split('-')
+        .chain(by.contains("voucher").then_some("voucher-id"))
+        .chain(["currency"])
+        .chain(FIGURES);
+    let headings = columns.map(|name| locale.say(&format!("column-{name}"))).collect();
+    let rows = groups.iter().map(|(((day, store, voucher), currency), sums)| {
+        let store = by.contains("store").then(|| as_text(store.unwrap_or_default()));
+        let keys = [
+            day.map(|day| day.to_string()),
+            store,
+            voucher.map(|id| as_text(names.of(id))),
+            voucher.map(|id| as_text(id.as_str())),
+        ];
+        let figures = [
+            sums.paid.plain(),
+            sums.refunded.plain(),
+            sums.net.plain(),
+            sums.used_units.to_string(),
+            sums.used.plain(),
+        ];
+        keys.into_iter()
+            .flatten()
+            .chain([currency.unwrap_or_default().into()])
+            .chain(figures)
+            .collect::<Vec<_>>()
+    });
+    // The mark tells Excel that the file is UTF-8, and the quotes keep any other separator inside its cell.
+    let mut file = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::Always)
+        .from_writer("\u{feff}".as_bytes().to_vec());
+    let written = [headings].into_iter().chain(rows).try_for_each(|row| file.write_record(row));
+    written.map_err(|error| Trouble::broken("cannot write the totals", &error))?;
+    let disposition = format!("attachment; filename=\"{}.csv\"", filter.file_name("totals"));
+    let headers = [
+        (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
+        (header::CONTENT_DISPOSITION, &disposition),
+    ];
+    Ok((headers, file.into_inner().map_err(|_| Trouble::Broken)?).into_response())
 }

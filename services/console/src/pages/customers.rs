@@ -12,6 +12,7 @@ use crate::{
     access::{Admin, Staff},
     api::segment,
     locale::{Locale, t},
+    names::Names,
     shapes::Block,
     trouble::Trouble,
     view::{Action, Cell, Control, Empty, Form, Notice, Page, Section, Table, Tone},
@@ -56,7 +57,8 @@ fn named(staff: &Staff) -> Result<UserId, Trouble> {
 async fn record(staff: Staff) -> Outcome {
     let (locale, user) = (&staff.locale, named(&staff)?);
     let mut record = staff.api.record(&user).await?;
-    let count = record.orders.len();
+    let (count, stray) =
+        (record.orders.len(), orders::stray_payments(locale, &record.journal, &record.orders));
     let is_cut = count.max(record.entries.len()).max(record.journal.len()) > MOST_ROWS;
     record.orders.sort_by_key(|order| std::cmp::Reverse(order.created_at));
     record.entries.sort_by_key(|entry| std::cmp::Reverse(entry.created_at));
@@ -66,8 +68,13 @@ async fn record(staff: Staff) -> Outcome {
     record.journal.truncate(MOST_ROWS);
     let ids = record.orders.iter().map(|order| &order.voucher_id);
     let ids = ids.chain(record.entries.iter().map(|entry| &entry.voucher_id));
-    let names =
-        staff.api.names(ids.chain(record.journal.iter().map(|it| &it.voucher_id)).collect()).await;
+    let names = Names::of_vouchers(
+        &staff,
+        ids.chain(record.journal.iter().map(|it| &it.voucher_id)).collect(),
+    )
+    .await;
+
+    let names = names.with_tills(&staff, &record.journal).await;
 
     let mut page = Page::new(name(locale, &user)).lead(t!(locale, "customer-has", count = count));
     page = page.action(Action::new(locale.say("download-record"), about("customer/record", &user)));
@@ -89,6 +96,7 @@ async fn record(staff: Staff) -> Outcome {
     page = page.add_all(
         is_cut.then(|| Notice::new(Tone::Info, t!(locale, "record-is-cut", most = MOST_ROWS))),
     );
+    page = page.add_all(stray.into_iter().take(MOST_ROWS));
     let of_orders = Section::new(locale.say("orders"));
     page = page.add(match record.orders.is_empty() {
         true => of_orders.add(Empty::of(locale, "customer-has-no-orders")),
@@ -200,7 +208,14 @@ async fn block(Admin(staff): Admin) -> Outcome {
             json!({ "reason": reason, "until": until, "stops": stops.filter(|it| it != "both") });
         let call =
             staff.api.call(Method::PUT, &format!("blocked-users/{}", segment(&user))).json(body);
-        if form.send(call.send()).await?.is_some() {
+        // The api would replace a colleague's block, and perhaps shorten it.
+        let block = async {
+            match staff.api.record(&user).await?.block {
+                Some(_) => Err(Trouble::Invalid("user_id", locale.say("block.already"))),
+                None => call.send().await,
+            }
+        };
+        if form.send(block).await?.is_some() {
             return staff.done(&path(&user), t!(locale, "block.done", name = user.as_str()));
         }
     }

@@ -9,6 +9,8 @@ use seckill_domain::{
     line::draw::{MAX_TICKETS, Record, Secret, ranks_by_ticket},
 };
 
+use seckill_import::read_number;
+
 use super::download;
 use crate::{
     locale::{Locale, grouped, t},
@@ -103,11 +105,15 @@ async fn show(visit: Visit, Id(id): Id<VoucherId>) -> Outcome {
     };
     let ranking = visit.app.rankings.of(secret, seed.into(), record.tickets).await?;
     let mut form = Form::filter(&visit, "check-ticket");
-    let ticket = form.field("ticket", Control::Number).required().whole(1..=MAX_TICKETS);
+    let ticket = form.field("ticket", Control::Number).required();
+    let ticket = ticket.read(|text| {
+        read_number(text.trim_start_matches(['#', '＃']), 0).filter(|it| *it > 0).ok_or(None)
+    });
     let kept = form
         .field("commitment", Control::Literal)
         .line(200)
         .map(|it| it.trim_matches('"').to_lowercase());
+    let units = voucher.terms.total;
     let finding = ticket.map(|ticket| match ranking.by_ticket.get(ticket as usize - 1) {
         _ if kept.as_ref().is_some_and(|kept| *kept != record.commitment) => {
             Notice::new(Tone::Bad, locale.say("another-commitment"))
@@ -117,18 +123,33 @@ async fn show(visit: Visit, Id(id): Id<VoucherId>) -> Outcome {
             t!(locale, "no-such-ticket", ticket = ticket, count = record.tickets),
         ),
         Some(rank) => {
-            let key =
-                if kept.is_some() { "ticket-has-rank.with-commitment" } else { "ticket-has-rank" };
+            let (tone, key) = match i64::from(*rank) <= units {
+                false => (Tone::Wary, "ticket-has-rank.later"),
+                // Those before it may have asked for several units each.
+                true if voucher.terms.max_quantity > 1 => (Tone::Info, "ticket-has-rank"),
+                true => (Tone::Good, "ticket-has-rank.among-first"),
+            };
+            let words = t!(
+                locale,
+                key,
+                ticket = ticket,
+                rank = *rank,
+                count = record.tickets,
+                units = units
+            );
             Notice::new(
-                Tone::Info,
-                t!(locale, key, ticket = ticket, rank = *rank, count = record.tickets),
+                tone,
+                words
+                    + &kept
+                        .as_ref()
+                        .map(|_| format!(" {}", locale.say("same-commitment")))
+                        .unwrap_or_default(),
             )
         }
     });
     let drawn_at = record.drawn_at.map(|at| locale.time(at)).unwrap_or_default();
-    let lead =
-        t!(locale, "draw-made", at = drawn_at, count = record.tickets, units = voucher.terms.total);
-    let rows = (1..)
+    let lead = t!(locale, "draw-made", at = drawn_at, count = record.tickets, units = units);
+    let rows = (1..=units)
         .zip(&ranking.first)
         .map(|(rank, ticket)| vec![grouped(rank).into(), grouped(ticket).into()]);
     let first = Section::new(locale.say("first-places")).add(Table::new(

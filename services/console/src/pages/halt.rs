@@ -16,44 +16,55 @@ pub(super) fn routes() -> Router {
     Router::new().route("/halt", with_form(halt)).route("/resume", with_form(resume))
 }
 
+/// The api lets a second halt replace the reason and the author of the first. That would hide a halt that
+/// seckill has made by itself, so here a halt in force can only be widened to the tills.
 async fn halt(Admin(staff): Admin) -> Outcome {
-    let question = Question { key: "halt", subject: &staff.locale.say("sales"), back: "" };
-    let mut form = Form::new(&staff, "halt").grave();
-    let reason = form.field("reason", Control::Text).required().line(1_000);
-    // An empty box must not start the tills that someone else has halted meanwhile.
-    let tills = form.check("tills", false).then_some(true);
-    let call =
-        staff.api.call(Method::PUT, "halt").json(json!({ "reason": reason, "tills": tills }));
-    match form.send(call.send()).await? {
+    let (locale, in_force) = (&staff.locale, staff.viewer.halt.as_ref());
+    let key = if in_force.is_some() { "halt-tills-too" } else { "halt" };
+    let question = Question { key, subject: &locale.say("sales"), back: "" };
+    let mut form = Form::new(&staff, key).grave();
+    let is_as_shown = form.is_as_shown("was_halted", in_force.is_some());
+    let body = match in_force {
+        Some(halt)
+            if halt.tills || form.is_sent() && !is_as_shown && form.peek("tills").is_empty() =>
+        {
+            return staff.done("", locale.say("halt.already"));
+        }
+        Some(halt) => json!({ "reason": halt.reason, "tills": true }),
+        None => {
+            let reason = form.field("reason", Control::Text).required().line(1_000);
+            json!({ "reason": reason, "tills": form.check("tills", false).then_some(true) })
+        }
+    };
+    match form.send(staff.api.call(Method::PUT, "halt").json(body).send()).await? {
         Some(_) => question.done(&staff),
         None => question.ask(&staff, form),
     }
 }
 
 async fn resume(Admin(staff): Admin) -> Outcome {
-    let locale = &staff.locale;
+    let (locale, halt) = (&staff.locale, staff.viewer.halt.as_ref());
     let question = Question { key: "resume", subject: &locale.say("sales"), back: "" };
-    let Some(halt) = &staff.viewer.halt else { return question.done(&staff) };
     let mut form = Form::new(&staff, "resume");
-    let this_halt = json!([halt.since, halt.reason, halt.tills]).to_string();
-    let is_same = staff.posted().is_some_and(|typed| typed.get("halt") == this_halt);
-    form.keep("halt", &this_halt);
+    // After a failure the api wants the request again, also if the halt is gone by then.
+    let is_as_shown =
+        halt.is_none_or(|it| form.is_as_shown("halt", json!([it.since, it.reason, it.tills])));
     // seckill halts by itself when it has lost orders, and lifting that halt accepts the loss.
-    let is_after_loss = halt.by.is_none();
+    let is_after_loss = halt.is_some_and(|halt| halt.by.is_none());
     if is_after_loss {
         form.field("accepts_loss", Control::Check).required().parsed::<String>();
     }
     let lift = async {
-        match is_same {
+        match is_as_shown {
             true => staff.api.delete("halt").send().await,
             false => Err(Trouble::Invalid("", locale.say("resume.changed"))),
         }
     };
     match form.send(lift).await? {
-        Some(_) => question.done(&staff),
         None if is_after_loss => {
             question.ask_saying(&staff, locale.say("resume.after-loss"), form.grave())
         }
-        None => question.ask(&staff, form),
+        None if halt.is_some() || form.is_sent() => question.ask(&staff, form),
+        _ => question.done(&staff),
     }
 }

@@ -8,13 +8,16 @@ use seckill_domain::{StoreId, VoucherId};
 use super::{PAGE_SIZE, download};
 use crate::{
     access::Staff,
-    api::{Call, Names},
+    api::Call,
     locale::{Locale, t},
+    names::Names,
     shapes::JournalEntry,
     trouble::Trouble,
     view::{Action, Cell, Control, Empty, Form, Link, Page, Table, Tabs, Tone},
     visit::{Outcome, with_query},
 };
+
+const MOST_CHOICES: usize = 30;
 
 pub(super) fn routes() -> Router {
     Router::new().route("/books/journal", get(entries)).route("/books/journal.csv", get(export))
@@ -30,7 +33,8 @@ pub(super) struct Filter {
 }
 
 impl Filter {
-    pub(super) fn new(staff: &Staff) -> Self {
+    pub(super) async fn new(staff: &Staff) -> Result<Self, Trouble> {
+        let choices = voucher_choices(staff).await?;
         let (mut form, today) = (Form::filter(staff, "filter"), staff.locale.today());
         let has_default = staff.query.get("reference").is_empty();
         let initial = |day: Date| if has_default { day.to_string() } else { String::new() };
@@ -41,10 +45,15 @@ impl Filter {
         if days.is_some_and(|(from, to)| to < from) {
             form.object("to", staff.locale.say("ends-before-start"));
         }
-        let voucher = form.field("voucher_id", Control::Literal).parsed::<VoucherId>();
+        let voucher = form.field("voucher_id", Control::Select(choices)).parsed::<VoucherId>();
         let store = form.field("store", Control::Literal).parsed::<StoreId>();
         let (voucher, store) = (voucher.map(|id| id.to_string()), store.map(|id| id.to_string()));
-        Self { form, days, voucher: voucher.unwrap_or_default(), store: store.unwrap_or_default() }
+        Ok(Self {
+            form,
+            days,
+            voucher: voucher.unwrap_or_default(),
+            store: store.unwrap_or_default(),
+        })
     }
 
     pub(super) fn call(&self, staff: &Staff, path: &str) -> Result<Call, Trouble> {
@@ -123,19 +132,30 @@ impl Filter {
     }
 }
 
-fn narrowed(staff: &Staff) -> (Filter, String, String) {
-    let mut filter = Filter::new(staff);
+/// The latest vouchers. An older one is chosen by the link on its own page.
+async fn voucher_choices(staff: &Staff) -> Result<Vec<(String, String)>, Trouble> {
+    let mut vouchers = staff.api.latest_vouchers(MOST_CHOICES).await?;
+    let chosen = staff.query.get("voucher_id").parse::<VoucherId>().ok();
+    if let Some(older) = chosen.filter(|id| vouchers.iter().all(|voucher| voucher.id != *id)) {
+        vouchers.insert(0, staff.api.voucher(&older).await?);
+    }
+    let named = vouchers.into_iter().map(|voucher| (voucher.id.to_string(), voucher.terms.name));
+    Ok([(String::new(), staff.locale.say("all"))].into_iter().chain(named).collect())
+}
+
+async fn narrowed(staff: &Staff) -> Result<(Filter, String, String), Trouble> {
+    let mut filter = Filter::new(staff).await?;
     let kinds = filter
         .form
         .choices("entry", &["payment", "refund", "redemption", "undo", "refused_payment"]);
     let kinds = [vec![(String::new(), staff.locale.say("all"))], kinds].concat();
     let kind = filter.form.field("type", Control::Select(kinds)).parsed();
     let reference = filter.form.field("reference", Control::Literal).line(255);
-    (filter, kind.unwrap_or_default(), reference.unwrap_or_default())
+    Ok((filter, kind.unwrap_or_default(), reference.unwrap_or_default()))
 }
 
 async fn entries(staff: Staff) -> Outcome {
-    let (locale, (filter, kind, reference)) = (&staff.locale, narrowed(&staff));
+    let (locale, (filter, kind, reference)) = (&staff.locale, narrowed(&staff).await?);
     let more = [("type", &*kind), ("reference", &*reference)];
     let page = filter.page(locale, "books/journal", &more);
     let Ok(call) = filter.call(&staff, "journal") else {
@@ -144,7 +164,9 @@ async fn entries(staff: Staff) -> Outcome {
     let call =
         call.query(&more).query(&[("limit", PAGE_SIZE), ("cursor", staff.query.get("cursor"))]);
     let Items { items, next_cursor } = call.read::<Items<JournalEntry>>().await?;
-    let names = staff.api.names(items.iter().map(|entry| &entry.voucher_id).collect()).await;
+    let names =
+        Names::of_vouchers(&staff, items.iter().map(|entry| &entry.voucher_id).collect()).await;
+    let names = names.with_tills(&staff, &items).await;
     let export = Action::new(locale.say("download-csv"), filter.link("books/journal.csv", &more));
     let page = page.action(export).form(filter.form);
     let page = match items.is_empty() {
@@ -155,7 +177,7 @@ async fn entries(staff: Staff) -> Outcome {
 }
 
 async fn export(staff: Staff, request: Request) -> Outcome {
-    let (filter, kind, reference) = narrowed(&staff);
+    let (filter, kind, reference) = narrowed(&staff).await?;
     let call = filter.call(&staff, "journal")?.query(&[("type", &kind), ("reference", &reference)]);
     download::csv(call, request, &filter.file_name("journal")).await
 }
@@ -176,7 +198,7 @@ pub(super) fn table(locale: &Locale, entries: &[JournalEntry], names: &Names) ->
             Cell::figure(entry.amount.map(|amount| locale.amount(amount)).unwrap_or_default()),
             Cell::literal(entry.reference.clone().unwrap_or_default()),
             entry.store.clone().into(),
-            entry.by.as_deref().map(|by| author(locale, by)).into(),
+            entry.by.as_deref().map(|by| names.author(locale, by)).into(),
         ]
     });
     Table::new(
@@ -184,13 +206,4 @@ pub(super) fn table(locale: &Locale, entries: &[JournalEntry], names: &Names) ->
         &["time", "type", "voucher", "quantity", "amount", "reference", "store", "by"],
         rows,
     )
-}
-
-/// A paired till goes by the end of its id, which the list of tills shows too.
-pub(super) fn author(locale: &Locale, user: &str) -> String {
-    match user.strip_prefix("till:") {
-        Some(id) => super::tills::short_name(locale, id),
-        None if user.starts_with("erased:") => locale.say("erased-customer"),
-        None => user.into(),
-    }
 }

@@ -30,6 +30,8 @@ use crate::{
     visit::{Outcome, Visit},
 };
 
+/// The start of each reference that the console gives to a refund or a redemption.
+const OWN_REFERENCE: &str = "console-";
 /// The rows of a list on one page.
 const PAGE_SIZE: &str = "25";
 

@@ -2,7 +2,11 @@
 
 use axum::{Router, routing::post};
 use seckill_client::Page as Items;
-use seckill_domain::{OrderId, UserId, VoucherId, published::Order, redemption::Code};
+use seckill_domain::{
+    OrderId, UserId, VoucherId,
+    published::{Order, Voucher},
+    redemption::Code,
+};
 use serde_json::json;
 
 use super::customers;
@@ -16,7 +20,11 @@ use crate::{
 };
 
 /// What was found: the key of its kind, its name, and its page.
-type Found = Option<(&'static str, String, String)>;
+type Find = (&'static str, String, String);
+type Found = Option<Find>;
+
+/// The api cannot search by name, so a name is looked for among the latest vouchers.
+const MOST_NAMES: usize = 200;
 
 pub(super) fn routes() -> Router {
     Router::new().route("/search", post(search))
@@ -24,20 +32,11 @@ pub(super) fn routes() -> Router {
 
 async fn search(staff: Staff) -> Outcome {
     let (locale, text) = (&staff.locale, staff.posted().map_or("", |typed| typed.get("q")));
-    // A code goes nowhere but into the body of its own look-up.
-    let found = match by_code(&staff, text).await? {
-        Some(order) => [Some(order), None, None, None],
-        None => {
-            let (order, user, reference, voucher) = tokio::try_join!(
-                by_order_id(&staff, text),
-                by_user(&staff, text),
-                by_reference(&staff, text),
-                by_voucher(&staff, text),
-            )?;
-            [order, user, reference, voucher]
-        }
+    // What may be a code goes nowhere but into the body of its own look-up.
+    let found = match Code::read(text) {
+        Some(code) => by_code(&staff, &code).await?.into_iter().collect(),
+        None => by_text(&staff, text).await?,
     };
-    let found: Vec<_> = found.into_iter().flatten().collect();
     let page = Page::new(locale.say("search")).lead(t!(locale, "search.for", text = text)).narrow();
     let page = match &found[..] {
         [] => page.add(Empty::of(locale, "found-nothing")),
@@ -49,12 +48,35 @@ async fn search(staff: Staff) -> Outcome {
     Ok(page.show(&staff))
 }
 
-fn order_page(id: OrderId) -> (&'static str, String, String) {
+fn order_page(id: OrderId) -> Find {
     ("order", id.to_string(), format!("orders/{id}"))
 }
 
-async fn by_code(staff: &Staff, text: &str) -> Result<Found, Trouble> {
-    let Some(code) = Code::read(text) else { return Ok(None) };
+async fn by_text(staff: &Staff, text: &str) -> Result<Vec<Find>, Trouble> {
+    let exact = tokio::try_join!(
+        by_order_id(staff, text),
+        by_user(staff, text),
+        by_reference(staff, text),
+        by_voucher(staff, text)
+    )?;
+    let exact: Vec<_> = <[Found; 4]>::from(exact).into_iter().flatten().collect();
+    if !exact.is_empty() || text.is_empty() {
+        return Ok(exact);
+    }
+    // A phone begins with a capital by itself.
+    let small = text.to_lowercase();
+    let (user, vouchers) =
+        tokio::try_join!(by_user(staff, &small), staff.api.latest_vouchers(MOST_NAMES))?;
+    let named =
+        vouchers.into_iter().filter(|voucher| voucher.terms.name.to_lowercase().contains(&small));
+    Ok(user.into_iter().chain(named.map(voucher_page)).collect())
+}
+
+fn voucher_page(voucher: Voucher) -> Find {
+    ("column-voucher", voucher.terms.name, format!("sales/{}", voucher.id))
+}
+
+async fn by_code(staff: &Staff, code: &Code) -> Result<Found, Trouble> {
     let found =
         staff.api.post("orders/lookup").json(json!({ "code": code.expose() })).read::<Order>();
     Ok(unless(&["code_not_found"], found.await)?.map(|order| order_page(order.id)))
@@ -93,5 +115,5 @@ async fn by_reference(staff: &Staff, text: &str) -> Result<Found, Trouble> {
 async fn by_voucher(staff: &Staff, text: &str) -> Result<Found, Trouble> {
     let Ok(id) = text.parse::<VoucherId>() else { return Ok(None) };
     let voucher = unless(&["voucher_not_found"], staff.api.voucher(&id).await)?;
-    Ok(voucher.map(|voucher| ("column-voucher", voucher.terms.name, format!("sales/{id}"))))
+    Ok(voucher.map(voucher_page))
 }

@@ -20,6 +20,8 @@ use crate::{
 };
 
 const ATTEMPT_SECONDS: i64 = 900;
+/// A stranger's link must not fill the browser with cookies.
+const MOST_NEXT_BYTES: usize = 300;
 
 pub(super) fn routes() -> Router {
     Router::new()
@@ -77,7 +79,10 @@ async fn start(visit: Visit) -> Outcome {
     let begun = login.begin(own_url(&visit, "sign-in/callback")?, visit.locale.language).await;
     let Ok((url, attempt)) = begun else { return Ok(refuse(&visit, "login_away")) };
     let name = attempt_cookie(&attempt.state);
-    visit.cookies.seal(&name, &(attempt, visit.query.get("next")), Some(ATTEMPT_SECONDS));
+    let next = Some(visit.query.get("next"))
+        .filter(|next| next.len() <= MOST_NEXT_BYTES)
+        .unwrap_or_default();
+    visit.cookies.seal(&name, &(attempt, next), Some(ATTEMPT_SECONDS));
     Ok(Redirect::to(url.as_str()).into_response())
 }
 

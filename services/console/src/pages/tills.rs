@@ -17,12 +17,13 @@ use serde_json::json;
 
 use super::{Question, with_form};
 use crate::{
-    access::{Admin, Staff},
-    locale::{Locale, t},
+    access::Admin,
+    locale::t,
+    names::Names,
     settings::is_on_this_machine,
     shapes::Till,
     trouble::Trouble,
-    view::{Action, Cell, Control, Empty, Form, Notice, Page, Secret, Table, Text, Tone},
+    view::{Action, Cell, Control, Empty, Form, Page, Secret, Table, Text, Tone},
     visit::{Id, Outcome},
 };
 
@@ -31,10 +32,6 @@ pub(super) fn routes() -> Router {
         .route("/tills", get(list))
         .route("/new-till", with_form(create))
         .route("/tills/{id}/revoke", with_form(revoke))
-}
-
-pub(super) fn short_name(locale: &Locale, id: &str) -> String {
-    t!(locale, "till-called", id = id.get(id.len().saturating_sub(6)..).unwrap_or(id))
 }
 
 fn state(till: &Till) -> (Tone, &'static str) {
@@ -50,17 +47,6 @@ fn state(till: &Till) -> (Tone, &'static str) {
 
 fn is_in_use(till: &Till) -> bool {
     state(till).0 != Tone::Plain
-}
-
-async fn all_tills(staff: &Staff) -> Result<Vec<Till>, Trouble> {
-    let (mut tills, mut cursor) = (Vec::new(), Some(String::new()));
-    while let Some(after) = cursor {
-        let page: Items<Till> =
-            staff.api.get("tills").query(&[("limit", "1000"), ("cursor", &after)]).read().await?;
-        tills.extend(page.items);
-        cursor = page.next_cursor;
-    }
-    Ok(tills)
 }
 
 async fn list(Admin(staff): Admin) -> Outcome {
@@ -79,7 +65,7 @@ async fn list(Admin(staff): Admin) -> Outcome {
         let (tone, state) = state(till);
         let revoke = Cell::link(locale.say("revoke.open"), format!("tills/{}/revoke", till.id));
         vec![
-            Cell::from(&*till.name).noting(Some(short_name(locale, &till.id))),
+            Cell::from(&*till.name).noting(Some(Names::short_till(locale, &till.id))),
             (&*till.store).into(),
             Cell::badge(tone, locale.name_of("till-is", state)),
             till.last_used_at.map(|at| locale.time(at)).into(),
@@ -91,7 +77,7 @@ async fn list(Admin(staff): Admin) -> Outcome {
 }
 
 async fn create(Admin(staff): Admin, headers: HeaderMap) -> Outcome {
-    let (locale, tills) = (&staff.locale, all_tills(&staff).await?);
+    let (locale, tills) = (&staff.locale, staff.api.tills().await?);
     let question = Question { key: "new-till", subject: &locale.say("tills"), back: "tills" };
     let stores: BTreeSet<_> =
         tills.iter().filter(|till| is_in_use(till)).map(|till| &*till.store).collect();
@@ -130,15 +116,15 @@ async fn create(Admin(staff): Admin, headers: HeaderMap) -> Outcome {
         .narrow()
         .back(question.subject, question.back);
     let is_local = origin.parse().is_ok_and(|origin| is_on_this_machine(&origin));
-    let page =
-        page.add_all(is_local.then(|| Notice::new(Tone::Wary, locale.say("pair-it.is-local"))));
-    let page = page.add(Text(locale.say("pair-it.says"))).add(secret);
+    let page = page
+        .add(Text(locale.say(if is_local { "pair-it.is-local" } else { "pair-it.says" })))
+        .add(secret);
     let page = page.add(Text(t!(locale, "pair-it.or", address = format!("{address}/pair"))));
     Ok(page.add(Action::main(locale.say("finish"), "tills")).show(&staff))
 }
 
 async fn revoke(Admin(staff): Admin, Id(id): Id<TillId>) -> Outcome {
-    let tills = all_tills(&staff).await?;
+    let tills = staff.api.tills().await?;
     let till = tills.iter().find(|till| till.id == id.to_string()).ok_or(Trouble::NotFound)?;
     let question = Question { key: "revoke", subject: &till.name, back: "tills" };
     let mut form = Form::new(&staff, "revoke").grave();

@@ -59,6 +59,14 @@ impl Cell {
         Self::figure(grouped(count.into()))
     }
 
+    /// Only such a cell may break inside a word, or a narrow column would break every one.
+    fn has_long_word(&self) -> bool {
+        self.text
+            .split_whitespace()
+            .chain(self.note.as_deref())
+            .any(|word| word.chars().count() > 20)
+    }
+
     pub(crate) fn noting(self, note: Option<String>) -> Self {
         Self { note, ..self }
     }

@@ -12,8 +12,8 @@ use crate::{
 };
 
 /// The times to pay that a voucher gets with its price, unless the shop gives one.
-const PAY_WITHIN_SECONDS: i32 = 1_800;
-const LINE_PAY_WITHIN_SECONDS: i32 = 86_400;
+pub const PAY_WITHIN_SECONDS: i32 = 1_800;
+pub const LINE_PAY_WITHIN_SECONDS: i32 = 86_400;
 
 /// New values for some terms.
 #[derive(Debug, Clone, Default)]

@@ -10,7 +10,7 @@ mod terms;
 mod voucher;
 
 pub use block::Stops;
-pub use edit::{EditRefusal, VoucherEdit};
+pub use edit::{EditRefusal, LINE_PAY_WITHIN_SECONDS, PAY_WITHIN_SECONDS, VoucherEdit};
 pub use gate::{SNAPSHOT, VoucherState};
 pub use money::{Currency, MAX_AMOUNT, Price, UnknownCurrency};
 pub use purchase::{Attempt, Buyer, Purchase, Refusal, Scopes, Wish};

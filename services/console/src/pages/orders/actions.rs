@@ -10,7 +10,7 @@ use super::unused;
 use crate::{
     access::Staff,
     locale::t,
-    pages::{Question, customers, with_form},
+    pages::{OWN_REFERENCE, Question, customers, with_form},
     trouble::Trouble,
     view::{Action, Control, Form, Secret, Text},
     visit::{Id, Outcome},
@@ -59,6 +59,9 @@ async fn extend(staff: Staff, Id(id): Id<OrderId>) -> Outcome {
     );
     let mut form = Form::new(&staff, "extend");
     let pay_by = form.field("pay_by", Control::Time).initial_time(usual.ok()).required().moment();
+    if pay_by.is_some_and(|at| at < present) {
+        form.object("pay_by", t!(locale, "extend.too-early", time = locale.time(present)));
+    }
     match (
         form.send(staff.api.patch(&subject.path).json(json!({ "pay_by": pay_by })).send()).await?,
         pay_by,
@@ -121,13 +124,25 @@ async fn refund(staff: Staff, Id(id): Id<OrderId>) -> Outcome {
     let body = json!({
         "quantity": quantity,
         "reason": reason,
-        "reference": reference.unwrap_or_else(|| format!("refund-{}", form.id())),
+        "reference": reference.unwrap_or_else(|| format!("{OWN_REFERENCE}{}", form.id())),
         "restock": form.check("restock", true),
         "payment_reference": order.payment_reference,
     });
     let payment = order.payment_reference.as_deref().unwrap_or_default();
-    if form.send(staff.api.post(&format!("orders/{id}/refund")).json(body).send()).await?.is_some()
-    {
+    let (call, is_own_reference) =
+        (staff.api.post(&format!("orders/{id}/refund")), form.peek("reference").is_empty());
+    let refund = async {
+        call.json(body).send().await.map_err(|trouble| match trouble {
+            // The answer to an earlier try was lost, and the form has been changed since.
+            Trouble::Refused(it)
+                if is_own_reference && it.field.as_deref() == Some("reference") =>
+            {
+                Trouble::Invalid("", locale.say("refund.already"))
+            }
+            other => other,
+        })
+    };
+    if form.send(refund).await?.is_some() {
         let done = t!(
             locale,
             "refund.done",
@@ -156,12 +171,11 @@ async fn read_code(staff: Staff, Id(id): Id<OrderId>) -> Outcome {
 
 async fn replace_code(staff: Staff, Id(id): Id<OrderId>) -> Outcome {
     let subject = Subject::read(&staff, id).await?;
-    let (mut form, version) =
-        (Form::new(&staff, "new-code").grave(), subject.order.version.to_string());
-    form.keep("version", &version);
+    let mut form = Form::new(&staff, "new-code").grave();
+    let is_as_shown = form.is_as_shown("version", subject.order.version);
     // Each call makes another code, which would end the one that the customer has just been given.
     let replace = async {
-        match staff.posted().is_some_and(|typed| typed.get("version") == version) {
+        match is_as_shown {
             true => staff.api.post(&format!("orders/{id}/code/replace")).send().await,
             false => Err(Trouble::Invalid("", staff.locale.say("new-code.changed"))),
         }

@@ -10,10 +10,12 @@ use seckill_domain::{OrderStatus, VoucherId, published::Order};
 use super::{PAGE_SIZE, customers, download};
 use crate::{
     access::Staff,
-    api::{Call, Names},
+    api::Call,
     locale::{Locale, t},
+    names::Names,
+    shapes::JournalEntry,
     trouble::Trouble,
-    view::{Action, Cell, Empty, Link, Page, Table, Tabs, Tone},
+    view::{Action, Cell, Empty, Link, Notice, Page, Table, Tabs, Tone},
     visit::{Outcome, with_query},
 };
 
@@ -50,6 +52,36 @@ fn badge(locale: &Locale, order: &Order) -> Cell {
     Cell::badge(tone, locale.name_of("order-is", name))
 }
 
+/// What has become of its units, unless its state says it all.
+fn spent(locale: &Locale, order: &Order) -> Option<String> {
+    let counts = [("units-used", order.redeemed), ("units-refunded", order.refunded)];
+    let parts = counts.into_iter().filter(|(_, count)| (1..order.quantity).contains(count));
+    let parts: Vec<_> = parts.map(|(key, count)| t!(locale, key, count = count)).collect();
+    (!parts.is_empty()).then(|| parts.join(" · "))
+}
+
+/// A warning for each of these entries whose money has bought none of the customer's orders.
+pub(super) fn stray_payments<'a>(
+    locale: &Locale,
+    entries: impl IntoIterator<Item = &'a JournalEntry>,
+    orders: &[Order],
+) -> Vec<Notice> {
+    let has_paid = |entry: &JournalEntry| {
+        orders.iter().any(|order| order.payment_reference == entry.reference)
+    };
+    let stray =
+        entries.into_iter().filter(|entry| entry.kind == "refused_payment" && !has_paid(entry));
+    let notices = stray.map(|entry| {
+        let (reference, amount) =
+            (entry.reference.as_deref().unwrap_or_default(), locale.price(entry.amount));
+        Notice::new(
+            Tone::Wary,
+            t!(locale, "payment-bought-nothing", reference = reference, amount = amount),
+        )
+    });
+    notices.collect()
+}
+
 /// With `names`, it has a column for the voucher.
 pub(super) fn table(
     locale: &Locale,
@@ -58,13 +90,15 @@ pub(super) fn table(
     with_customer: bool,
 ) -> Table {
     let rows = orders.iter().map(|order| {
-        let is_partly_used = order.redeemed > 0 && order.redeemed < order.quantity;
-        let used = is_partly_used.then(|| t!(locale, "units-used", count = order.redeemed));
+        let deadline = order.pay_by.filter(|_| order.status == OrderStatus::Confirmed);
+        let note = deadline
+            .map(|at| t!(locale, "pay-by", time = locale.clock(at)))
+            .or_else(|| spent(locale, order));
         let cells = [
             Some(Cell::link(locale.clock(order.created_at), format!("orders/{}", order.id))),
             with_customer.then(|| customers::link(locale, &order.user_id)),
             names.map(|names| names.of(&order.voucher_id).into()),
-            Some(badge(locale, order).noting(used)),
+            Some(badge(locale, order).noting(note)),
             Some(Cell::count(order.quantity)),
             Some(Cell::figure(locale.price(order.total_price))),
         ];
@@ -73,7 +107,7 @@ pub(super) fn table(
     let optional =
         [with_customer.then_some("customer"), names.map(|_| "voucher")].into_iter().flatten();
     let columns: Vec<_> =
-        ["order"].into_iter().chain(optional).chain(["state", "quantity", "amount"]).collect();
+        ["ordered"].into_iter().chain(optional).chain(["state", "quantity", "amount"]).collect();
     Table::new(locale, &columns, rows)
 }
 
@@ -111,7 +145,9 @@ pub(super) async fn list(
     }
     let names = match voucher {
         Some(_) => None,
-        None => Some(staff.api.names(items.iter().map(|order| &order.voucher_id).collect()).await),
+        None => Some(
+            Names::of_vouchers(staff, items.iter().map(|order| &order.voucher_id).collect()).await,
+        ),
     };
     let export = with_query("orders.csv", &[("voucher_id", id), ("status", status)]);
     let table = table(locale, &items, names.as_ref(), true).paged(staff, next_cursor.as_deref());

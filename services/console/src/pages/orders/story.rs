@@ -6,13 +6,14 @@ use seckill_domain::{
     published::{Order, Voucher},
 };
 
-use super::{badge, is_free, is_usable, unused};
+use super::{badge, is_free, is_usable, spent, stray_payments, unused};
 use crate::{
     access::Staff,
     locale::{Locale, t},
-    pages::{customers, journal},
+    names::Names,
+    pages::{OWN_REFERENCE, customers},
     shapes::{HistoryEntry, JournalEntry},
-    view::{Action, Cell, Facts, Link, Notice, Page, Section, Step, Timeline, Tone},
+    view::{Action, Cell, Facts, Link, Page, Section, Step, Timeline, Tone},
     visit::{Id, Outcome, with_query},
 };
 
@@ -26,6 +27,8 @@ pub(super) async fn show(staff: Staff, Id(id): Id<OrderId>) -> Outcome {
     )?;
     let moved: Vec<_> = record.journal.iter().filter(|entry| entry.order_id == id).collect();
 
+    let names = Names::default().with_tills(&staff, &record.journal).await;
+
     let customer = customers::name(locale, &order.user_id);
     let title = t!(locale, "units-of", count = order.quantity, name = &*voucher.terms.name);
     let page = Page::new(title)
@@ -33,31 +36,29 @@ pub(super) async fn show(staff: Staff, Id(id): Id<OrderId>) -> Outcome {
         .badge(badge(locale, &order));
     let page =
         page.lead(standing(locale, &order, &voucher)).actions(actions(&staff, &order, &voucher));
-    let is_stray = |entry: &&&JournalEntry| {
-        entry.kind == "refused_payment" && entry.reference != order.payment_reference
-    };
-    let page = page.add_all(moved.iter().filter(is_stray).map(|entry| {
-        let (reference, amount) =
-            (entry.reference.as_deref().unwrap_or_default(), locale.price(entry.amount));
-        Notice::new(
-            Tone::Wary,
-            t!(locale, "payment-bought-nothing", reference = reference, amount = amount),
-        )
-    }));
+    let page = page.add_all(stray_payments(locale, moved.iter().copied(), &record.orders));
     let facts = Facts::default()
         .with(locale.say("column-customer"), Some(customers::link(locale, &order.user_id)))
         .with(
             locale.say("column-voucher"),
             Some(Cell::link(&voucher.terms.name, format!("sales/{}", voucher.id))),
         )
-        .with(locale.say("column-amount"), Some(locale.price(order.total_price)))
+        .with(
+            locale.say("column-amount"),
+            Some(Cell::from(locale.price(order.total_price)).noting(spent(locale, &order))),
+        )
         .with(
             locale.say("field-payment_reference"),
             order.payment_reference.as_ref().map(Cell::literal),
         )
         .with(locale.say("order-id"), Some(Cell::literal(id.to_string())));
-    let story =
-        Section::new(locale.say("story")).add(timeline(locale, &order, &history.items, &moved));
+    let story = Section::new(locale.say("story")).add(timeline(
+        locale,
+        &names,
+        &order,
+        &history.items,
+        &moved,
+    ));
     Ok(page.add(facts).add(story).show(&staff))
 }
 
@@ -118,6 +119,7 @@ fn actions(staff: &Staff, order: &Order, voucher: &Voucher) -> Vec<Action> {
 
 fn timeline(
     locale: &Locale,
+    names: &Names,
     order: &Order,
     history: &[HistoryEntry],
     moved: &[&JournalEntry],
@@ -168,7 +170,7 @@ fn timeline(
                     locale,
                     "when-by",
                     time = locale.moment(entry.at),
-                    by = journal::author(locale, by)
+                    by = names.author(locale, by)
                 ),
                 None => locale.moment(entry.at),
             },
@@ -180,14 +182,13 @@ fn timeline(
 }
 
 fn movement_in_words(locale: &Locale, entry: &JournalEntry) -> String {
+    // Those that the console has made up say nothing to a person.
+    let reference = entry.reference.as_deref().filter(|it| !it.starts_with(OWN_REFERENCE));
     let parts = [
         Some(t!(locale, "units", count = entry.quantity)),
         entry.amount.filter(|price| price.amount > 0).map(|price| locale.amount(price)),
         entry.store.as_deref().map(|store| t!(locale, "at-store", store = store)),
-        entry
-            .reference
-            .as_deref()
-            .map(|reference| t!(locale, "with-reference", reference = reference)),
+        reference.map(|reference| t!(locale, "with-reference", reference = reference)),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }

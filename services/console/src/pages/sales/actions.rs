@@ -48,9 +48,13 @@ async fn restock(Admin(staff): Admin, Id(id): Id<VoucherId>) -> Outcome {
         .required()
         .whole(1..=(MAX_TOTAL - total).max(1))
         .unwrap_or_default();
-    form.keep("total", &total.to_string());
+    let is_as_shown = form.is_as_shown("total", total);
+    // The answer to an earlier try was lost, or a colleague has had the same idea.
+    if form.is_ready() && form.peek("total") == (total - units).to_string() {
+        return staff.done(&path, t!(locale, "restock.already", count = units, total = total));
+    }
     let add = async {
-        if staff.posted().is_none_or(|typed| typed.get("total") != total.to_string()) {
+        if !is_as_shown {
             return Err(Trouble::Invalid("", t!(locale, "restock.changed", total = total)));
         }
         let call = staff

@@ -4,8 +4,11 @@
 //! form was shown, nothing is sent, and the form says so beside that field.
 
 use jiff::Timestamp;
-use seckill_client::{Answer, Page as Items};
-use seckill_domain::{Terms, VoucherId, published::Voucher};
+use reqwest::StatusCode;
+use seckill_client::Answer;
+use seckill_domain::{
+    LINE_PAY_WITHIN_SECONDS, PAY_WITHIN_SECONDS, Terms, VoucherId, published::Voucher,
+};
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -20,9 +23,7 @@ use crate::{
     visit::{Id, Outcome},
 };
 
-/// What the api gives a voucher with a price that says nothing else.
-const USUAL_TIMES_TO_PAY: [(&str, i64); 2] =
-    [("pay_within_seconds", 1_800), ("line_pay_within_seconds", 86_400)];
+const METADATA_KEY: &str = "metadata.";
 
 /// Declares every term's fields. Gives all the terms of a new voucher, and the changed ones of another.
 fn ask(form: &mut Form, locale: &Locale, stored: &Value, is_new: bool) -> Map<String, Value> {
@@ -58,16 +59,12 @@ pub(super) async fn create(Admin(staff): Admin) -> Outcome {
         // A form that comes back has its own values, so it needs nothing from the api.
         _ if staff.posted().is_some() => blank(None),
         Some(id) => copy_of(locale, staff.api.voucher(id).await?),
-        None => {
-            let newest =
-                staff.api.get("vouchers").query(&[("sort", "-created_at"), ("limit", "1")]);
-            blank(newest.read::<Items<Voucher>>().await?.items.first())
-        }
+        None => blank(staff.api.latest_vouchers(1).await?.first()),
     };
     let mut form = Form::new(&staff, "new-voucher").cancel_to("sales");
     let mut body = ask(&mut form, locale, &start, true);
     let id = form.field("id", Control::Literal).parsed::<VoucherId>().map(|id| id.to_string());
-    let id = id.unwrap_or_else(|| id_for(body["name"].as_str().unwrap_or_default(), form.id()));
+    let (is_own_id, id) = (id.is_none(), id.unwrap_or_else(|| format!("v-{}", &form.id()[..10])));
     body.insert("id".into(), id.clone().into());
     if body["ends_at"]
         .as_str()
@@ -76,8 +73,15 @@ pub(super) async fn create(Admin(staff): Admin) -> Outcome {
     {
         form.object("ends_at", locale.say("has-passed"));
     }
-    match form.send(create_once(&staff, &id, body.into())).await? {
-        Some(_) => staff.done(&format!("sales/{id}"), locale.say("new-voucher.done")),
+    match form.send(create_once(&staff, &id, is_own_id, body.into())).await? {
+        Some(answer) => {
+            let key = if answer.status == StatusCode::CREATED {
+                "new-voucher.done"
+            } else {
+                "new-voucher.already"
+            };
+            staff.done(&format!("sales/{id}"), locale.say(key))
+        }
         None => {
             let copied = original
                 .filter(|_| !form.is_sent())
@@ -89,14 +93,19 @@ pub(super) async fn create(Admin(staff): Admin) -> Outcome {
     }
 }
 
-/// The id is the same each time that the form is sent, so a repeat finds its own voucher.
-async fn create_once(staff: &Staff, id: &str, body: Value) -> Result<Answer, Trouble> {
+/// The id that a form makes up is the same each time that it is sent, so a repeat finds its own voucher.
+async fn create_once(
+    staff: &Staff,
+    id: &str,
+    is_own_id: bool,
+    body: Value,
+) -> Result<Answer, Trouble> {
     match staff.api.post("vouchers").json(body.clone()).send().await {
         Err(Trouble::Refused(refusal)) if refusal.code == "voucher_exists" => {
             let found = staff.api.get(&format!("vouchers/{id}")).send().await?;
             let mut compared =
                 terms::names().filter(|name| !matches!(*name, "seed_source" | "listed"));
-            match compared.all(|name| found.body[name] == body[name]) {
+            match is_own_id || compared.all(|name| found.body[name] == body[name]) {
                 true => Ok(found),
                 false => Err(Trouble::Invalid("id", t!(staff.locale, "id-is-taken", id = id))),
             }
@@ -110,7 +119,8 @@ fn blank(latest: Option<&Voucher>) -> Value {
     let mut terms = json!(Terms::default());
     let currency = latest.and_then(|voucher| voucher.terms.price).map(|price| price.currency);
     (terms["total"], terms["price"]) = (Value::Null, json!({ "currency": currency }));
-    USUAL_TIMES_TO_PAY.into_iter().for_each(|(name, seconds)| terms[name] = seconds.into());
+    terms["pay_within_seconds"] = PAY_WITHIN_SECONDS.into();
+    terms["line_pay_within_seconds"] = LINE_PAY_WITHIN_SECONDS.into();
     terms
 }
 
@@ -121,16 +131,33 @@ fn copy_of(locale: &Locale, Voucher { mut terms, server_time, .. }: Voucher) -> 
     {
         time.take_if(|at| *at <= server_time);
     }
+    terms
+        .members
+        .iter_mut()
+        .for_each(|members| members.until = members.until.filter(|at| server_time < *at));
     (terms.name, terms.paused) = (t!(locale, "copy-of", name = &*terms.name), true);
     json!(terms)
 }
 
-/// The name's Latin words, and some characters that no other form has.
-fn id_for(name: &str, unique: &str) -> String {
-    let words = name
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| (1..=12).contains(&word.len()));
-    words.take(3).chain([&unique[..6]]).collect::<Vec<_>>().join("-").to_lowercase()
+/// A term, or one key of the metadata, which two people may edit side by side.
+fn part<'a>(voucher: &'a Value, name: &str) -> &'a Value {
+    name.strip_prefix(METADATA_KEY).map_or(&voucher[name], |key| &voucher["metadata"][key])
+}
+
+fn set_part(voucher: &mut Value, name: &str, value: Value) {
+    match name.strip_prefix(METADATA_KEY) {
+        Some(key) => voucher["metadata"][key] = value,
+        None => voucher[name] = value,
+    }
+}
+
+/// Replaces the whole metadata among the changes with those of its keys that differ. A key that goes is null.
+fn split_metadata(changes: &mut Map<String, Value>, was: &Value) {
+    let Some(typed) = changes.remove("metadata") else { return };
+    let keys =
+        [&typed, &was["metadata"]].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
+    let changed = keys.filter(|key| typed[key] != was["metadata"][key]);
+    changes.extend(changed.map(|key| (format!("{METADATA_KEY}{key}"), typed[key].clone())));
 }
 
 pub(super) async fn edit(Admin(staff): Admin, Id(id): Id<VoucherId>) -> Outcome {
@@ -139,49 +166,54 @@ pub(super) async fn edit(Admin(staff): Admin, Id(id): Id<VoucherId>) -> Outcome 
     let kept = staff
         .posted()
         .and_then(|typed| serde_json::from_str(typed.get("was")).ok())
-        .filter(Value::is_object);
+        .filter(|was: &Value| was["metadata"].is_object());
     let mut was = match kept {
         Some(was) => was,
         None => read().await?.body,
     };
     let mut form = Form::new(&staff, "edit-voucher").cancel_to(&path);
     let mut changes = ask(&mut form, locale, &was, false);
+    split_metadata(&mut changes, &was);
 
     let mut conflicts = Vec::new();
     let save = async {
         let now = read().await?;
-        changes.retain(|name, value| now.body[name] != *value);
-        let is_moved = |name: &&String| now.body[name] != was[name];
-        conflicts.extend(
-            changes.keys().filter(is_moved).map(|name| (name.clone(), now.body[name].clone())),
-        );
+        changes.retain(|name, value| part(&now.body, name) != value);
+        let moved = changes.keys().filter(|name| part(&now.body, name) != part(&was, name));
+        conflicts.extend(moved.map(|name| (name.clone(), part(&now.body, name).clone())));
         if !conflicts.is_empty() {
             return Err(Trouble::Invalid("", locale.say("edit-voucher.conflict")));
         }
         if changes.is_empty() {
             return Ok(now);
         }
-        // The api merges metadata, so a key that is to go has to be named.
-        if let Some(Value::Object(wanted)) = changes.get_mut("metadata") {
-            for key in now.body["metadata"].as_object().into_iter().flat_map(Map::keys) {
-                wanted.entry(key).or_insert(Value::Null);
-            }
-        }
+        let mut body = json!({});
+        changes.iter().for_each(|(name, value)| set_part(&mut body, name, value.clone()));
         let call = staff
             .api
             .patch(&format!("vouchers/{id}"))
             .header("if-match", now.etag.as_deref().unwrap_or_default());
-        call.json(changes.clone().into()).send().await.map_err(|trouble| placed(locale, trouble))
+        call.json(body).send().await.map_err(|trouble| placed(locale, trouble))
     };
-    if form.send(save).await?.is_some() {
-        return staff.done(&path, locale.say("edit-voucher.done"));
+    if let Some(saved) = form.send(save).await? {
+        // The api gives a time to pay to a voucher that gets its first price.
+        let is_unasked =
+            was["pay_within_seconds"].is_null() && !changes.contains_key("pay_within_seconds");
+        return staff.done(
+            &path,
+            match saved.body["pay_within_seconds"].as_i64().filter(|_| is_unasked) {
+                Some(seconds) => {
+                    t!(locale, "edit-voucher.done-with-time", time = locale.duration(seconds))
+                }
+                None => locale.say("edit-voucher.done"),
+            },
+        );
     }
     for (name, value) in conflicts {
-        form.object(
-            &name,
-            t!(locale, "changed-meanwhile", value = terms::describe(locale, &name, &value)),
-        );
-        was[name] = value;
+        let row = name.strip_prefix(METADATA_KEY).and_then(|key| fields::row_of_key(&form, key));
+        let words = t!(locale, "changed-meanwhile", value = terms::describe(locale, &name, &value));
+        form.object(row.as_ref().unwrap_or(&name), words);
+        set_part(&mut was, &name, value);
     }
     form.keep("was", &was.to_string());
     let page = Page::new(locale.say("edit-voucher"))

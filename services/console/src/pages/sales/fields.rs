@@ -167,9 +167,17 @@ fn members(form: &mut Form, locale: &Locale, stored: &Value) -> Value {
     }
 }
 
+/// The field into which the value of this key of the metadata was typed.
+pub(super) fn row_of_key(form: &Form, key: &str) -> Option<String> {
+    (0..MAX_METADATA_KEYS)
+        .find(|row| form.peek(&format!("key_{row}")) == key)
+        .map(|row| format!("value_{row}"))
+}
+
 /// All the keys that the voucher is to have.
 fn metadata(form: &mut Form, locale: &Locale, stored: &Value) -> Value {
-    let stored: Vec<_> = stored.as_object().into_iter().flatten().collect();
+    let stored: Vec<_> =
+        stored.as_object().into_iter().flatten().filter(|(_, it)| !it.is_null()).collect();
     let is_typed = |row: &usize| !form.peek(&format!("key_{row}")).is_empty();
     let typed_rows = (0..MAX_METADATA_KEYS).rfind(is_typed).map_or(0, |row| row + 1);
     let mut all = Map::new();

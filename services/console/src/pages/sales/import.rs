@@ -152,11 +152,7 @@ async fn upload(Admin(staff): Admin, parts: Multipart) -> Outcome {
                 fault.row.map(grouped).into(),
                 fault.column.clone().into(),
                 with_labels(locale, &fault.cause).into(),
-                fault
-                    .column
-                    .as_ref()
-                    .and_then(|column| terms::rule_of_column(locale, column))
-                    .into(),
+                terms::rule_of_column(locale, fault.column.as_deref().unwrap_or("file")).into(),
             ]
         });
         page = page.add(Table::new(locale, &["row", "column", "fault", "rule"], rows));

@@ -7,8 +7,8 @@ use seckill_domain::{VoucherId, line::EntryStatus, published::Entry};
 use super::page;
 use crate::{
     access::Staff,
-    api::Names,
     locale::{Locale, grouped},
+    names::Names,
     pages::{PAGE_SIZE, customers, download},
     view::{Action, Cell, Empty, Table, Tone},
     visit::{Id, Outcome},

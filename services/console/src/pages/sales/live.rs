@@ -41,8 +41,13 @@ pub(super) async fn show(staff: Staff, Id(id): Id<VoucherId>, headers: HeaderMap
         notice.with_link(locale.say("see-them"), format!("sales/{id}/orders?status=paid"))
     }));
     page = page.add(progress(locale, &voucher));
+    let may_grant = staff.is_admin() && voucher.cancelled_at.is_none();
+    let grant =
+        may_grant.then(|| Action::new(locale.say("grant.open"), format!("sales/{id}/grant")));
     page = match stats {
-        Ok(Ok(stats)) => page.add(tiles(locale, &voucher, &stats)).add(curve(locale, &stats)),
+        Ok(Ok(stats)) => {
+            page.add(tiles(locale, &voucher, &stats)).add(curve(locale, &stats).actions(grant))
+        }
         Ok(Err(Trouble::Away)) | Err(_) => {
             page.add(Notice::new(Tone::Info, locale.say("figures-are-coming")))
         }
@@ -75,7 +80,6 @@ fn other_actions(staff: &Staff, voucher: &Voucher) -> Vec<Action> {
     let is_running = voucher.cancelled_at.is_none();
     let actions = [
         Some(Action::new(locale.say("copy"), format!("new-voucher?copy={}", voucher.id))),
-        is_running.then(|| Action::new(locale.say("grant.open"), path("grant"))),
         is_running.then(|| Action::grave(locale.say("call-off.open"), path("call-off"))),
         (voucher.available == voucher.terms.total)
             .then(|| Action::grave(locale.say("delete"), path("delete"))),
@@ -156,7 +160,7 @@ fn tiles(locale: &Locale, voucher: &Voucher, stats: &Stats) -> Tiles {
 fn curve(locale: &Locale, stats: &Stats) -> Section {
     let title = match stats.sold_out_at {
         Some(at) => t!(locale, "orders-over-time.sold-out", time = locale.clock(at)),
-        None => t!(locale, "orders-over-time", time = locale.clock(stats.as_of)),
+        None => locale.say("orders-over-time"),
     };
     match Curve::of(locale, &stats.sales) {
         Some(curve) => Section::new(title).add(curve),

@@ -38,6 +38,9 @@ pub(super) fn routes() -> Router {
 }
 
 fn badge(locale: &Locale, voucher: &Voucher) -> Cell {
+    if voucher.state == VoucherState::Paused && !voucher.terms.paused {
+        return Cell::badge(Tone::Bad, locale.say("sale-is-halted"));
+    }
     let tone = match voucher.state {
         VoucherState::Open => Tone::Good,
         VoucherState::Scheduled | VoucherState::SoldOut => Tone::Info,

@@ -44,14 +44,7 @@ pub(super) async fn home(visit: Visit) -> Outcome {
 
 pub(super) async fn show(staff: Staff) -> Outcome {
     let (locale, state) = (&staff.locale, staff.query.get("state"));
-    let mut page = Page::new(locale.say("sales")).live();
-    if staff.is_admin() {
-        page = page.action(Action::main(locale.say("new-voucher"), "new-voucher"));
-        page = page.action(Action::new(locale.say("import"), "import"));
-        page = page.actions(
-            staff.viewer.halt.is_none().then(|| Action::grave(locale.say("halt"), "halt")),
-        );
-    }
+    let page = Page::new(locale.say("sales")).live().actions(actions(&staff));
     let states = SECTIONS
         .iter()
         .flat_map(|(_, states, _)| *states)
@@ -80,6 +73,30 @@ pub(super) async fn show(staff: Staff) -> Outcome {
         false => page.add(chips).add_all(sections),
     };
     Ok(page.show(&staff))
+}
+
+fn actions(staff: &Staff) -> Vec<Action> {
+    let say = |key| staff.locale.say(key);
+    let import = Action::new(say("import"), "import");
+    match &staff.viewer.halt {
+        _ if !staff.is_admin() => Vec::new(),
+        None => vec![
+            Action::main(say("new-voucher"), "new-voucher"),
+            import,
+            Action::grave(say("halt"), "halt"),
+        ],
+        Some(halt) => {
+            let usual = [
+                Action::main(say("resume"), "resume"),
+                Action::new(say("new-voucher"), "new-voucher"),
+                import,
+            ];
+            usual
+                .into_iter()
+                .chain((!halt.tills).then(|| Action::grave(say("halt-tills-too"), "halt")))
+                .collect()
+        }
+    }
 }
 
 fn path_of(state: &str) -> String {

@@ -11,12 +11,8 @@ use zune_jpeg::{
     zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions},
 };
 
-use super::is_paired;
-use crate::{
-    access::Session,
-    trouble::Trouble,
-    visit::{Outcome, Visit},
-};
+use super::Cashier;
+use crate::{guard::BODY_TIMEOUT, trouble::Trouble, visit::Outcome};
 
 pub(super) const MOST_BYTES: usize = 512 << 10;
 const LONGEST_SIDE: usize = 800;
@@ -24,12 +20,11 @@ const LONGEST_SIDE: usize = 800;
 static READERS: Semaphore = Semaphore::const_new(2);
 
 /// Answers with the code's text, which is empty if the picture has none.
-pub(super) async fn read(visit: Visit, request: Request) -> Outcome {
-    if !is_paired(&visit) && !Session::is_kept_by(&visit) {
-        return Err(Trouble::Forbidden);
-    }
-    let jpeg = Bytes::from_request(request, &()).await.map_err(|_| Trouble::TooLarge)?;
-    let _turn = READERS.acquire().await;
+pub(super) async fn read(_: Cashier, request: Request) -> Outcome {
+    let jpeg = tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, &())).await;
+    let jpeg = jpeg.ok().and_then(Result::ok).ok_or(Trouble::TooLarge)?;
+    // No picture waits, since the camera sends the next in a moment.
+    let Ok(_turn) = READERS.try_acquire() else { return Ok(().into_response()) };
     // A picture that upsets a decoder has no code either.
     let text = tokio::task::spawn_blocking(move || text_in(&jpeg)).await.ok().flatten();
     Ok(text.unwrap_or_default().into_response())

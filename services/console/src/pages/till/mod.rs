@@ -3,6 +3,7 @@
 mod frame;
 mod pair;
 mod redeem;
+mod unfinished;
 
 use askama::Template;
 use axum::{
@@ -80,7 +81,9 @@ struct Scanner<'a> {
     locale: &'a Locale,
     target: &'a str,
     once: String,
-    camera: String,
+    /// The reference of the yes on its page, if there is one.
+    shown: &'a str,
+    has_camera: bool,
     label: String,
     button: String,
     typed: &'a str,
@@ -91,15 +94,15 @@ struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     /// `key` is the message of its words.
     fn new(locale: &'a Locale, key: &str, target: &'a str) -> Self {
-        let [camera, label, button] =
-            ["camera", "label", "button"].map(|it| locale.say(&format!("{key}.{it}")));
+        let [label, button] = ["label", "button"].map(|it| locale.say(&format!("{key}.{it}")));
         Self {
             locale,
             target,
             once: fresh_token(),
-            camera,
             label,
             button,
+            shown: "",
+            has_camera: true,
             typed: "",
             is_main: true,
         }

@@ -31,6 +31,10 @@ impl Pairing {
         visit.cookies.open(COOKIE)
     }
 
+    pub(super) fn forget(visit: &Visit) {
+        visit.cookies.remove(COOKIE);
+    }
+
     pub(super) fn keep(&self, visit: &Visit) {
         visit.cookies.seal(COOKIE, self, Some(COOKIE_SECONDS));
     }
@@ -52,8 +56,11 @@ fn page(visit: &Visit, typed: &str, refusal: Option<String>) -> Page {
         );
         notice.with_link(locale.say("sign-in-cashiers.button"), "till")
     }));
-    page.add(Text(locale.say("pair.says")))
-        .add(Scanner { typed, ..Scanner::new(locale, "pair", "till/pair") })
+    page.add(Text(locale.say("pair.says"))).add(Scanner {
+        typed,
+        has_camera: false,
+        ..Scanner::new(locale, "pair", "till/pair")
+    })
 }
 
 pub(super) async fn ask(visit: Visit) -> Outcome {
@@ -65,7 +72,8 @@ pub(super) async fn pair(visit: Visit) -> Outcome {
     // The QR code holds this page's address, with the code after the `#`.
     let typed =
         visit.posted().and_then(|typed| typed.get("code").rsplit('#').next()).unwrap_or_default();
-    let mut refusal = locale.say("pair.wrong");
+    let mut refusal =
+        locale.say(if Code::read(typed).is_some() { "pair.wrong" } else { "pair.mistyped" });
     let pair = async {
         let code = Code::read(typed).ok_or(Trouble::Invalid("", String::new()))?;
         let call =

@@ -1,21 +1,18 @@
 //! Checking a code and redeeming it. A yes comes only from the api's answer that the redemption is stored.
-//!
-//! A redemption gets its reference when the code is checked, and the device keeps that until it has been
-//! told yes. So after a lost answer, pressing again and scanning again both repeat the same redemption.
 
 use askama::Template;
 use axum::http::StatusCode;
-use seckill_domain::redemption::{Code, TIME_TO_UNDO};
+use seckill_domain::redemption::Code;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
-use super::{Cashier, Last, Scanner};
+use super::{Cashier, Last, Pairing, Scanner, unfinished::Unfinished};
 use crate::{
+    api::shaped,
     locale::{Locale, t},
     pages::orders::unused,
     shapes::Redemption,
     trouble::Trouble,
-    view::{Action, Tone, fresh_token},
+    view::{Action, Tone},
     visit::Outcome,
 };
 
@@ -49,33 +46,37 @@ fn typed<'a>(cashier: &'a Cashier, name: &str) -> &'a str {
     cashier.visit.posted().map_or("", |typed| typed.get(name))
 }
 
-/// The cookie of the code's unfinished redemption.
-fn pending(code: &Code) -> String {
-    format!("seckill_scan_{}", hex::encode(&Sha256::digest(code.expose())[..4]))
+/// With whether this request has stored it.
+async fn ask_api(cashier: &Cashier, body: Value) -> Result<(Redemption, bool), Trouble> {
+    let answer = cashier.api.post("redemptions").json(body).send().await?;
+    Ok((shaped(&answer.body)?, answer.status == StatusCode::CREATED))
 }
 
-async fn ask_api(cashier: &Cashier, body: Value) -> Result<Redemption, Trouble> {
-    cashier.api.post("redemptions").json(body).read().await
+/// If the reference has been stored, this gives that redemption.
+async fn dry_run(cashier: &Cashier, code: &Code, reference: &str) -> Result<Redemption, Trouble> {
+    Ok(ask_api(cashier, json!({ "code": code.expose(), "reference": reference, "dry_run": true }))
+        .await?
+        .0)
 }
 
 pub(super) async fn check(cashier: Cashier) -> Outcome {
-    let (visit, locale) = (&cashier.visit, &cashier.visit.locale);
+    let (visit, locale, mut unfinished) =
+        (&cashier.visit, &cashier.visit.locale, Unfinished::of(&cashier.visit));
+    unfinished.keep(visit);
     let Some(code) = Code::read(typed(&cashier, "code")) else { return not_a_code(&cashier) };
-    let dry_run =
-        |reference: &str| json!({ "code": code.expose(), "reference": reference, "dry_run": true });
-    let fresh = format!("scan-{}", &fresh_token()[..12]);
-    let mut reference = visit.cookies.get(&pending(&code)).unwrap_or(fresh.clone());
-    let mut found = ask_api(&cashier, dry_run(&reference)).await;
+    let mut reference = unfinished.reference(&code);
+    let mut found = dry_run(&cashier, &code, &reference).await;
     if matches!(&found, Err(Trouble::Refused(refusal)) if refusal.code == "redemption_undone") {
-        reference = fresh;
-        found = ask_api(&cashier, dry_run(&reference)).await;
+        unfinished.forget(&code);
+        reference = unfinished.reference(&code);
+        found = dry_run(&cashier, &code, &reference).await;
     }
     let found = match found {
-        Ok(stored) if stored.id.is_some() => return yes(&cashier, &code, &stored, true),
+        Ok(stored) if stored.id.is_some() => return yes(&cashier, &stored, false),
         Ok(found) => found,
         Err(trouble) => return no(&cashier, trouble),
     };
-    visit.cookies.set(&pending(&code), &reference, Some(TIME_TO_UNDO.as_secs()));
+    unfinished.keep(visit);
     let offer = Offer {
         locale,
         code: code.expose(),
@@ -99,9 +100,20 @@ pub(super) async fn redeem(cashier: Cashier) -> Outcome {
         return not_a_code(&cashier);
     };
     let body = json!({ "code": code.expose(), "reference": reference, "quantity": count });
-    match ask_api(&cashier, body).await {
-        Ok(stored) if stored.id.is_some() => yes(&cashier, &code, &stored, false),
-        Ok(_) | Err(Trouble::Away | Trouble::Broken) => {
+    let outcome = match ask_api(&cashier, body).await {
+        // After a lost answer, the cashier may have chosen another quantity. What counts is the one that is stored.
+        Err(Trouble::Refused(refusal)) if refusal.code == "already_redeemed" => {
+            match dry_run(&cashier, &code, reference).await {
+                Ok(stored) if stored.id.is_some() => Ok((stored, false)),
+                Err(Trouble::Away) => Err(Trouble::Away),
+                _ => Err(Trouble::Refused(refusal)),
+            }
+        }
+        outcome => outcome,
+    };
+    match outcome {
+        Ok((stored, is_new)) => yes(&cashier, &stored, is_new),
+        Err(Trouble::Away | Trouble::Broken) => {
             let (word, what) = (locale.say("till-wait"), locale.say("till-no-answer"));
             let verdict = Verdict { tone: Tone::Wary, word, what, details: Vec::new() };
             let (code, left, button) = (code.expose(), String::new(), locale.say("try-again"));
@@ -116,23 +128,12 @@ pub(super) async fn redeem(cashier: Cashier) -> Outcome {
                 .add(scanner)
                 .show(visit))
         }
-        // After a lost answer, the cashier may have chosen another quantity. What counts is the one that is stored.
-        Err(Trouble::Refused(refusal)) if refusal.code == "already_redeemed" => {
-            match ask_api(
-                &cashier,
-                json!({ "code": code.expose(), "reference": reference, "dry_run": true }),
-            )
-            .await
-            {
-                Ok(stored) if stored.id.is_some() => yes(&cashier, &code, &stored, true),
-                _ => no(&cashier, Trouble::Refused(refusal)),
-            }
-        }
         Err(trouble) => no(&cashier, trouble),
     }
 }
 
-fn yes(cashier: &Cashier, code: &Code, stored: &Redemption, is_earlier: bool) -> Outcome {
+/// One that an earlier request has stored looks different, because its goods may have been handed over.
+fn yes(cashier: &Cashier, stored: &Redemption, is_new: bool) -> Outcome {
     let (visit, locale) = (&cashier.visit, &cashier.visit.locale);
     let (id, at) = stored.id.clone().zip(stored.redeemed_at).ok_or(Trouble::Broken)?;
     let last = Last {
@@ -141,20 +142,28 @@ fn yes(cashier: &Cashier, code: &Code, stored: &Redemption, is_earlier: bool) ->
         what: t!(locale, "units-of", count = stored.quantity, name = &*stored.voucher.name),
     };
     last.keep(visit);
-    visit.cookies.remove(&pending(code));
     cashier.pairing.iter().for_each(|pairing| pairing.keep(visit));
     let details = vec![
         t!(
             locale,
-            if is_earlier { "till-yes.earlier" } else { "till-yes.stored" },
+            if is_new { "till-yes.stored" } else { "till-yes.earlier" },
             time = locale.clock(at)
         ),
         t!(locale, "till-yes.left", left = unused(&stored.order)),
     ];
     let undo = Action::new(locale.say("till-undo.open"), last.undo_path());
-    let verdict =
-        Verdict { tone: Tone::Good, word: locale.say("till-yes"), what: last.what, details };
-    Ok(cashier.page().add(verdict).add(Scanner::for_codes(locale)).add(undo).show(visit))
+    let verdict = Verdict {
+        tone: if is_new { Tone::Good } else { Tone::Info },
+        word: locale.say("till-yes"),
+        what: last.what,
+        details,
+    };
+    Ok(cashier
+        .page()
+        .add(verdict)
+        .add(Scanner { shown: &stored.reference, ..Scanner::for_codes(locale) })
+        .add(undo)
+        .show(visit))
 }
 
 fn not_a_code(cashier: &Cashier) -> Outcome {
@@ -175,6 +184,7 @@ fn no(cashier: &Cashier, trouble: Trouble) -> Outcome {
     let (page, mut scanner) = (cashier.page(), Scanner::for_codes(locale));
     let (tone, word, what, detail) = match trouble {
         Trouble::SignedOut if cashier.pairing.is_some() => {
+            Pairing::forget(&cashier.visit);
             let verdict = Verdict {
                 tone: Tone::Bad,
                 word: locale.say("till-no"),

@@ -5,12 +5,12 @@ use seckill_client::Answer;
 use seckill_domain::{EventKind, webhook::WebhookId};
 use serde_json::{Map, Value, json};
 
-use super::{all, find, short_url};
+use super::{all, events, find, short_url};
 use crate::{
     access::{Admin, Staff},
     api::Call,
+    locale::t,
     pages::{Question, with_form},
-    shapes::Webhook,
     trouble::Trouble,
     view::{Action, Control, Form, Page, Secret, Text},
     visit::{Id, Outcome},
@@ -52,12 +52,14 @@ pub(super) fn routes() -> Router {
         )
 }
 
-/// The fields that differ from the stored webhook, or from none.
-fn ask(staff: &Staff, form: &mut Form, stored: Option<&Webhook>) -> Map<String, Value> {
-    let url =
-        form.field("url", Control::Literal).initial(stored.map_or("", |it| &it.url)).required();
+/// The terms that differ from those that the form was shown with.
+fn ask(staff: &Staff, form: &mut Form, was: &Value) -> Map<String, Value> {
+    let url = form
+        .field("url", Control::Literal)
+        .initial(was["url"].as_str().unwrap_or_default())
+        .required();
     let url = url.line(2_000).filter(|_| url.is_changed());
-    let wanted = stored.and_then(|it| it.types.as_deref()).unwrap_or_default();
+    let wanted = was["types"].as_array().map_or(&[][..], Vec::as_slice);
     form.group("webhook-events", wanted.is_empty());
     let types = form.if_changed(|form| {
         let chosen = EventKind::all().map(EventKind::as_str).filter(|kind| {
@@ -76,7 +78,7 @@ fn ask(staff: &Staff, form: &mut Form, stored: Option<&Webhook>) -> Map<String, 
 async fn create(Admin(staff): Admin) -> Outcome {
     let locale = &staff.locale;
     let mut form = Form::new(&staff, "new-webhook");
-    let terms = ask(&staff, &mut form, None);
+    let terms = ask(&staff, &mut form, &Value::Null);
     let create = async {
         let url = terms
             .get("url")
@@ -111,16 +113,20 @@ async fn edit(Admin(staff): Admin, Id(id): Id<WebhookId>) -> Outcome {
     let (webhook, path) = (find(&staff, id).await?, format!("webhooks/{id}"));
     let question = Question { key: "edit-webhook", subject: short_url(&webhook), back: &path };
     let mut form = Form::new(&staff, "edit-webhook");
-    let stored = json!([webhook.url, webhook.types]).to_string();
-    let is_unchanged = staff.posted().is_some_and(|typed| typed.get("was") == stored);
-    form.keep("was", &stored);
-    let changes = ask(&staff, &mut form, Some(&webhook));
-    let edit = async {
-        match is_unchanged || changes.is_empty() {
-            true => staff.api.patch(&path).json(changes.clone().into()).send().await,
-            false => Err(Trouble::Invalid("", staff.locale.say("edit-webhook.changed"))),
+    let now = json!({ "url": webhook.url, "types": webhook.types });
+    let mut was =
+        serde_json::from_str(form.peek("was")).ok().filter(Value::is_object).unwrap_or(now.clone());
+    let changes = ask(&staff, &mut form, &was);
+    for (name, value) in &changes {
+        if now[name] != was[name] && now[name] != *value {
+            let shown =
+                now[name].as_str().map_or_else(|| events(&staff.locale, &webhook), Into::into);
+            form.object(name, t!(staff.locale, "changed-meanwhile", value = shown));
+            was[name] = now[name].clone();
         }
-    };
+    }
+    form.keep("was", &was.to_string());
+    let edit = staff.api.patch(&path).json(changes.into()).send();
     match form.send(edit).await? {
         Some(_) => question.done(&staff),
         None => question.ask(&staff, form),

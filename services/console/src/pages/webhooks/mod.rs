@@ -37,6 +37,10 @@ fn short_url(webhook: &Webhook) -> &str {
     webhook.url.split('?').next().unwrap_or_default()
 }
 
+fn events(locale: &Locale, webhook: &Webhook) -> String {
+    webhook.types.as_ref().map_or_else(|| locale.say("all-events"), |types| types.join("\n"))
+}
+
 fn tone(webhook: &Webhook) -> Tone {
     match &*webhook.state {
         "active" => Tone::Good,
@@ -111,11 +115,10 @@ async fn show(Admin(staff): Admin, Id(id): Id<WebhookId>) -> Outcome {
         tile("retrying", webhook.retrying, String::new()),
         tile("given-up", webhook.given_up, String::new()),
     ]));
-    let types =
-        webhook.types.as_ref().map_or_else(|| locale.say("all-events"), |types| types.join("\n"));
+
     let error = webhook.last_error.as_deref().map(Cell::from);
     let facts = Facts::default()
-        .with(locale.say("events"), Some(types))
+        .with(locale.say("events"), Some(events(locale, &webhook)))
         .with(
             locale.say("column-last-success"),
             Some(webhook.last_success_at.map_or(locale.say("never"), |at| locale.clock(at))),

@@ -143,7 +143,16 @@ impl Field {
         let example = currency.map_or("19.90".into(), |it| it.in_major_units(1_990));
         let rule = t!(self.locale, "not-an-amount", example = example);
         let is_possible = |amount: &i64| *amount <= seckill_domain::MAX_AMOUNT;
-        self.read(|text| read_number(text, decimals).filter(is_possible).ok_or(Some(rule)))
+        self.read(|text| {
+            // A Chinese keyboard types its own full stop.
+            let text = text.replace('。', ".");
+            // Where a currency has three decimals, 1.250 is how this form itself writes it.
+            let is_own =
+                decimals == 3 && text.split_once('.').is_some_and(|(_, part)| part.len() == 3);
+            read_number(&(text + if is_own { "0" } else { "" }), decimals)
+                .filter(is_possible)
+                .ok_or(Some(rule))
+        })
     }
 
     pub(crate) fn day(&mut self) -> Option<Date> {

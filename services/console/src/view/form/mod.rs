@@ -23,6 +23,9 @@ use crate::{
     visit::Visit,
 };
 
+/// The cookie that names the last form whose success has reached this browser. Any console can read that.
+const DONE: &str = "seckill_done";
+
 /// 128 random bits.
 pub(crate) fn fresh_token() -> String {
     hex::encode(rand::random::<[u8; 16]>())
@@ -151,6 +154,12 @@ impl Form {
         self.field(name, Control::Hidden).initial(value).typed = None;
     }
 
+    /// Whether something is still as the person saw it. If not, the form that comes back holds it as it is now.
+    pub(crate) fn is_as_shown(&mut self, name: &str, now: impl ToString) -> bool {
+        self.keep(name, &now.to_string());
+        self.peek(name) == now.to_string()
+    }
+
     /// Choices whose texts are the messages `FAMILY-VALUE`.
     pub(crate) fn choices(&self, family: &str, values: &[&str]) -> Vec<(String, String)> {
         values.iter().map(|value| ((*value).into(), self.locale.name_of(family, value))).collect()
@@ -202,9 +211,18 @@ impl Form {
         let user = self.visit.viewer.get().map(|viewer| &viewer.me.user_id);
         let key =
             Sha256::digest(format!("{:?}", (user, &self.visit.here, &self.once, &self.typed)));
+        let is_known_done = self.visit.cookies.get(DONE).as_ref() == Some(&self.once);
+        let again = Trouble::Invalid("", self.locale.say("form-was-sent"));
+        let work = async { if is_known_done { Err(again) } else { work.await } };
         match self.visit.app.submissions.once(key.into(), work).await {
-            Ok(answer) => return Ok(Some(answer)),
+            Ok(answer) => {
+                self.visit.cookies.set(DONE, &self.once, None);
+                return Ok(Some(answer));
+            }
             Err(trouble) => self.take(trouble)?,
+        }
+        if is_known_done {
+            self.once = fresh_token();
         }
         Ok(None)
     }

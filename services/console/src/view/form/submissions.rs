@@ -1,7 +1,7 @@
 //! Remembers what the latest forms have done, so that a second click gets the answer of the first.
 //!
 //! Most calls are safe to repeat in any case. Those that give a secret once are not, and the person would
-//! never see it. A repeat that reaches another console is caught by each form's own check.
+//! never see it. A repeat that comes later, or to another console, meets the browser's cookie and the form's own check.
 
 use std::{sync::Arc, time::Duration};
 
