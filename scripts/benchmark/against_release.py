@@ -1,6 +1,9 @@
 """Today's build against a release, on the same servers. Each ratio is today's over the release's.
 
 A second shop of today's build takes the same turns, and so shows how far a ratio strays by chance.
+The three go in every order, and a ratio inside that spread shows no difference. In `delays`, the
+time from accept to confirm is from an order's `created_at` to its `confirmed_at`, which leaves
+out the consumer's writes and its commit.
 """
 
 import contextlib

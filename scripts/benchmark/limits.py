@@ -1,4 +1,8 @@
-"""A voucher with `group` and `one_per`, against a plain one."""
+"""A voucher with `group` and `one_per`, against a plain one.
+
+The two take turns with the same tokens. Each turn has a new voucher and a new group, and is timed
+until its last order is confirmed.
+"""
 
 import itertools
 from collections.abc import Iterator

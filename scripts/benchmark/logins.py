@@ -1,4 +1,8 @@
-"""Sold-out answers to buyers whose tokens come from a login service, against HS256."""
+"""Sold-out answers to buyers whose tokens come from a login service, against HS256.
+
+Buyers come in waves, and each tries ten times. Each turn has a new api, which knows none of the
+tokens. So one try in ten checks a signature, and a crowd that tries only once would be slower.
+"""
 
 import contextlib
 import http.server

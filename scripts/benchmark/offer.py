@@ -1,4 +1,8 @@
-"""A voucher with a price, quantities and members, against a plain one."""
+"""A voucher with a price, quantities and members, against a plain one.
+
+The buyers' tokens carry the members' scope, and they ask for 1, 2 and 3 units in turn. The two
+vouchers take turns in one shop. Orders are counted, and not units.
+"""
 
 from collections.abc import Iterator
 

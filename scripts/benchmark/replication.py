@@ -1,4 +1,11 @@
-"""What a synchronous standby costs, together with the barrier that waits for it."""
+"""What a synchronous standby costs, together with the barrier that waits for it.
+
+Old orders are read while nothing is on sale, so they need no new barrier. Fresh orders are read
+by their buyers straight after the 202, while one more buyer times single reads. The standby is
+stopped for the turns without it, and catches up before its next turn. It takes processor time and
+disk from the sale, which a real one would not, and it adds no network delay, which a real one
+would.
+"""
 
 import contextlib
 import time

@@ -1,4 +1,10 @@
-"""Webhooks: a lone event's delay, an endpoint's long outage, and purchases beside a dead one."""
+"""Webhooks: a lone event's delay, an endpoint's long outage, and purchases beside a dead one.
+
+A lone event is timed from its `timestamp`, which is taken before the commit, to its arrival. In
+the outage, one endpoint refuses connections through ten rushes while a second one takes their
+events. The first then comes up, and is timed until it has them all. The notifier has a process of
+its own there, so that its memory can be read.
+"""
 
 import contextlib
 import time

@@ -1,4 +1,8 @@
-"""One voucher's sale while another's orders are being cancelled, and that work on an idle shop."""
+"""One voucher's sale while another's orders are being cancelled, and that work on an idle shop.
+
+For the turns of a sale alone, the work on those orders is held by SQL. The orders that the turns
+have left are then timed on an idle shop, and the time for all is calculated from that rate.
+"""
 
 import contextlib
 import random

@@ -1,4 +1,10 @@
-"""The time for a page of the journal under each filter among many entries, against that among few."""
+"""The time for a page of the journal under each filter among many entries, against that among few.
+
+Two shops have the same few entries, and one has many more from the day before and the day after.
+Only the shared entries have the type, the voucher, the store and the reference that are asked
+for. The shops are asked in turn, and their answers must be equal, except with no filter and with
+`before`.
+"""
 
 from collections.abc import Iterator
 

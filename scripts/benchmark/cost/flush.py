@@ -1,4 +1,8 @@
-"""How soon Redis shields Postgres from the losers of an ended sale, after it was emptied."""
+"""How soon Redis shields Postgres from the losers of an ended sale, after it was emptied.
+
+Losers come evenly after `FLUSHALL`. The figure is the time of the last one whom the api passed to
+Postgres, by its own metrics. A winner must still hear `already_ordered` afterwards.
+"""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Idle processor time with many finished vouchers, against that of an empty shop."""
+"""Idle processor time with many finished vouchers, against that of an empty shop.
+
+It adds up the processor time of seckill, Postgres and Redis, before and after the vouchers are
+loaded by SQL. Each voucher has one order.
+"""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""How other vouchers sell while one voucher's row is locked by hand and its buyers keep trying."""
+"""How other vouchers sell while one voucher's row is locked by hand and its buyers keep trying.
+
+Nine vouchers have 16 connections each. Turns in which a session locks one voucher's row alternate
+with turns that have no lock, and the orders of the other eight are counted.
+"""
 
 import contextlib
 import time

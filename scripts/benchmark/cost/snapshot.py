@@ -1,4 +1,8 @@
-"""A quiet shop after a sale that passed beside an open snapshot, as `pg_dump` holds one."""
+"""A quiet shop after a sale that passed beside an open snapshot, as `pg_dump` holds one.
+
+After the sale, buyers come one at a time with `Prefer: wait`, and their median time counts.
+Postgres is then watched while it is idle. A second shop does the same with no snapshot.
+"""
 
 import contextlib
 import random

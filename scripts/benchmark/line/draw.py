@@ -1,4 +1,10 @@
-"""A large draw: entering it, making it, serving its winners, and reading one's place in it."""
+"""A large draw: entering it, making it, serving its winners, and reading one's place in it.
+
+Entering is timed until Kafka has the last event. Buying is the median of four turns in a second
+shop, two before and two after. SQL then brings the start forward, since a draw that has tickets
+cannot be edited. The second shop gets a draw of a tenth of the size, and the two take turns to
+answer reads of entries that are spread over the line.
+"""
 
 import csv
 import itertools

@@ -1,4 +1,8 @@
-"""Units come back one by one to a waiting list, while scripts hammer the purchase route."""
+"""Units come back one by one to a waiting list, while scripts hammer the purchase route.
+
+The list has an entry for each unit, and the holders cancel one after the other. The times are
+those stored on the orders.
+"""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Many small draws that share one start."""
+"""Many small draws that share one start.
+
+They get their entries first, and SQL then gives them that start. The times are those stored on
+the last order. Each run has a new shop.
+"""
 
 import time
 from collections.abc import Iterator

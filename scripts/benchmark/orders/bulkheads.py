@@ -1,4 +1,9 @@
-"""Payments that come shortly before their deadline, while one kind of caller tries to use up the api."""
+"""Payments that come shortly before their deadline, while one kind of caller tries to use up the api.
+
+A payment is timed from when it was due to be sent, and any answer but 200 counts as refused. A
+turn waits until Postgres has ended the statements of the one before. Each load has a new `serve`,
+whose peak memory is given.
+"""
 
 import contextlib
 import socket

@@ -1,4 +1,10 @@
-"""How fast orders are bought, paid, cancelled and redeemed."""
+"""How fast orders are bought, paid, cancelled and redeemed.
+
+In each round, a build sells one voucher. Half of those orders are then paid, the others are
+cancelled by their buyers, and the paid ones are redeemed. For "bought and paid", each order is
+paid with `Prefer: wait` once 1,000 more have been bought. Purchases are timed until the last is
+confirmed, and the other turns until Kafka has their events.
+"""
 
 import csv
 import random

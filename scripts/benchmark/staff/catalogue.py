@@ -1,4 +1,8 @@
-"""The time that `seckill import` takes over a large spreadsheet."""
+"""The time that `seckill import` takes over a large spreadsheet.
+
+It creates the vouchers, reads the same file again, and then changes every price. Each is one run,
+timed from the command's start to its exit, and then checked in Postgres.
+"""
 
 import csv
 import time

@@ -1,4 +1,9 @@
-"""The time for a page of each list and search among many orders, against that among few."""
+"""The time for a page of each list and search among many orders, against that among few.
+
+Two shops have the same few orders, and one has many more from the day before and the day after.
+They are asked in turn, and where a filter selects the shared orders, their answers must be equal.
+Both are loaded by the same SQL and only read, so only the smaller one is audited.
+"""
 
 import contextlib
 import time

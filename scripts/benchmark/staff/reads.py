@@ -1,4 +1,10 @@
-"""A sale's rate while staff read figures or export orders, against the same sale without them."""
+"""A sale's rate while staff read figures or export orders, against the same sale without them.
+
+One member of staff asks again as soon as an answer comes. In one kind of turn they read `stats`,
+alternately of the voucher on sale and of a large past sale. In the other they export that past
+sale. The figure also says how much they got in a turn, since the api makes them wait during a
+rush.
+"""
 
 import contextlib
 import functools

@@ -43,8 +43,8 @@ async fn the_examples_of_limits_print_what_they_say() {
 }
 
 #[tokio::test]
-async fn the_recipes_for_staff_print_what_they_say() {
-    expect_walkthrough("docs/staff.md").await;
+async fn the_scripts_for_the_back_office_print_what_they_say() {
+    expect_walkthrough("docs/back-office.md").await;
 }
 
 #[tokio::test]
@@ -79,7 +79,8 @@ async fn the_served_reference_is_the_committed_one_and_needs_no_internet() {
 fn every_link_in_the_docs_leads_to_a_file_and_its_heading() {
     let pages =
         std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = pages.chain(["README.md", "README.zh-CN.md"].map(|name| repository().join(name)));
+    let beside_docs = ["README.md", "README.zh-CN.md", "CHANGELOG.md"];
+    let pages = pages.chain(beside_docs.map(|name| repository().join(name)));
     for page in
         pages.filter(|page| page.is_file() && page.extension().is_some_and(|end| end == "md"))
     {
