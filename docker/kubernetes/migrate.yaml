@@ -1,5 +1,5 @@
 # Installs or upgrades the schema and the topics. Run it once the new pods are waiting for it.
-# Not run on a cluster: see docs/deploying.md.
+# docs/deploying.md says how far this has been tried.
 apiVersion: batch/v1
 kind: Job
 metadata:

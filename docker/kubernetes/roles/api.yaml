@@ -1,4 +1,4 @@
-# The REST API. Not run on a cluster: see docs/deploying.md.
+# The REST API. docs/deploying.md says how far this has been tried.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -1,4 +1,4 @@
-# The pages for staff and tills. They know only the api. Not run on a cluster: see docs/deploying.md.
+# The pages for staff and tills. They know only the api. docs/deploying.md says how far this has been tried.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -1,4 +1,4 @@
-# Confirms orders from Kafka. Not run on a cluster: see docs/deploying.md.
+# Confirms orders from Kafka. docs/deploying.md says how far this has been tried.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -1,4 +1,4 @@
-# Delivers webhooks. A shop with no endpoint can leave it out. Not run on a cluster: see docs/deploying.md.
+# Delivers webhooks. A shop with no endpoint can leave it out. docs/deploying.md says how far this has been tried.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -1,4 +1,4 @@
-# Keeps Redis in step and expires unpaid orders. Not run on a cluster: see docs/deploying.md.
+# Keeps Redis in step and expires unpaid orders. docs/deploying.md says how far this has been tried.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

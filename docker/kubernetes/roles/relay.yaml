@@ -1,4 +1,4 @@
-# Publishes the outbox to Kafka. Not run on a cluster: see docs/deploying.md.
+# Publishes the outbox to Kafka. docs/deploying.md says how far this has been tried.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -344,7 +344,7 @@ call-off = Call this offer off
     .button = Call it off for good
     .done = The offer is called off.
 delete-voucher = Delete this voucher
-    .says = “{ $name }” is deleted for good. That works only if nobody has ever ordered it or joined its line.
+    .says = “{ $name }” will be deleted for good. That works only if nobody has ever ordered it or joined its line.
     .button = Delete it
     .done = The voucher is deleted.
 sale-draw =
@@ -540,7 +540,7 @@ field-overwrite = Overwrite
 ## Orders
 
 search = Search
-    .hint = Customer, order, payment or code
+    .hint = Customer, order, payment, code
     .for = For “{ $text }”
 found-nothing = Nothing was found.
     .next = Enter a whole user id, order id, payment reference or code, just as it is written. A recent voucher is also found by its name, and any voucher by its id.
@@ -943,6 +943,7 @@ draw-called-off = The shop has called this offer off, so the draw among its { $c
         [one] ticket
        *[other] tickets
     } is not made.
+draw-was-called-off = The shop has called this offer off since, so no ticket gets a unit.
 draw-is-false = The record of this draw does not agree with its commitment, so its result cannot be trusted.
 draw-made = It was made on { $at }, with { $count } { $count ->
         [one] ticket
@@ -957,7 +958,7 @@ field-ticket = Your ticket's number
     .invalid = Enter the number of your ticket, in digits.
 field-commitment = The commitment from your entry, if you want to compare it
 ticket-has-rank = Ticket { $ticket } has place { $rank } of { $count }. Units are offered in the order of the places, and the shop tells you if you have got one.
-    .among-first = Ticket { $ticket } has place { $rank } of { $count }, so it is among the first { $units } and has won. The shop tells you how to get your order.
+    .among-first = Ticket { $ticket } has place { $rank } of { $count }, so it is among the first { $units }, who are offered the units. The shop tells you once you have your order.
     .later = Ticket { $ticket } has place { $rank } of { $count }, so it is not among the first { $units }. It may still get a unit if earlier winners do not pay.
 same-commitment = The commitment is the one that you kept.
 no-such-ticket = The draw has { $count } { $count ->

@@ -39,7 +39,7 @@ async fn the_totals_are_by_the_readers_day_and_by_store_and_voucher_and_agree_wi
     fay.press("Show").await;
     fay.sees("Coffee 29.70 CNY 9.90 CNY 19.80 CNY 1 9.90 CNY").await;
     fay.sees("1 payment came that an order could not take").await;
-    fay.lacks("Ramen").await;
+    fay.lacks("JPY").await;
 
     fay.fill("Last day", "2025-03-02").await;
     fay.fill("A row for each", "Day and store").await;

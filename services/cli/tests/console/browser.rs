@@ -18,7 +18,7 @@ use nix::{
 use reqwest::{Method, Url};
 use serde_json::{Value, json};
 
-use crate::support::{Shop, eventually, installed, until};
+use crate::support::{Port, Shop, eventually, installed, until};
 
 /// Every browser stands here, eight hours ahead of the servers.
 pub const ZONE: &str = "Asia/Shanghai";
@@ -75,20 +75,16 @@ impl Browser {
     pub async fn open(shop: &Shop, root: &str, device: Device) -> Self {
         let dir = shop.dir().join(format!("b{:04x}", rand::random::<u16>()));
         std::fs::create_dir(&dir).unwrap();
-        let mut command = Command::new("chromedriver");
-        command.arg("--port=0").env("TZ", ZONE).env("TMPDIR", &dir).process_group(0);
+        // Left to itself, it takes a port that is free for IPv6, and fails if IPv4 has that in use.
+        let (mut command, port) = (Command::new("chromedriver"), Port::claim());
+        command
+            .arg(format!("--port={}", port.address.port()))
+            .env("TZ", ZONE)
+            .env("TMPDIR", &dir)
+            .process_group(0);
         let driver = shop.adopt("chromedriver", command);
-        let port = eventually("ChromeDriver listens", async || {
-            driver
-                .stdout()
-                .split("successfully on port ")
-                .nth(1)?
-                .split_once('.')?
-                .0
-                .parse::<u16>()
-                .ok()
-        });
-        let port = port.await;
+        until("ChromeDriver listens", async || driver.stdout().contains("started successfully"))
+            .await;
 
         let mut flags = vec![
             format!("--accept-lang={}", device.language),
@@ -110,7 +106,7 @@ impl Browser {
         let mut builder = ClientBuilder::new(HttpConnector::new());
         builder.capabilities(wanted.as_object().unwrap().clone());
         let client = builder
-            .connect(&format!("http://127.0.0.1:{port}"))
+            .connect(&format!("http://{}", port.address))
             .await
             .expect("Chromium did not start");
         let browser = Self {

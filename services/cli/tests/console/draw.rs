@@ -11,7 +11,7 @@ use crate::{
 #[tokio::test]
 async fn an_admin_seeds_a_draw_and_anyone_checks_their_ticket() {
     let stage = Stage::open().await;
-    let draw = json!({ "total": 2, "line": "draw", "starts_at": "2099-01-01T00:00:00Z", "seed_source": "The closing index" });
+    let draw = json!({ "total": 2, "max_quantity": 1, "line": "draw", "starts_at": "2099-01-01T00:00:00Z", "seed_source": "The closing index" });
     stage.coffee(draw).await;
     stage.coffee(json!({ "id": "tea" })).await;
     let mut commitment = String::new();

@@ -103,6 +103,9 @@ async fn show(visit: Visit, Id(id): Id<VoucherId>) -> Outcome {
                 .show(&visit));
         }
     };
+    let page = page.add_all(
+        voucher.cancelled_at.map(|_| Notice::new(Tone::Bad, locale.say("draw-was-called-off"))),
+    );
     let ranking = visit.app.rankings.of(secret, seed.into(), record.tickets).await?;
     let mut form = Form::filter(&visit, "check-ticket");
     let ticket = form.field("ticket", Control::Number).required();
