@@ -34,7 +34,7 @@ async fn slow_dev_prints_lines_that_work_keeps_its_data_and_leaves_no_server() {
 
     first.stop().await;
     let ports: Vec<&str> = env.split("127.0.0.1:").skip(1).map(|rest| &rest[..5]).collect();
-    assert_eq!(ports.len(), 4, "{env}");
+    assert_eq!(ports.len(), 5, "the api, the console and three servers: {env}");
     for port in ports {
         assert!(TcpStream::connect(format!("127.0.0.1:{port}")).is_err(), "{port} still listens");
     }
