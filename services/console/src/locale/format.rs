@@ -98,8 +98,8 @@ mod tests {
         assert_eq!(english.money(100_000, "JPY".parse().unwrap()), "100,000\u{a0}JPY");
         assert_eq!([0, 999, -999, -1_000].map(grouped), ["0", "999", "-999", "-1,000"]);
         let at = "2026-11-10T16:05:09Z".parse().unwrap();
-        assert_eq!(english.time(at), "11 Nov 2026, 00:05 CST");
-        assert_eq!(chinese.moment(at), "2026年11月11日 00:05:09 CST");
+        assert_eq!(english.time(at), "11 Nov 2026, 00:05\u{a0}CST");
+        assert_eq!(chinese.moment(at), "2026年11月11日 00:05:09\u{a0}CST");
         assert_eq!(
             [90, 60, 7_200].map(|it| english.duration(it)),
             ["90 seconds", "1 minute", "2 hours"]
