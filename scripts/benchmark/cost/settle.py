@@ -10,10 +10,10 @@ MOST_COPYING_SECONDS = 30
 QUIET_COMMANDS = 100
 
 
-def wait_until_asleep(shop: Shop) -> float:
+def wait_until_asleep(shop: Shop, still_selling: int = 0) -> float:
     """Gives the seconds that it took. A voucher sleeps when its `unchecked` mark is cleared."""
     began = time.monotonic()
-    awake = "SELECT voucher_id FROM quota WHERE unchecked LIMIT 1"
+    awake = f"SELECT voucher_id FROM quota WHERE unchecked LIMIT 1 OFFSET {still_selling}"
     wait_until("every voucher sleeps", lambda: not shop.sql(awake), 300, pause_seconds=0.5)
     # A step that had read them while they were awake may still be copying them to Redis.
     for _ in range(MOST_COPYING_SECONDS):

@@ -13,6 +13,7 @@ from statistics import median
 
 from .. import stored
 from ..client import Client
+from ..cost.settle import wait_until_asleep
 from ..processes import running
 from ..service import Service
 from ..shop import Shop, open_shop
@@ -21,11 +22,13 @@ from ..stage import BINARY, Stage, private_servers, seckill
 from ..table import Row, note
 from ..turns import Ratio, Seller, alternating, in_turns
 
-REQUESTS = 15
+REQUESTS = 11
 LIVE_PAGES = 10
 # As in the console's script.
 REFRESH_SECONDS = 3
-LIST_LIFE_SECONDS = 0.3
+# Asked again sooner, the api answers a list from its copy, and holds other reads back to share them.
+LIST_PAUSE_SECONDS = 0.3
+PAUSE_SECONDS = 0.06
 ANY_PORT = "127.0.0.1:0"
 # A stage gives this name to its first shop.
 NAMESPACE = "bench0"
@@ -113,6 +116,16 @@ def sample() -> Iterator[tuple[Stage, list[str]]]:
         yield stage, pages
 
 
+def compare(pages: dict[Visitor, str]) -> Ratio:
+    """The times of the first visitor's page against those of the second's."""
+    times: dict[Visitor, list[float]] = {visitor: [] for visitor in pages}
+    for pair in range(REQUESTS):
+        for visitor, page in alternating(list(pages.items()), pair):
+            time.sleep(LIST_PAUSE_SECONDS if page.split("?")[0] == "sales" else PAUSE_SECONDS)
+            times[visitor].append(visitor.open(page))
+    return Ratio(*times.values())
+
+
 def pages_beside_history(sizes: Sizes) -> Iterator[Row]:
     count = sizes.vouchers_beside_console
     large = stored.PastSales("large", 1, count * 20, days_ago=3, stores=20)
@@ -123,19 +136,20 @@ def pages_beside_history(sizes: Sizes) -> Iterator[Row]:
     ]
     beside = f"beside {count * 100:,} orders and {count:,} vouchers"
     with sample() as (stage, many_pages), sample() as (small, few_pages):
+        many, few = Visitor(stage.env), Visitor(small.env)
         shop = Shop(stage, BINARY)
         with contextlib.closing(shop.sql):
+            of_sample = int(shop.sql("SELECT count(*) FROM vouchers"))
             stored.load(shop, *past)
-        many, few = Visitor(stage.env), Visitor(small.env)
+            # A list by state reads every voucher that has changed lately.
+            yield Row(
+                f"All sales at a glance, just after {count:,} vouchers were created",
+                compare({many: "sales", few: "sales"}).text("{:.1f} ms"),
+            )
+            wait_until_asleep(shop, still_selling=of_sample)
         ratios = {}
-        for name, *own in zip(PAGES, many_pages, few_pages, strict=True):
-            times: dict[Visitor, list[float]] = {many: [], few: []}
-            for pair in range(REQUESTS):
-                for visitor, page in alternating([(many, own[0]), (few, own[1])], pair):
-                    # Or the api would answer a list from its copy of the last.
-                    time.sleep(LIST_LIFE_SECONDS if name.split("?")[0] == "sales" else 0)
-                    times[visitor].append(visitor.open(page))
-            ratios[name] = Ratio(times[many], times[few])
+        for name, of_many, of_few in zip(PAGES, many_pages, few_pages, strict=True):
+            ratios[name] = compare({many: of_many, few: of_few})
             note(f"{name}: {ratios[name].text('{:.1f} ms')}")
         ranked = sorted(ratios, key=lambda name: ratios[name].median)
         for which, name in (("middle", ranked[len(ranked) // 2]), ("highest", ranked[-1])):

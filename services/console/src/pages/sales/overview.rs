@@ -1,4 +1,4 @@
-//! All sales at a glance. It reads only lists, which cost the same in a shop of any size.
+//! All sales at a glance. It reads only lists, whose cost does not grow with past sales.
 
 use futures_util::future::try_join_all;
 use seckill_client::Page as Items;
