@@ -42,7 +42,7 @@ pub(super) async fn change(
     {
         outcome = apply(app, caller, request.clone()).await?;
     }
-    let Outcome { mut order, result: Err(refusal), .. } = outcome else {
+    let Outcome { mut order, result: Err(mut refusal), .. } = outcome else {
         return Ok(Json(outcome.order));
     };
     // The answer must be true: an order that is refused as over, because its voucher is, has ended.
@@ -58,6 +58,8 @@ pub(super) async fn change(
             Ok(_) => return Err(Code::Busy.into()),
             Err(code) => return Err(code.into()),
         };
+        // It may have ended in another way meanwhile, such as by its own time to pay.
+        refusal = OrderRefusal::of_status(order.status);
     }
     let problem = Problem::from(refusal);
     match (&request.change, refusal) {

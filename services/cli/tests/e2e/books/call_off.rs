@@ -138,3 +138,21 @@ async fn a_payment_whose_refusal_is_in_the_journal_is_not_told_that_nothing_was_
     api.pay(&unpaid, "late").patiently().await.expect_problem(409, "order_cancelled");
     assert_eq!(outline(&shop, "reference=late").await, once);
 }
+
+#[tokio::test]
+async fn a_refused_payment_hears_how_its_order_has_really_ended() {
+    let shop = Shop::migrated().await;
+    shop.start_all(["api", "relay", "consumer"]).await;
+    three_teas(&shop).await;
+    let (unpaid, api) = (win(&shop, "tea", "bob", json!({})).await, shop.api());
+    call_off(&api, "tea").await.expect(200);
+
+    // The order expires after the payment is refused, and before the api can cancel it.
+    let race = "
+        CREATE FUNCTION expire() RETURNS trigger LANGUAGE plpgsql AS
+        $$ BEGIN UPDATE orders SET status = 'expired' WHERE id = NEW.order_id; RETURN NULL; END $$;
+        CREATE CONSTRAINT TRIGGER race AFTER INSERT ON order_history INITIALLY DEFERRED
+        FOR EACH ROW WHEN (NEW.type = 'payment_refused') EXECUTE FUNCTION expire()";
+    shop.connect().await.batch_execute(race).await.unwrap();
+    api.pay(&unpaid, "late").await.expect_problem(409, "order_expired");
+}
