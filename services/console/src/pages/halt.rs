@@ -16,8 +16,7 @@ pub(super) fn routes() -> Router {
     Router::new().route("/halt", with_form(halt)).route("/resume", with_form(resume))
 }
 
-/// The api lets a second halt replace the reason and the author of the first. That would hide a halt that
-/// seckill has made by itself, so here a halt in force can only be widened to the tills.
+/// A halt that is in force can only be widened to the tills, so a form that was opened before it replaces no reason.
 async fn halt(Admin(staff): Admin) -> Outcome {
     let (locale, in_force) = (&staff.locale, staff.viewer.halt.as_ref());
     let key = if in_force.is_some() { "halt-tills-too" } else { "halt" };

@@ -58,13 +58,14 @@ pub(super) async fn read(
     Support(_caller): Support,
     State(app): State<App>,
 ) -> Result<Json<Halt>, Problem> {
-    Ok(Json(app.ledger.halt_in_force().await?.map(Halt::from).unwrap_or_default()))
+    Ok(Json(app.edits.halt_in_force().await?.map(Halt::from).unwrap_or_default()))
 }
 
 /// Halt the shop
 ///
 /// Needs `seckill:admin`. Once it has answered, nobody can buy or enter a line, no line is served, no draw is made
-/// and no order expires. Payments, refunds and grants go on.
+/// and no order expires. Payments, refunds and grants go on. A halt that seckill has made by itself keeps its
+/// reason.
 #[utoipa::path(put, path = "/v1/halt", operation_id = "halt", tag = "Halt", security(("token" = [])),
     request_body = HaltTerms, responses((status = 200, description = "The halt", body = Halt)))]
 pub(super) async fn halt(
@@ -80,8 +81,8 @@ pub(super) async fn halt(
 
 /// Lift the halt
 ///
-/// Needs `seckill:admin`. Unpaid orders get back the time to pay that they had when the halt began. After a
-/// failure, repeat the request.
+/// Needs `seckill:admin`. Unpaid orders get back the time to pay that they had when the halt began, unless they
+/// have been given a new `pay_by` since. After a failure, repeat the request.
 #[utoipa::path(delete, path = "/v1/halt", operation_id = "resume", tag = "Halt", security(("token" = [])),
     responses((status = 204, description = "The shop is not halted")))]
 pub(super) async fn resume(

@@ -64,6 +64,9 @@ impl Sale {
         tokio::join!(loss, buying, redeeming);
         let halt = halt_of(shop).await;
         assert_eq!(json!([halt["halted"], halt["tills"], halt["by"]]), json!([true, true, null]));
+        let cover = api.put("/v1/halt").by_admin().json(&json!({ "reason": "Maintenance" }));
+        let covered = cover.patiently().await.expect(200).body;
+        assert!(covered["by"].is_null() && covered["reason"] != "Maintenance", "{covered}");
         assert_eq!((shop.count("reservations").await, shop.redemptions().await), (10, 0));
         self.serve.logged("the shop is halted").await;
     }

@@ -117,6 +117,9 @@ async fn payments_and_tills_go_on_while_cancels_refunds_and_staff_wait_for_locks
         api.pay(unpaid, "in time").await.expect(200);
         redeem(&api, &code, "receipt", None).await.expect(201);
         api.put("/v1/blocked-users/eve").by_admin().await.expect(200);
+        for of_every_page in ["/v1/me", "/v1/halt"] {
+            api.get(of_every_page).by_admin().await.expect(200);
+        }
         assert_eq!(shop.count("orders WHERE status IN ('cancelled', 'refunded')").await, 0);
         operator.batch_execute("ROLLBACK").await.unwrap();
     };
