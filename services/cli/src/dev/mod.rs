@@ -5,13 +5,11 @@ mod invitation;
 
 use std::{
     fs::File,
-    net::SocketAddr,
     path::{Path, PathBuf},
 };
 
 use anyhow::Context;
 use seckill_api::TokenSettings;
-use seckill_console::USUAL_ADDRESS;
 use seckill_domain::Namespace;
 use seckill_rehearsal::Sample;
 use seckill_sandbox::Settings;
@@ -75,7 +73,7 @@ pub async fn run(args: Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
 }
 
 async fn serve(
-    Args { servers_only, sample, mut api, relay, reconciler, notifier, mut console, ops, .. }: Args,
+    Args { servers_only, sample, mut api, relay, reconciler, notifier, console, ops, .. }: Args,
     namespace: &Namespace,
     mut variables: Settings,
     env_file: &Path,
@@ -95,23 +93,9 @@ async fn serve(
         return Ok(Verdict::Good);
     }
     api.tokens.jwt_secret = settings_from::<TokenSettings>(&variables)?.jwt_secret;
-    // Several of these on one machine should start without being told how.
-    console.place.console_listen.get_or_insert_with(|| {
-        match roles::listen_for_console(USUAL_ADDRESS) {
-            Ok(_) => USUAL_ADDRESS,
-            Err(_) => SocketAddr::new(USUAL_ADDRESS.ip(), 0),
-        }
-    });
     let (tokens, place) = (api.tokens.clone(), console.place.clone());
-    let roles = Roles::from(ServeArgs {
-        api,
-        relay,
-        reconciler,
-        notifier,
-        console,
-        servers: settings_from(&variables)?,
-        ops,
-    });
+    let servers = settings_from(&variables)?;
+    let roles = Roles::all(ServeArgs { api, relay, reconciler, notifier, console, servers, ops });
     let running = roles.start(namespace, shutdown.clone()).await?;
     running.ready().await?;
     let (Some(api), Some(console)) = (running.api_address, running.console_address) else {

@@ -93,22 +93,31 @@ impl From<NotifierArgs> for Roles {
 }
 
 impl From<ServeArgs> for Roles {
-    fn from(
+    fn from(args: ServeArgs) -> Self {
+        let has_console = args.console.place.console_listen.is_some();
+        let mut all = Self::all(args);
+        all.roles.retain(|role| has_console || !matches!(role, Role::Console(..)));
+        all
+    }
+}
+
+impl Roles {
+    /// The console is among them, even if it has been given no address.
+    pub fn all(
         ServeArgs { api, relay, reconciler, notifier, console, servers, ops }: ServeArgs,
     ) -> Self {
         let servers::Servers { postgres, redis, kafka } = servers;
         let draws = Box::new((reconciler, api.drand.chain()));
         let notifier = Role::Notifier(notifier, api.egress.clone(), kafka.clone());
         let secret = api.tokens.jwt_secret.clone();
-        let console =
-            console.place.console_listen.map(|at| Role::Console(at, Box::new(console), secret));
-        let roles = [
+        let roles = vec![
             Role::Api(Box::new(api), redis.clone()),
             Role::Relay(relay, kafka.clone()),
             Role::Consumer(kafka.clone()),
             Role::Reconciler(redis, kafka, draws),
             notifier,
+            Role::Console(Box::new(console), secret),
         ];
-        Self { command: "serve", roles: roles.into_iter().chain(console).collect(), postgres, ops }
+        Self { command: "serve", roles, postgres, ops }
     }
 }

@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, bail};
+use seckill_console::USUAL_ADDRESS;
 use seckill_domain::{Namespace, line::drand::Chain};
 use seckill_events::Kafka;
 use seckill_ledger::{Ledger, SchemaState};
@@ -37,7 +38,7 @@ enum Role {
     ),
     Notifier(seckill_notifier::Settings, seckill_egress::Settings, seckill_events::Settings),
     /// For the api of the same process, with that api's shared secret.
-    Console(SocketAddr, Box<seckill_console::Settings>, Option<SecretString>),
+    Console(Box<seckill_console::Settings>, Option<SecretString>),
 }
 
 /// The roles of one process.
@@ -187,7 +188,7 @@ impl Role {
             Self::Relay(_, kafka) => kafka.check_for_producer()?,
             Self::Consumer(kafka) => kafka.check_for_consumer()?,
             Self::Notifier(.., kafka) => kafka.check()?,
-            Self::Console(_, console, secret) => console.check(secret.as_ref())?,
+            Self::Console(console, secret) => console.check(secret.as_ref())?,
             Self::Reconciler(redis, kafka, _) => {
                 redis.check()?;
                 kafka.check()?;
@@ -244,13 +245,18 @@ impl Role {
                     notifier, egress, ledger, kafka, health, shutdown,
                 ))
             }
-            Self::Console(address, console, secret) => {
+            Self::Console(console, secret) => {
                 let mut api = running.api_address.context("the console's api has not started")?;
                 if api.ip().is_unspecified() {
                     api.set_ip(Ipv4Addr::LOCALHOST.into());
                 }
-                let (api, listener) =
-                    (format!("http://{api}").parse()?, listen_for_console(address)?);
+                let api = format!("http://{api}").parse()?;
+                let listener = match console.place.console_listen {
+                    Some(address) => listen_for_console(address)?,
+                    // Several of `seckill dev` on one machine should start without being told how.
+                    None => listen_for_console(USUAL_ADDRESS)
+                        .or_else(|_| listen_for_console(SocketAddr::new(USUAL_ADDRESS.ip(), 0)))?,
+                };
                 running.console_address = Some(announce("console", &listener)?);
                 running.tasks.spawn(seckill_console::start(
                     &console,

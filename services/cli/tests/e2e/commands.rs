@@ -15,8 +15,10 @@ async fn demo_runs_a_sale_and_proves_it() {
 
 /// Starts `seckill dev`, and returns it with the curl lines that it printed and its `env` file.
 async fn dev(shop: &Shop) -> (Role, Vec<String>, String) {
-    let dev =
-        shop.adopt("dev", shop.bare_command(&["dev", "--dir", "a b", "--listen", "127.0.0.1:0"]));
+    let mut command = shop.bare_command(&["dev", "--dir", "a b", "--listen", "127.0.0.1:0"]);
+    // Another test may take the usual port as soon as this one has closed it.
+    command.env("SECKILL_CONSOLE_LISTEN", "127.0.0.1:0");
+    let dev = shop.adopt("dev", command);
     let file = shop.dir().join("a b/env");
     until("dev is ready", async || file.exists() || !dev.is_running()).await;
     let lines =
@@ -56,6 +58,8 @@ async fn slow_the_settings_of_dev_sign_tokens_that_it_accepts_whatever_its_claim
         ("SECKILL_JWT_USER_CLAIM", "shop.uid"),
         ("SECKILL_JWT_SCOPE_CLAIM", "roles,scp"),
     ]);
+    // The console's usual port is taken, by this or by someone else, so it moves to a free one.
+    let _usual = TcpListener::bind(seckill_console::USUAL_ADDRESS);
     let dev = shop.adopt("dev", command);
     until("dev is ready", async || shop.dir().join("d/env").exists() || !dev.is_running()).await;
 
