@@ -44,8 +44,8 @@ ALTER TABLE quota
     ADD COLUMN rest_created_at  timestamptz,
     ADD COLUMN group_id         text COLLATE "C",
     ADD COLUMN cancelled_at     timestamptz,
-    -- It is cancelled, and may still have orders to cancel.
-    ADD COLUMN is_calling_off   boolean NOT NULL DEFAULT false;
+    -- It has been cancelled, or its `redeem_until` has come forward, and some orders may not show that yet.
+    ADD COLUMN has_stale_orders boolean NOT NULL DEFAULT false;
 
 -- step: reservation_columns
 ALTER TABLE reservations ADD COLUMN test boolean NOT NULL DEFAULT false;
@@ -354,8 +354,8 @@ CREATE INDEX CONCURRENTLY quota_by_group ON quota (group_id) WHERE group_id IS N
 CREATE INDEX CONCURRENTLY quota_group_draws ON quota (group_id, starts_at, voucher_id)
 WHERE group_id IS NOT NULL AND line = 'draw' AND (line_due_at IS NOT NULL OR paused)
 
--- step: quota_calling_off
-CREATE INDEX CONCURRENTLY quota_calling_off ON quota (cancelled_at) WHERE is_calling_off
+-- step: quota_with_stale_orders
+CREATE INDEX CONCURRENTLY quota_with_stale_orders ON quota (cancelled_at) WHERE has_stale_orders
 
 -- step: outbox_by_staff
 -- For an erasure. A purchase and its confirmation add nothing to it.

@@ -37,7 +37,7 @@ class Cancellation:
         return int(self.shop.sql(f"SELECT free FROM quota WHERE voucher_id = '{VOUCHER}'"))
 
     def let_run(self, runs: bool) -> None:
-        self.shop.sql(f"UPDATE quota SET is_calling_off = {runs} WHERE voucher_id = '{VOUCHER}'")
+        self.shop.sql(f"UPDATE quota SET has_stale_orders = {runs} WHERE voucher_id = '{VOUCHER}'")
 
     def resume(self) -> None:
         before = self.done()

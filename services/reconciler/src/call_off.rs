@@ -1,5 +1,6 @@
-//! Cancels the unpaid and the free orders of cancelled vouchers. Nobody can pay for them or use them any
-//! more, so the work is not urgent, and gives way to the other sales.
+//! Cancels the unpaid and the free orders of cancelled vouchers, and shortens a time to pay that outlasts
+//! `redeem_until`. Payments and tills already go by the voucher, so the work is not urgent, and gives way to the
+//! other sales.
 
 use std::time::{Duration, Instant};
 
@@ -17,12 +18,14 @@ const IDLE_PAUSE: Duration = Duration::from_secs(1);
 
 pub(crate) async fn step(ledger: &Ledger) -> Result<Duration, Error> {
     let (began, mut job) = (Instant::now(), None);
-    let trace = || job.insert(Job::start("cancel a voucher's orders")).context();
+    let trace = || job.insert(Job::start("update a voucher's orders")).context();
     let Some(batch) = ledger.call_off_orders(BATCH_ORDERS, trace).await? else {
         return Ok(IDLE_PAUSE);
     };
     for answer in &batch.answers {
-        if let Answer::Decided(Outcome { order, result: Ok(Some(_)), .. }) = answer {
+        if let Answer::Decided(Outcome { order, result: Ok(Some(_)), .. }) = answer
+            && !order.status.is_live()
+        {
             metrics().order_changed(&order.voucher_id, order.status);
         }
     }

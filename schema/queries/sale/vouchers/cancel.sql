@@ -1,2 +1,2 @@
 -- Calls off voucher $1, whose quota is locked, at time $2.
-UPDATE quota SET cancelled_at = $2, is_calling_off = true, line_due_at = NULL WHERE voucher_id = $1
+UPDATE quota SET cancelled_at = $2, has_stale_orders = true, line_due_at = NULL WHERE voucher_id = $1

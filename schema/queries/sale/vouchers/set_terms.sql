@@ -18,6 +18,7 @@ WITH new AS (
 UPDATE quota
 SET version = version + 1, free = free + units, starts_at = new.starts_at, ends_at = new.ends_at,
     redeem_until = new.redeem_until, paused = new.paused, line = new.line, seed_source = new.seed_source,
-    group_id = new."group", changed_at = clock_timestamp()
+    group_id = new."group", changed_at = clock_timestamp(),
+    has_stale_orders = has_stale_orders OR (new.redeem_until < coalesce(quota.redeem_until, 'infinity')) IS TRUE
 FROM new
 WHERE voucher_id = $1

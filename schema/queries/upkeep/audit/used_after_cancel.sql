@@ -7,5 +7,5 @@ WHERE ($1::text IS NULL OR q.voucher_id = $1) AND cancelled_at IS NOT NULL
   AND (r.created_at > cancelled_at
        OR EXISTS (SELECT FROM order_history h
                   WHERE h.order_id = r.order_id AND movement IN ('payment', 'redemption') AND at > cancelled_at)
-       OR NOT is_calling_off AND EXISTS (SELECT FROM orders o WHERE o.id = r.order_id AND status = 'confirmed'))
+       OR NOT has_stale_orders AND EXISTS (SELECT FROM orders o WHERE o.id = r.order_id AND status = 'confirmed'))
 LIMIT $2

@@ -61,7 +61,7 @@ async fn support_does_what_its_scope_allows_and_the_story_tells_it() {
     assert!(tom.error("New deadline").await.contains("after the present deadline"));
     tom.fill("New deadline", &usual).await;
     tom.press("Give this time").await;
-    tom.sees("Got more time to pay").await;
+    tom.sees("Got a new deadline to pay").await;
     assert!(stage.order(&unpaid).await["pay_by"].as_str() > before.as_str());
     tom.press("Cancel the order").await;
     tom.sees("1 unit goes back on sale at once. This cannot be undone.").await;

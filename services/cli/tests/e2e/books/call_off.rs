@@ -111,7 +111,7 @@ async fn the_work_on_its_orders_survives_a_kill_and_waits_for_those_that_kafka_s
 
     shop.start("consumer").await;
     shop.order_becomes(&late, "cancelled").await;
-    until("the work is done", async || shop.count("quota WHERE is_calling_off").await == 0).await;
+    until("the work is done", async || shop.count("quota WHERE has_stale_orders").await == 0).await;
     expect_clean_audit(&shop).await;
     assert_eq!(
         shop.topic("orders.v1").wait_for(ORDERS + 1, "order.cancelled").await.len(),

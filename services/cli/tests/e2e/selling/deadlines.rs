@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::steps::{cancel, expect_clean_audit, expect_invalid, expect_stock, yuan};
-use crate::support::Shop;
+use crate::support::{Shop, until};
 
 fn time(value: &Value) -> Timestamp {
     value.as_str().unwrap().parse().unwrap()
@@ -102,9 +102,9 @@ async fn selling_serving_and_paying_end_with_the_last_moment_for_redemption() {
 
     let ended = api.edit(&voucher, json!({ "redeem_until": hours_from_now(-1) })).await.expect(200);
     assert_eq!(ended.field("state"), "ended");
-    cancel(&shop, &returned).await;
     api.pay(&late, "charge").await.expect_problem(409, "order_expired");
     assert_eq!(shop.order(&late).await["status"], "expired");
+    shop.order_becomes(&returned, "expired").await;
     shop.buy(&voucher, "dan").await.expect_problem(409, "ended");
     shop.flush_redis().await;
     shop.buy(&voucher, "dan").await.expect_problem(409, "ended");
@@ -115,5 +115,30 @@ async fn selling_serving_and_paying_end_with_the_last_moment_for_redemption() {
     assert_eq!(api.get(&format!("{entries}/me")).by("cat").await.field("status"), "closed");
     assert_eq!(api.get("/v1/vouchers?state=ended").await.body["items"][0]["id"], voucher);
     expect_stock(&shop, &voucher, 2, 0).await;
+    expect_clean_audit(&shop).await;
+}
+
+#[tokio::test]
+async fn an_earlier_last_moment_for_redemption_shortens_the_unpaid_orders_of_that_voucher() {
+    let shop = Shop::open().await;
+    let terms = json!({ "total": 5, "price": yuan(100), "pay_within_seconds": 5 * 3_600 });
+    let (tea, cake) =
+        (shop.create_voucher_with(terms.clone()).await, shop.create_voucher_with(terms).await);
+    let unpaid = shop.confirmed_order(&tea, "ann").await;
+    let paid = shop.confirmed_order(&tea, "bob").await;
+    let of_cake = shop.confirmed_order(&cake, "ann").await;
+    shop.api().pay(&paid, "charge").await.expect(200);
+    let others = [shop.order(&paid).await, shop.order(&of_cake).await];
+
+    for last in [hours_from_now(2), hours_from_now(1)] {
+        shop.api().edit(&tea, json!({ "redeem_until": last })).await.expect(200);
+        until("the work is done", async || shop.count("quota WHERE has_stale_orders").await == 0)
+            .await;
+        let order = shop.order(&unpaid).await;
+        assert_eq!((time(&order["pay_by"]), &order["status"]), (last, &json!("confirmed")));
+    }
+    let told = shop.topic("orders.v1").wait_for(2, "order.updated").await.remove(1).json();
+    assert_eq!(told["pay_by"], shop.order(&unpaid).await["pay_by"]);
+    assert_eq!([shop.order(&paid).await, shop.order(&of_cake).await], others);
     expect_clean_audit(&shop).await;
 }

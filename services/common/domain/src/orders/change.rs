@@ -26,6 +26,8 @@ pub enum OrderChange {
     },
     /// Ends an order that can no longer be paid for or used, because its voucher is over.
     End,
+    /// Brings the time to pay back to `redeem_until`, after an edit has moved that.
+    Shorten,
     Refund(Refund),
     Redeem(Redeem),
     Undo(Undo),
@@ -153,6 +155,7 @@ impl Case<'_> {
             OrderChange::Extend { pay_by } => self.extend(*pay_by),
             OrderChange::Cancel { writes_off } => self.cancel(*writes_off),
             OrderChange::End => Ok(self.end()),
+            OrderChange::Shorten => Ok(self.shorten()),
             OrderChange::Refund(refund) => self.refund(refund),
             OrderChange::Redeem(redeem) => self.redeem(redeem),
             OrderChange::Undo(undo) => self.undo(undo),

@@ -155,10 +155,26 @@ fn only_support_ends_a_free_order_that_is_partly_used() {
 }
 
 #[test]
-fn the_time_to_pay_only_grows() {
+fn an_extension_only_adds_time() {
     let results =
         [9, 10, 11].map(|second| Story::confirmed(100).ask(Extend { pay_by: at(second) }));
     assert_eq!(results, [Err(No::LessTime), Ok(None), Ok(Some(EventKind::OrderUpdated))]);
+}
+
+#[test]
+fn only_the_last_moment_for_redemption_shortens_the_time_to_pay() {
+    let shortened = |mut story: Story, last: Option<i64>| {
+        story.voucher.terms.redeem_until = last.map(at);
+        let event = story.ask(Shorten).unwrap();
+        (event, story.dossier.order.pay_by)
+    };
+    let sooner = (Some(EventKind::OrderUpdated), Some(at(9)));
+    assert_eq!(shortened(Story::confirmed(100), Some(9)), sooner);
+    for last in [None, Some(10), Some(11)] {
+        assert_eq!(shortened(Story::confirmed(100), last), (None, Some(at(10))));
+    }
+    assert_eq!(shortened(Story::paid(), Some(9)).0, None);
+    assert_eq!(shortened(Story::confirmed(0), Some(9)), (None, None));
 }
 
 #[test]

@@ -45,6 +45,12 @@ impl Case<'_> {
         Some(self.order.ended(status, self.voucher.server_time, self.author).because(reason))
     }
 
+    pub(super) fn shorten(self) -> Option<Record> {
+        let (present, last) = self.order.pay_by.zip(self.voucher.terms.redeem_until)?;
+        (self.order.status == OrderStatus::Confirmed && last < present)
+            .then(|| self.change(EventKind::OrderUpdated, |next| next.pay_by = Some(last)))
+    }
+
     pub(super) fn cancel(self, writes_off: bool) -> Ruling {
         use OrderStatus::{Cancelled, Confirmed, Paid};
         let Self { order, voucher, author, .. } = self;

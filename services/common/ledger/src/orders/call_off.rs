@@ -1,4 +1,5 @@
-//! Cancels a voucher. That holds from its commit on, and its orders follow in the background.
+//! Cancels a voucher. That holds from its commit on, and its orders follow in the background, as they do
+//! after an edit that brings `redeem_until` forward.
 
 use std::sync::LazyLock;
 
@@ -60,7 +61,7 @@ impl Ledger {
         tx.commit().await.map(|()| Some((after, true)))
     }
 
-    /// Cancels up to `limit` confirmed orders of cancelled vouchers, passing over vouchers that someone
+    /// Brings up to `limit` confirmed orders into line with their vouchers, passing over vouchers that someone
     /// keeps locked. `None` if there is none at present. `trace` is asked only if there are any.
     pub async fn call_off_orders(
         &self,
@@ -76,12 +77,12 @@ impl Ledger {
             }
             let author = Author { trace: trace.clone(), ..Author::default() };
             let requests: Vec<ChangeRequest> = rows::each(&due, |row| {
-                Ok(ChangeRequest {
-                    order: rows::order_id(row, "id")?,
-                    restocks: Some(rows::id(row, "voucher_id")?),
-                    change: OrderChange::End,
-                    author: author.clone(),
-                })
+                let (change, restocks) = match rows::get(row, "is_cancelled")? {
+                    true => (OrderChange::End, Some(rows::id(row, "voucher_id")?)),
+                    false => (OrderChange::Shorten, None),
+                };
+                let order = rows::order_id(row, "id")?;
+                Ok(ChangeRequest { order, restocks, change, author: author.clone() })
             })?;
             match self.change_orders(&requests).await {
                 Err(Error::Locked(vouchers)) => passed_over.extend(vouchers),

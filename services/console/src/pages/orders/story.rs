@@ -145,7 +145,7 @@ fn timeline(
             after("pay_by").and_then(|at| at.parse().ok()).filter(|_| entry.kind == "updated");
         let kind = match &*entry.kind {
             "reserved" => order.source.as_str(),
-            "updated" if deadline.is_some() => "extended",
+            "updated" if deadline.is_some() => "deadline-moved",
             kind => kind,
         };
         let details = [

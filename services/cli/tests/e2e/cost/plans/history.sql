@@ -58,7 +58,8 @@ SELECT order_id(n), version, now() - (200000 - n) * interval '1 second', type, '
 FROM generate_series(1, 199999, 3) n, (VALUES (3, 'paid', 'payment'), (4, 'redeemed', 'redemption')) AS c (version, type, movement);
 INSERT INTO tills (id, name, store, pairing_hash, key_hash)
 SELECT order_id(n), 'Front desk', 'store-1', sha256(buyer(n)::bytea), sha256(voucher(n)::bytea) FROM generate_series(1, 50000) n;
-UPDATE quota SET cancelled_at = now(), is_calling_off = true WHERE voucher_id = voucher(1);
+UPDATE quota SET cancelled_at = now(), has_stale_orders = true WHERE voucher_id = voucher(1);
+UPDATE quota SET redeem_until = now() + interval '1 year', has_stale_orders = true WHERE voucher_id = voucher(3);
 INSERT INTO voucher_history SELECT voucher(n), 1, 1, now(), 'created', 'shop', '{}' FROM generate_series(1, 100000) n;
 
 -- Voucher 2 has a draw of 100,000 tickets and 20,000 later entries. Serving has got to rank 30,000, and
