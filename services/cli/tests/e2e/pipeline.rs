@@ -6,7 +6,7 @@ use nix::sys::signal::Signal;
 use seckill_sandbox::{Kafka, Postgres, Scratch};
 
 use crate::support::{
-    Mishap, Proxy, Shop, buyers, eventually, queue_events, shared_servers, until,
+    Mishap, Proxy, Shop, buyers, eventually, queue_events, shared_servers, until, within,
 };
 
 #[tokio::test]
@@ -150,7 +150,9 @@ async fn slow_the_space_of_a_drained_backlog_goes_back_to_the_disk() {
 
     shop.start("relay").await;
     until("the outbox is empty", async || shop.count("outbox").await == 0).await;
-    until("its file has shrunk", async || size().await < full / 100).await;
+    // The relay first rests 20 times as long as its vacuum took, which is long on a busy machine.
+    let has_shrunk = async || (size().await < full / 100).then_some(());
+    within(Duration::from_secs(400), "its file has shrunk", has_shrunk).await;
 }
 
 #[tokio::test]

@@ -27,6 +27,8 @@ async fn small_sale(shop: &Shop) -> String {
 
 /// A sale would also succeed with Redis bypassed, so this looks for its last buyer on the server.
 async fn holds_the_sale(shop: &Shop, voucher: &str, redis: &Redis) -> bool {
+    // A voucher that has fallen asleep is copied only when a buyer wakes it.
+    shop.buy(voucher, "late").patiently().await.expect_problem(409, "sold_out");
     let cursor = redis.command(&["HGET", &shop.redis_key(voucher, "sale"), "cursor"]).await;
     cursor.is_ok_and(|cursor| cursor == "20")
 }
@@ -111,6 +113,7 @@ async fn redis_sentinel_with_a_fail_over_to_a_stale_replica_in_mid_sale() {
     let redis = RedisSentinel::start(scratch.path(), Some(&authority)).await.unwrap();
     let shop = Shop::on(redis.settings()).await;
     shop.start("serve").await;
+    let password = redis.primary().await.unwrap().password().unwrap().to_owned();
     let voucher = shop.create_voucher(20).await;
     let early = shop.rush(&voucher, &buyers(0..5)).await;
 
@@ -120,15 +123,16 @@ async fn redis_sentinel_with_a_fail_over_to_a_stale_replica_in_mid_sale() {
     let late = shop.rush(&voucher, &buyers(0..60)).await;
 
     shop.expect_sold_out(&voucher, 20, &early.and(unreplicated).and(late)).await;
-    let primary = redis.primary().await.unwrap();
-    until("the new primary holds the sale", async || {
-        holds_the_sale(&shop, &voucher, primary).await
+    // On a busy machine, the sentinels may fail over once more.
+    until("the new primary holds the sale", async || match redis.primary().await {
+        Ok(primary) => holds_the_sale(&shop, &voucher, primary).await,
+        Err(_) => false,
     })
     .await;
 
     let wrong = [("SECKILL_REDIS_SENTINEL_PASSWORD", WRONG_PASSWORD)];
     shop.run_with(&["resync"], &wrong).await.expect_code(3).expect_text("WRONGPASS");
-    expect_redis_refusals(&shop, primary.password().unwrap(), &other_ca).await;
+    expect_redis_refusals(&shop, &password, &other_ca).await;
     expect_no_secret_in_logs(&shop, &[redis.sentinels()[0].password().unwrap()]);
 }
 

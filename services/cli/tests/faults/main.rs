@@ -40,7 +40,8 @@ async fn slow_the_promises_hold_under_faults() {
             blows
         };
         let sale = async {
-            let (blows, ()) = tokio::join!(faults, crowd.shop_until_dispersed(seed));
+            let (blows, ()) =
+                tokio::join!(faults, crowd.shop_until_dispersed(seed, plan.shoppers()));
             crowd.buy_what_is_left().await;
             blows
         };

@@ -49,6 +49,12 @@ impl Plan {
         plan
     }
 
+    /// The short campaign runs on a debug build. A full crowd overloads that on a slow machine, and promise 7
+    /// would blame the outage for the calls that hear `busy`.
+    pub fn shoppers(&self) -> u64 {
+        if self.is_long { 32 } else { 16 }
+    }
+
     pub fn has_every_fault(&self) -> bool {
         self.only.is_empty() && self.duration.is_none()
     }

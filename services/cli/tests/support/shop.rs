@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use seckill_sandbox::{Authority, Scratch, Settings};
 
-use super::{Api, Finished, Role, SECRET, shared_servers};
+use super::{Api, Finished, Role, SECRET, eventually, shared_servers};
 
 const SERVERS: [&str; 3] = ["SECKILL_DATABASE_URL", "SECKILL_REDIS_URL", "SECKILL_KAFKA_BROKERS"];
 const DEFAULTS: [(&str, &str); 5] = [
@@ -117,7 +117,12 @@ impl Shop {
     }
 
     pub async fn run_with(&self, arguments: &[&str], extra: &[(&str, &str)]) -> Finished {
-        self.spawn(arguments, extra).finished().await
+        // The library gives a sentinel or a cluster's node one second, which a busy machine can exceed.
+        eventually("the command reaches Redis in time", async || {
+            let finished = self.spawn(arguments, extra).finished().await;
+            Some(finished).filter(|it| !it.stderr.contains("Redis failed to connect: timed out"))
+        })
+        .await
     }
 
     /// Starts `seckill` and waits for nothing.

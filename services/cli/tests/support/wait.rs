@@ -18,7 +18,7 @@ pub async fn eventually<T>(what: &str, check: impl AsyncFnMut() -> Option<T>) ->
     within(PATIENCE, what, check).await
 }
 
-/// [`eventually`], for when the deadline is itself a promise.
+/// [`eventually`], with a deadline of its own.
 pub async fn within<T>(
     limit: Duration,
     what: &str,

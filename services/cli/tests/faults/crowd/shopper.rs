@@ -12,7 +12,6 @@ use super::{Crowd, Win};
 use crate::history::{Told, Wish};
 use crate::support::Api;
 
-const SHOPPERS: u64 = 32;
 pub(super) const PACE: Duration = Duration::from_millis(150);
 /// A shopper comes back to an order only when they have more than this many.
 const KEPT_ORDERS: usize = 8;
@@ -31,13 +30,13 @@ struct Shopper<'a> {
 }
 
 impl Crowd<'_> {
-    pub async fn shop_until_dispersed(&self, seed: u64) {
+    pub async fn shop_until_dispersed(&self, seed: u64, shoppers: u64) {
         let shopper = |number| {
             let random = StdRng::seed_from_u64(seed << 16 | number);
             Shopper { crowd: self, random, kept: Vec::new() }.shop(number as usize % 2)
         };
         tokio::join!(
-            join_all((0..SHOPPERS).map(shopper)),
+            join_all((0..shoppers).map(shopper)),
             Box::pin(self.queue_until_dispersed(seed)),
             Box::pin(self.switch_until_dispersed()),
             Box::pin(self.cancel_until_dispersed())
