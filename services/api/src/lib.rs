@@ -1,5 +1,6 @@
 //! The REST API. It cannot reach Kafka: whatever it has to tell goes through the outbox.
 
+mod absence;
 mod auth;
 mod batch;
 mod capacity;
@@ -50,6 +51,7 @@ struct Shared {
     for_buyers: Ledger,
     stock: Stock,
     egress: seckill_egress::Settings,
+    absence: absence::Absence,
     auth: auth::Authenticator,
     blocks: auth::Blocks,
     catalog: catalog::Catalog,
@@ -91,6 +93,7 @@ pub fn start(
     // Every payment and every till depends on these reads, which wait for no lock and no standby.
     let for_powers = ledger.with_own_pool(1);
     let app = Arc::new(Shared {
+        absence: absence::Absence::start(for_powers.clone(), &mut workers),
         auth: auth::Authenticator::start(settings, &mut workers)?,
         blocks: auth::Blocks::start(for_powers.clone(), &mut workers),
         catalog: catalog::Catalog::start(&for_buyers, ledger.with_own_pool(1), &mut workers),

@@ -4,7 +4,7 @@
 use std::{cell::Cell, sync::Arc, time::Instant};
 
 use axum::{
-    extract::{MatchedPath, Request},
+    extract::{MatchedPath, Request, State},
     http::{HeaderMap, HeaderName, HeaderValue, Method, header},
     middleware::Next,
     response::{IntoResponse, Response},
@@ -12,7 +12,7 @@ use axum::{
 use seckill_domain::TraceContext;
 use seckill_telemetry::{RequestSpan, SpanIds, metrics};
 
-use crate::{capacity, input, problem::Problem};
+use crate::{App, capacity, input, problem::Problem};
 
 pub(crate) const PREFERENCE_APPLIED: HeaderName = HeaderName::from_static("preference-applied");
 
@@ -28,6 +28,7 @@ struct Current {
     wait_seconds: Cell<u64>,
     is_answered_early: Cell<bool>,
     is_by_staff: Cell<bool>,
+    tells_of_absence: Cell<bool>,
 }
 
 /// The context of the request's span.
@@ -54,6 +55,11 @@ pub(crate) fn note_staff() {
     let _ = CURRENT.try_with(|current| current.is_by_staff.set(true));
 }
 
+/// Marks the answer as one that says that something is not stored, so that it is [confirmed](crate::absence) first.
+pub(crate) fn note_absence() {
+    let _ = CURRENT.try_with(|current| current.tells_of_absence.set(true));
+}
+
 fn with_preference_applied(mut response: Response) -> Response {
     let (seconds, is_early) =
         CURRENT.with(|current| (current.wait_seconds.get(), current.is_answered_early.get()));
@@ -68,7 +74,11 @@ fn with_preference_applied(mut response: Response) -> Response {
     response
 }
 
-pub(crate) async fn trace_request(request: Request, next: Next) -> Response {
+pub(crate) async fn trace_request(
+    State(app): State<App>,
+    request: Request,
+    next: Next,
+) -> Response {
     let began = Instant::now();
     let method = method_label(request.method());
     let route =
@@ -81,6 +91,7 @@ pub(crate) async fn trace_request(request: Request, next: Next) -> Response {
         wait_seconds: Cell::new(0),
         is_answered_early: Cell::new(false),
         is_by_staff: Cell::new(false),
+        tells_of_absence: Cell::new(false),
     };
     let answer = async {
         let request = match input::receive(request).await {
@@ -90,6 +101,11 @@ pub(crate) async fn trace_request(request: Request, next: Next) -> Response {
         };
         capacity::begin_work();
         let response = with_preference_applied(next.run(request).await);
+        if CURRENT.with(|current| current.tells_of_absence.get())
+            && let Err(code) = Box::pin(app.absence.confirm(began)).await
+        {
+            return Problem::from(code).into_response();
+        }
         if method != "GET" {
             return response;
         }

@@ -17,6 +17,7 @@ use super::{
 use crate::{
     lookup::Lookup,
     problem::{Code, Problem},
+    request,
     workers::Workers,
 };
 
@@ -49,8 +50,10 @@ impl Tills {
             return Ok(account);
         }
         let asked_at = Instant::now();
-        let unknown =
-            || Code::Unauthenticated.because("no till has this key, or the till was revoked");
+        let unknown = || {
+            request::note_absence();
+            Code::Unauthenticated.because("no till has this key, or the till was revoked")
+        };
         let till = self.stored.get(key).await?.ok_or_else(unknown)?;
         let scopes =
             ["seckill:redeem", &format!("{STORE_SCOPE}{}", till.store)].into_iter().collect();

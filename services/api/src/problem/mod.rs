@@ -175,6 +175,9 @@ impl IntoResponse for Problem {
             self.title = self.code.facts().3;
         }
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        if status == StatusCode::NOT_FOUND && self.code != Code::RouteNotFound {
+            request::note_absence();
+        }
         let mut body = Vec::with_capacity(256);
         serde_json::to_writer(&mut body, &self).expect("a problem holds only text and numbers");
         let mut response = Response::new(body.into());

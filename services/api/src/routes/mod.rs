@@ -46,7 +46,7 @@ pub(crate) fn router(app: App, cors: Option<CorsLayer>) -> Router {
         .merge(docs::routes())
         .fallback(async || Code::RouteNotFound.because(WHERE_TO_LOOK))
         .method_not_allowed_fallback(wrong_method)
-        .layer(middleware::from_fn(request::trace_request));
+        .layer(middleware::from_fn_with_state(App::clone(&app), request::trace_request));
     let routes = match cors {
         Some(cors) => routes.layer(cors),
         None => routes,

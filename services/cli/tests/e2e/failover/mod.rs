@@ -5,4 +5,5 @@ mod hosts;
 mod interrupted_commits;
 mod line;
 mod lost_commits;
+mod old_primary;
 mod stage;

@@ -1,5 +1,6 @@
 //! What every subject stands on: connections, transactions, the barrier and migrations.
 
+mod answering;
 pub(crate) mod barrier;
 pub(crate) mod connect;
 mod conninfo;

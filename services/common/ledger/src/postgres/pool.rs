@@ -23,7 +23,7 @@ use seckill_telemetry::chain;
 use tokio::{net::lookup_host, time::timeout};
 use tokio_postgres::{AsyncMessage, SimpleQueryMessage, config::Host, error::Severity};
 
-use crate::postgres::connect::Target;
+use crate::postgres::{answering::Answering, connect::Target};
 
 const POOL_WAIT: Duration = Duration::from_secs(3);
 /// How long a host or an address is tried alone before the next one is tried at the same time.
@@ -42,6 +42,7 @@ pub(crate) struct Hosts {
     last_address: Mutex<Option<(IpAddr, bool)>>,
     /// Connections from an earlier generation are not used again.
     generation: AtomicU64,
+    pub answering: Answering,
 }
 
 pub(crate) struct Connection {
@@ -50,7 +51,7 @@ pub(crate) struct Connection {
     pub warned: Arc<AtomicBool>,
     /// The `synchronous_commit` that waits for the standby, and no less than the server's own.
     pub durable_commit: &'static str,
-    hosts: Arc<Hosts>,
+    pub hosts: Arc<Hosts>,
     host: usize,
     address: Option<IpAddr>,
     generation: u64,
@@ -65,6 +66,7 @@ impl Hosts {
             favourite: 0.into(),
             last_address: Mutex::default(),
             generation: 0.into(),
+            answering: Answering::default(),
         })
     }
 
@@ -189,7 +191,7 @@ impl Connection {
     /// connections try the next host or address first, because an old primary still accepts logins after its
     /// standby has been promoted.
     pub(crate) fn distrust_server(&self) {
-        let Hosts { target, favourite, last_address, generation } = &*self.hosts;
+        let Hosts { target, favourite, last_address, generation, .. } = &*self.hosts;
         if generation
             .compare_exchange(self.generation, self.generation + 1, Relaxed, Relaxed)
             .is_ok()

@@ -1,6 +1,8 @@
 //! Checks the server that a role has reached, and records that an api is alive on it. Both also let a
 //! running role notice that a later release has taken over.
 
+use std::time::Instant;
+
 use seckill_domain::{History, deadlines};
 use seckill_schema::queries;
 
@@ -20,6 +22,12 @@ impl Ledger {
     /// answers reads as before, and only a commit that hangs makes the role look for the new one.
     pub async fn probe(&self) -> Result<(), Error> {
         self.schema_state().await?;
+        self.confirm_primary().await.map(drop)
+    }
+
+    /// Fails unless the server in use can commit, which a replaced primary cannot. Returns the time since
+    /// which no other server has answered this role, if one ever has.
+    pub async fn confirm_primary(&self) -> Result<Option<Instant>, Error> {
         let tx = self.begin_with_reads(TxSettings::QUICK).await?;
         let server = Server::of(&tx).await?;
         if server.is_read_only {
@@ -27,7 +35,8 @@ impl Ledger {
             return Err(Error::ReadOnly);
         }
         tx.rollback().await?;
-        self.pass_barrier(server).await
+        self.pass_barrier(server).await?;
+        Ok(self.hosts.answering.alone_since())
     }
 
     /// Records that buyers can pay just now. It is a real commit, so it also proves that they can.

@@ -21,7 +21,7 @@ use futures_util::{FutureExt, future::try_join};
 use seckill_domain::{Author, TraceContext, deadlines, history::Actor};
 use seckill_schema::queries::Query;
 use tokio::{sync::Mutex, task::unconstrained};
-use tokio_postgres::{Row, error::SqlState, types::ToSql};
+use tokio_postgres::{Row, SimpleQueryMessage, error::SqlState, types::ToSql};
 
 pub(crate) use self::settings::TxSettings;
 use crate::{
@@ -233,8 +233,15 @@ impl Tx {
 
     async fn send_begin(&self, begin: Option<String>) -> Result<(), Error> {
         let Some(begin) = begin else { return Ok(()) };
-        let send = self.connection().client.batch_execute(&begin);
-        self.in_time("BEGIN", deadlines::STATEMENT, send).await
+        let Connection { client, hosts, .. } = self.connection();
+        for message in
+            self.in_time("BEGIN", deadlines::STATEMENT, client.simple_query(&begin)).await?
+        {
+            if let SimpleQueryMessage::Row(row) = message {
+                hosts.answering.note(row.get(0).unwrap_or_default());
+            }
+        }
+        Ok(())
     }
 
     async fn in_time<T>(

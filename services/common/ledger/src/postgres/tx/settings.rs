@@ -5,6 +5,8 @@ use std::time::Duration;
 use seckill_domain::{Namespace, deadlines};
 use seckill_schema::VERSION;
 
+use crate::postgres::answering::WHICH_SERVER;
+
 /// How long a kind of work may take, and how its statements are planned.
 #[derive(Clone, Copy)]
 pub(crate) struct TxSettings {
@@ -82,7 +84,7 @@ impl TxSettings {
              SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; \
              SET LOCAL tcp_user_timeout = {idle_ms}; SET LOCAL seckill.version = {VERSION}; \
              SET LOCAL synchronous_commit = {synchronous_commit}; \
-             SET LOCAL client_min_messages = warning; {extra}"
+             SET LOCAL client_min_messages = warning; {extra}; {WHICH_SERVER}"
         )
     }
 }
