@@ -2,12 +2,15 @@
 
 import http.client
 import json
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 # What `Client.request` raises when no answer comes.
 NO_ANSWER = (OSError, http.client.HTTPException)
+# seckill closes a connection after 75 idle seconds, and loading a large shop can take longer.
+MOST_IDLE_SECONDS = 60
 
 
 @dataclass
@@ -30,11 +33,31 @@ class Answer:
         return self
 
 
+class Connection:
+    """Opened when it is first needed, and again after a long pause. Only one thread may use it."""
+
+    def __init__(self, url: str, timeout: float) -> None:
+        self.http = http.client.HTTPConnection(url.removeprefix("http://"), timeout=timeout)
+        self.used_at = time.monotonic()
+
+    def send(
+        self, method: str, path: str, content: bytes | None, headers: Mapping[str, str]
+    ) -> http.client.HTTPResponse:
+        if time.monotonic() - self.used_at > MOST_IDLE_SECONDS:
+            self.close()
+        self.used_at = time.monotonic()
+        self.http.request(method, path, content, headers)
+        return self.http.getresponse()
+
+    def close(self) -> None:
+        self.http.close()
+
+
 class Client:
-    """One connection, opened when it is first needed. Only one thread may use it."""
+    """Calls the api on one connection."""
 
     def __init__(self, url: str, token: str) -> None:
-        self.connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=40)
+        self.connection = Connection(url, timeout=40)
         self.token = token
 
     def request(
@@ -49,8 +72,7 @@ class Client:
         if content:
             sent["Content-Type"] = "application/json"
         try:
-            self.connection.request(method, path, content, sent)
-            response = self.connection.getresponse()
+            response = self.connection.send(method, path, content, sent)
             return Answer(response.status, response.read().decode())
         except NO_ANSWER:
             self.close()
@@ -59,8 +81,7 @@ class Client:
     def download(self, path: str, content_type: str, part_bytes: int) -> Iterator[bytes]:
         """The parts of a large answer, as they come."""
         headers = {"Authorization": f"Bearer {self.token}", "Accept": content_type}
-        self.connection.request("GET", path, headers=headers)
-        response = self.connection.getresponse()
+        response = self.connection.send("GET", path, None, headers)
         if response.status != 200:
             raise RuntimeError(f"{path} got {response.status}: {response.read().decode()}")
         while part := response.read1(part_bytes):

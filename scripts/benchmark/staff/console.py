@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import http.client
 import threading
 import time
 import urllib.parse
@@ -12,7 +11,7 @@ from datetime import UTC, datetime
 from statistics import median
 
 from .. import stored
-from ..client import Client
+from ..client import Client, Connection
 from ..cost.settle import wait_until_asleep
 from ..processes import running
 from ..service import Service
@@ -78,9 +77,7 @@ class Visitor:
 
     def __init__(self, env: dict[str, str]) -> None:
         self.origin = env["SECKILL_CONSOLE_URL"]
-        self.connection = http.client.HTTPConnection(
-            self.origin.removeprefix("http://"), timeout=60
-        )
+        self.connection = Connection(self.origin, timeout=60)
         self.cookie = ""
         scopes = ["--scope=seckill:admin", "--scope=seckill:redeem"]
         link = seckill(BINARY, env, "console", "link", "--user", "bench", *scopes)
@@ -92,8 +89,8 @@ class Visitor:
         headers = {"Cookie": self.cookie, "Origin": self.origin, "Seckill-Refresh": "1"}
         headers["Content-Type"] = "application/x-www-form-urlencoded"
         began = time.monotonic()
-        self.connection.request("POST" if form else "GET", f"/{path}", form or None, headers)
-        response = self.connection.getresponse()
+        method, content = ("POST", form.encode()) if form else ("GET", None)
+        response = self.connection.send(method, f"/{path}", content, headers)
         text = response.read().decode()
         took = time.monotonic() - began
         is_lacking = "figures are on their way" in text or "Nothing was found" in text
