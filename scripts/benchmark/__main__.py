@@ -5,7 +5,7 @@ import resource
 import time
 from collections.abc import Callable, Iterator
 
-from . import books, broker_death, limits, logins, offer, release, replication, webhooks
+from . import books, broker_death, limits, logins, offer, release, replication, sizing, webhooks
 from .against_release import Comparison
 from .cost import flush, history, locked_rows, snapshot
 from .line import draw, returns, small_draws
@@ -20,6 +20,7 @@ from .table import Row, note, print_table
 # Methods of `Measures`, whose sizes are fixed.
 SALE = ["throughput", "sold_out", "latency", "curve", "memory", "idle", "drain", "long_sale"]
 SIZED: dict[str, Callable[[Stage, Sizes, int], Iterator[Row]]] = {
+    "sizing": sizing.measure,
     "history": history.measure,
     "snapshot": snapshot.measure,
     "locked_rows": locked_rows.measure,
