@@ -52,7 +52,8 @@ def main() -> None:
     load.vegeta()
     clean_up_on_sigterm()
     with private_servers() as stage, contextlib.ExitStack() as processes:
-        shop = Shop(stage, old_binary)
+        # As behind a proxy, an idle connection must outlast the caller's, and vegeta closes none.
+        shop = Shop(stage, old_binary, SECKILL_IDLE_TIMEOUT_SECONDS="3600")
         processes.callback(shop.sql.close)
         print(f"Storing {args.orders:,} orders in a shop of {old_binary}", flush=True)
         each = args.orders // VOUCHERS

@@ -129,7 +129,7 @@ class Story:
 
     def expect_writes(self, writes: Writes, service: Service) -> None:
         """This also shows that the same requests fail elsewhere only because they are shut out."""
-        done = writes.succeed_on(service)
+        done = writes.succeed_on(service, tries=5)
         self.verdict.check(f"{service.name} can {', '.join(done)}", all(done.values()), done)
 
     def expect_no_start(self) -> None:

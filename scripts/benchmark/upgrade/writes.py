@@ -1,5 +1,6 @@
 """One request of each kind that writes, to try on a process that may or may not be shut out."""
 
+import time
 from collections.abc import Callable
 
 from ..client import NO_ANSWER, Answer
@@ -21,7 +22,8 @@ class Writes:
         service.request("POST", f"/v1/orders/{self.paid}/pay", payment).expect(200)
         service.request("PUT", f"/v1/blocked-users/{name}blocked", {}).expect(200, 201)
 
-    def succeed_on(self, service: Service) -> dict[str, bool]:
+    def succeed_on(self, service: Service, tries: int = 1) -> dict[str, bool]:
+        """A request is sent up to `tries` times, while a 503 asks for that."""
         name, request = self.name, service.request
         voucher = {"id": f"{name}new", "name": "-", "total": 1}
         writes: dict[str, Callable[[], Answer]] = {
@@ -36,12 +38,14 @@ class Writes:
             "block": lambda: request("PUT", f"/v1/blocked-users/{name}new", {}),
             "unblock": lambda: request("DELETE", f"/v1/blocked-users/{name}blocked"),
         }
-        return {what: succeeds(write) for what, write in writes.items()}
+        return {what: succeeds(write, tries) for what, write in writes.items()}
 
 
-def succeeds(write: Callable[[], Answer]) -> bool:
+def succeeds(write: Callable[[], Answer], tries: int) -> bool:
     try:
-        return write().status < 300
+        while (status := write().status) == 503 and (tries := tries - 1):
+            time.sleep(1)
+        return status < 300
     except NO_ANSWER:
         # A process that finds a newer schema may have ended.
         return False
