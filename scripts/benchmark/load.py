@@ -110,6 +110,14 @@ def wrk(url: str, connections: int, seconds: int, script: Sequence[str] = ()) ->
     return WrkRun(total(r"Requests/sec:\s+([\d.]+)"), *map(int, counts))
 
 
+def refusals(url: str, connections: int, seconds: int, tokens: Path, prefix: str = "v") -> WrkRun:
+    """Has buyers ask for a sold-out voucher again and again. wrk cannot tell which error they hear."""
+    run = wrk(url, connections, seconds, buyers(tokens, prefix, mode="again"))
+    if run.not_2xx != run.requests or run.socket_errors:
+        raise RuntimeError(f"not every buyer was refused: {run}")
+    return run
+
+
 def confirmed_per_second(
     shop: Shop, service: Service, orders: int, vouchers: int = 1, conns: int = 256
 ) -> float:

@@ -63,10 +63,7 @@ class Measures:
             load.confirmed_per_second(shop, service, 1_000)
             for _ in self.pairs:
                 bare.append(load.wrk(f"{service.url}/healthz", 256, 4).per_second)
-                run = load.wrk(service.url, 256, 4, load.buyers(tokens, mode="again"))
-                if run.not_2xx != run.requests or run.socket_errors:
-                    raise RuntimeError(f"not every buyer was refused: {run}")
-                refused.append(run.per_second)
+                refused.append(load.refusals(service.url, 256, 4, tokens).per_second)
                 note(f"bare HTTP {bare[-1]:,.0f}/s, sold out {refused[-1]:,.0f}/s")
             if service.answers_other_than(201, 202, 409):
                 raise RuntimeError("some refusals were not a 409")

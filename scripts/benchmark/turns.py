@@ -152,10 +152,8 @@ class Seller:
         """Answers a second to the buyers of a voucher from `sell_out`."""
         others = self.service.answers_other_than(200, 201, 202, 409)
         tokens = tokens or self.shop.stage.tokens(self.buyers + load.SPARE_TOKENS)
-        script = load.buyers(tokens, sold_out, mode="again")
-        run = load.wrk(self.service.url, CONNECTIONS, seconds, script)
-        others = self.service.answers_other_than(200, 201, 202, 409) - others
-        if run.not_2xx != run.requests or run.socket_errors or others:
+        run = load.refusals(self.service.url, CONNECTIONS, seconds, tokens, sold_out)
+        if self.service.answers_other_than(200, 201, 202, 409) != others:
             raise RuntimeError(f"not every buyer was refused with a 409: {run}")
         return run.per_second
 
