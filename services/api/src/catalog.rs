@@ -24,7 +24,9 @@ const MAX_VOUCHERS: u64 = 20_000;
 
 struct Entry {
     voucher: Voucher,
-    read_at: Instant,
+    /// When the query began, and when it was answered. Postgres read its clock between the two.
+    asked_at: Instant,
+    answered_at: Instant,
 }
 
 #[derive(Clone)]
@@ -37,7 +39,7 @@ struct Vouchers {
 impl Vouchers {
     /// An entry's age counts from the start of its query, so a slow query does not extend its life.
     fn get(&self, id: &VoucherId) -> Option<Arc<Entry>> {
-        self.fresh.get(id).filter(|entry| entry.read_at.elapsed() < FRESH)
+        self.fresh.get(id).filter(|entry| entry.asked_at.elapsed() < FRESH)
     }
 
     async fn load(
@@ -57,12 +59,11 @@ impl Vouchers {
     }
 
     /// Keeps whichever was read later: a query may end after a write that began later.
-    fn store(&self, voucher: Voucher, read_at: Instant) -> Arc<Entry> {
+    fn store(&self, voucher: Voucher, asked_at: Instant) -> Arc<Entry> {
         self.existing.get_with_by_ref(&voucher.id, || metrics().expect_sale(&voucher.id));
         let entry = self.fresh.entry(voucher.id.clone());
-        entry
-            .or_insert_with_if(|| Arc::new(Entry { voucher, read_at }), |old| old.read_at < read_at)
-            .into_value()
+        let new = || Arc::new(Entry { voucher, asked_at, answered_at: Instant::now() });
+        entry.or_insert_with_if(new, |old| old.asked_at < asked_at).into_value()
     }
 }
 
@@ -103,8 +104,9 @@ impl Catalog {
             Some(entry) => entry,
             None => self.misses.get(id.clone()).await?.ok_or(Code::VoucherNotFound)?,
         };
-        // The counts may lag, but a countdown to the start must not.
-        let server_time = entry.voucher.server_time + entry.read_at.elapsed();
+        // The counts may lag, but a countdown to the start must not. Nor may it run ahead of Postgres's
+        // clock, or a page would show a sale as open while purchases still hear `not_started`.
+        let server_time = entry.voucher.server_time + entry.answered_at.elapsed();
         Ok(Voucher { server_time, ..entry.voucher.clone() })
     }
 

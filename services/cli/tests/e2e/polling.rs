@@ -1,8 +1,12 @@
 //! The crowd that polls, waits or asks for nonsense costs Postgres next to nothing.
 
-use std::{ops::Range, time::Instant};
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use futures_util::{StreamExt, future::join_all, stream};
+use jiff::Timestamp;
 
 use crate::support::{Api, Proxy, Shop, buyers, shared_servers, token, until};
 
@@ -21,6 +25,33 @@ async fn slow_ten_thousand_polls_cost_a_few_queries_a_second() {
     let (queries, seconds) =
         (proxy.transactions() - before, began.elapsed().as_secs() as usize + 1);
     assert!((1..=6 * seconds).contains(&queries), "{queries} queries in {seconds} s");
+}
+
+#[tokio::test]
+async fn a_slow_query_does_not_put_the_countdown_ahead() {
+    let shop = Shop::migrated().await;
+    shop.start("api").await;
+    let path = format!("/v1/vouchers/{}", shop.create_voucher(5).await);
+    // This api has no copy of the voucher, so it has to ask Postgres.
+    let api = shop.start("api").await.api();
+
+    let holder = shop.connect().await;
+    holder.batch_execute("BEGIN; LOCK TABLE vouchers").await.unwrap();
+    let read = async {
+        let answer = api.get(&path).patiently().await.expect(200);
+        (answer.field("server_time").parse::<Timestamp>().unwrap(), Timestamp::now())
+    };
+    let release = async {
+        let waiting = "pg_locks JOIN pg_stat_activity USING (pid)
+            WHERE NOT granted AND relation = 'vouchers'::regclass AND query LIKE '%owes_back_in_stock%'";
+        until("the query waits", async || shop.count(waiting).await > 0).await;
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        let released = Timestamp::now();
+        holder.batch_execute("COMMIT").await.unwrap();
+        released
+    };
+    let ((told, heard), released) = tokio::join!(read, release);
+    assert!((released..=heard).contains(&told), "{told} is not from {released} to {heard}");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use seckill_sandbox::{Postgres, Scratch};
 use serde_json::json;
 
@@ -82,15 +82,12 @@ async fn a_sale_opens_and_ends_by_its_window() {
         |seconds| Timestamp::from_second(Timestamp::now().as_second() + seconds).unwrap();
     let tomorrow = from_now(86_400);
     let scheduled = shop.create_voucher_with(json!({ "total": 5, "starts_at": tomorrow })).await;
-    let early = shop.buy(&scheduled, "ann").await.expect_problem(409, "not_started");
+    let early = shop.buy(&scheduled, "ann").patiently().await.expect_problem(409, "not_started");
     assert_eq!(early.field("starts_at").parse::<Timestamp>().unwrap(), tomorrow);
     assert_eq!(shop.voucher(&scheduled).await["state"], "scheduled");
 
     let starts_at = from_now(2);
-    let ends_at = starts_at + SignedDuration::from_secs(6);
-    let voucher = shop
-        .create_voucher_with(json!({ "total": 5, "starts_at": starts_at, "ends_at": ends_at }))
-        .await;
+    let voucher = shop.create_voucher_with(json!({ "total": 5, "starts_at": starts_at })).await;
     let order = eventually("the sale opens", async || {
         Some(shop.buy(&voucher, "ann").await)
             .filter(|answer| !matches!(answer.kind(), "not_started" | "busy"))
@@ -99,15 +96,18 @@ async fn a_sale_opens_and_ends_by_its_window() {
     .expect(202);
     assert!(order.field("created_at").parse::<Timestamp>().unwrap() >= starts_at);
 
+    // The end is set only now, so that a slow machine cannot miss the whole sale.
+    let ends_at = from_now(2);
+    shop.api().edit(&voucher, json!({ "ends_at": ends_at })).patiently().await.expect(200);
     until("the sale ends", async || shop.voucher(&voucher).await["state"] == "ended").await;
     assert!(Timestamp::now() >= ends_at);
-    shop.buy(&voucher, "bob").await.expect_problem(409, "ended");
-    shop.buy(&voucher, "ann").await.expect_problem(409, "already_ordered");
+    shop.buy(&voucher, "bob").patiently().await.expect_problem(409, "ended");
+    shop.buy(&voucher, "ann").patiently().await.expect_problem(409, "already_ordered");
 
     // Postgres keeps the window too, when Redis knows nothing.
     shop.flush_redis().await;
-    shop.buy(&voucher, "bob").await.expect_problem(409, "ended");
-    shop.buy(&scheduled, "bob").await.expect_problem(409, "not_started");
+    shop.buy(&voucher, "bob").patiently().await.expect_problem(409, "ended");
+    shop.buy(&scheduled, "bob").patiently().await.expect_problem(409, "not_started");
     assert_eq!(shop.count("reservations").await, 1);
 }
 
