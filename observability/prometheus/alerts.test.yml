@@ -56,6 +56,12 @@ tests:
     input_series:
       - {series: 'seckill_task_up{role="relay", task="publish"}', values: 1x4 0x9 1x20}
       - {series: 'seckill_task_up{role="api", task="write"}', values: 0x35}
+      - {series: 'seckill_task_up{role="api", task="confirm_primary"}', values: 0x35}
+      - {series: 'seckill_task_up{role="api", task="find_codes"}', values: 0x35}
+      - {series: 'seckill_task_up{role="api", task="jwks"}', values: 1x4 0x9 1x20}
+      - {series: 'seckill_task_up{role="api", task="payments", instance="a"}', values: 0x35}
+      - {series: 'seckill_task_up{role="api", task="tills", instance="b"}', values: 0x35}
+      - {series: 'http_server_request_duration_seconds_count{instance="a", http_response_status_code="503"}', values: 1x4 2+1x9 11x20}
     alert_rule_test:
       - {alertname: SeckillTaskFailing, eval_time: 4m, exp_alerts: []}
       - alertname: SeckillTaskFailing
@@ -64,6 +70,14 @@ tests:
           - exp_labels: {severity: page, role: relay, task: publish}
             exp_annotations:
               summary: The task publish of the relay keeps failing.
+              runbook: docs/operations.md#seckilltaskfailing
+          - exp_labels: {severity: page, role: api, task: jwks}
+            exp_annotations:
+              summary: The task jwks of the api keeps failing.
+              runbook: docs/operations.md#seckilltaskfailing
+          - exp_labels: {severity: page, role: api, task: payments}
+            exp_annotations:
+              summary: The task payments of the api keeps failing.
               runbook: docs/operations.md#seckilltaskfailing
       - {alertname: SeckillTaskFailing, eval_time: 30m, exp_alerts: []}
   - interval: 1m

@@ -23,7 +23,15 @@ groups:
           summary: No process of {{ $labels.job }} answers.
           runbook: docs/operations.md#seckillroledown
       - alert: SeckillTaskFailing
-        expr: min by (role, task) (seckill_task_up{task!~"write|redis|read_.+"}) == 0
+        # Most of an api's tasks run only for a request, and stay at 0 from a failure until the next one.
+        # Those that change orders count while requests fail, since they may be too few for SeckillRequestsFailing.
+        expr: >-
+          min by (role, task) (
+            seckill_task_up{role!="api", task!="redis"}
+            or seckill_task_up{role="api", task=~"start|settings|postgres|first_keys|jwks|staff_jwks"}
+            or (seckill_task_up{role="api", task=~"payments|tills|staff_changes|buyer_changes"} and on (instance)
+                rate(http_server_request_duration_seconds_count{http_response_status_code=~"5.."}[2m]) > 0)
+          ) == 0
         for: 2m
         labels: {severity: page}
         annotations:
