@@ -14,6 +14,7 @@ use crate::{
     App,
     input::{ListForm, PageSize},
     problem::Problem,
+    request,
 };
 
 const PAGE_ROWS: usize = 2_000;
@@ -52,14 +53,22 @@ pub(super) async fn answer<T: Table>(
     limit: PageSize,
     form: ListForm,
 ) -> Result<Response, Problem> {
+    // A search that finds nothing is taken as final, as a 404 is: the payment never came, or the buyer lost.
+    let is_first_page = after.is_none();
     let ListForm::Csv { takes_chunks } = form else {
         let read = table.page(&app, after, limit.0 + 1);
         let is_large = limit.0 > PageSize::default().0 && table.is_large();
         let rows = if is_large { app.throttle.run(read).await } else { read.await }?;
+        if is_first_page && rows.is_empty() {
+            request::note_absence();
+        }
         return Ok(Page::of(rows, limit).into_response());
     };
     // Read before the status is sent, so that an outage is a 503.
     let (first, next) = part(&app, &table, after).await?;
+    if is_first_page && first.is_empty() {
+        request::note_absence();
+    }
     let head = with_header(T::HEADER, &first);
     let rest = stream::try_unfold((app, table, next), |(app, table, after)| async move {
         let Some(after) = after else { return Ok::<_, Error>(None) };
