@@ -54,7 +54,7 @@ pub async fn examine(
     voucher: Option<&VoucherId>,
 ) -> anyhow::Result<Report> {
     let kafka = Kafka::new(&servers.kafka, namespace)?;
-    let stock = Stock::connect(&servers.redis, namespace).await?;
+    let stock = Stock::connect(&servers.redis.patient(), namespace).await?;
     let ledger = servers::open_ledger(&servers.postgres, namespace).await?;
     let report = seckill_audit::examine(&ledger, &stock, &kafka, &chain, voucher).await?;
     if let Some(voucher) = voucher.filter(|_| report.vouchers.is_empty() && report.ok) {

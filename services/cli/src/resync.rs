@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args, namespace: &Namespace) -> anyhow::Result<Verdict> {
-    let stock = Stock::connect(&args.redis, namespace).await?;
+    let stock = Stock::connect(&args.redis.patient(), namespace).await?;
     let vouchers = match &args.voucher {
         Some(voucher) => vec![stock.keys(voucher).to_vec()],
         None => stock.vouchers().await?.into_values().collect(),

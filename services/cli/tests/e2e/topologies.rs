@@ -153,6 +153,10 @@ async fn redis_cluster_with_a_sale_on_each_node() {
     }
 
     serve.stop().await;
+    // Longer than the library waits for a node, and than a buyer would.
+    for node in redis.nodes() {
+        node.command(&["CLIENT", "PAUSE", "2000"]).await.unwrap();
+    }
     shop.run(&["resync"]).await.expect_code(0);
     for node in redis.nodes() {
         assert_eq!(node.command(&["DBSIZE"]).await.unwrap(), "0");

@@ -11,6 +11,7 @@ use std::{
 };
 
 use redis::{ErrorKind, RedisResult};
+use tokio::time::Instant;
 
 use crate::{
     Error,
@@ -19,6 +20,9 @@ use crate::{
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// With Sentinel or a cluster, the library gives up on a slow node after this time or more. Its error does
+/// not always say that it was a timeout, but a refusal comes sooner.
+const SLOW_TRY: Duration = Duration::from_millis(500);
 
 pub(crate) struct Breaker {
     target: Target,
@@ -85,13 +89,22 @@ async fn reconnect(breaker: Weak<Breaker>) {
 
 async fn connect(target: &Target) -> Result<Arc<Connection>, Arc<Error>> {
     let operation = "connect";
-    let attempt = async {
+    let attempt = async || {
         let mut connection = target.connect().await?;
         redis::cmd("PING").exec_async(&mut connection).await?;
         Ok(Arc::new(connection))
     };
-    match tokio::time::timeout(CONNECT_TIMEOUT, attempt).await {
-        Ok(result) => result.map_err(|source| Arc::new(Error::Failed { operation, source })),
-        Err(_) => Err(Arc::new(Error::Silent { operation })),
+    let (deadline, mut error) = (Instant::now() + CONNECT_TIMEOUT, Error::Silent { operation });
+    loop {
+        let began = Instant::now();
+        match tokio::time::timeout_at(deadline, attempt()).await {
+            Ok(Ok(connection)) => return Ok(connection),
+            Ok(Err(source)) => error = Error::Failed { operation, source },
+            Err(_) => break,
+        }
+        if began.elapsed() < SLOW_TRY {
+            break;
+        }
     }
+    Err(Arc::new(error))
 }

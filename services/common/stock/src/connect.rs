@@ -43,6 +43,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// For a command that needs Redis's answer, and keeps no buyer waiting.
+    pub fn patient(&self) -> Self {
+        Self { redis_timeout_ms: self.redis_timeout_ms.max(5_000), ..self.clone() }
+    }
+
     /// Refuses what cannot work, without needing any server.
     pub fn check(&self) -> Result<(), InvalidSettings> {
         Target::parse(self).map(drop)

@@ -44,7 +44,7 @@ pub struct Stock {
 }
 
 impl Stock {
-    /// Tries to connect once. A Redis that is down is no error: it is bypassed until it is back.
+    /// Waits a few seconds at most. A Redis that is down is no error: it is bypassed until it is back.
     pub async fn connect(
         settings: &Settings,
         namespace: &Namespace,
